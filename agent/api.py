@@ -11,11 +11,11 @@ from anyio.from_thread import start_blocking_portal
 
 from agent.configuration import load_settings
 from agent.errors import BadInput
+from agent.failure import plain_errors
 from agent.record.events import Listener
 from agent.record.result import RunResult, TheoremResult
 from agent.settings import Settings
 from agent.solving.check import CheckResult, check_file
-from agent.solving.failure import plain_errors
 from agent.solving.provers import open_provers
 from agent.solving.run import solve_files
 from agent.solving.texts import statement_file

@@ -16,6 +16,7 @@ from pydantic import Field
 
 from agent.configuration import load_settings
 from agent.errors import AgentError
+from agent.failure import plain_errors
 from agent.provers.interface import Announce
 from agent.record.folder import RunFolder
 from agent.record.legible import inert, legible
@@ -24,7 +25,6 @@ from agent.record.result import RunResult
 from agent.record.trace import Trace, read_trace
 from agent.settings import Settings
 from agent.solving.check import CheckResult, check_file
-from agent.solving.failure import plain_errors
 from agent.solving.provers import Provers, open_provers
 from agent.solving.run import solve_files
 from agent.solving.texts import text_file

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from agent.errors import BadInput
+from agent.failure import plain_errors
 from agent.provers.lean.pool import can_sandbox
 from agent.settings import Settings
-from agent.solving.failure import plain_errors
 from agent.solving.files import read_files
 from benchmarks import growth, kills, limits
 from tests.conftest import need

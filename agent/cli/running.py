@@ -10,8 +10,8 @@ from typing import NoReturn
 import typer
 
 from agent.errors import AgentError
+from agent.failure import plain_errors
 from agent.record.legible import inert
-from agent.solving.failure import plain_errors
 
 INTERRUPTED = 130
 

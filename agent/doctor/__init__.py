@@ -7,13 +7,13 @@ from pydantic import BaseModel
 
 from agent.configuration import project_file, user_file
 from agent.errors import AgentError
+from agent.failure import plain_errors
 from agent.models.sampler import open_sampler
 from agent.provers import SUFFIXES, find_prover
 from agent.provers.interface import Announce
 from agent.record.folder import RunFolder
 from agent.record.result import Status
 from agent.settings import Settings
-from agent.solving.failure import plain_errors
 from agent.solving.provers import open_provers
 from agent.solving.run import solve_files
 

@@ -1,6 +1,7 @@
 """A method with parts that may prove needless, so that what is written has only those it needs."""
 
 import time
+from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -34,7 +35,11 @@ class Recipe:
         return self.write(parts)
 
 
-class Offers(dict[tuple[State, str], Recipe]):
+def plain(text: str, limit: float = 1) -> Recipe:
+    return Recipe(lambda _: text, (), limit)
+
+
+class Offers(OrderedDict[tuple[State, str], Recipe]):
     """The recipes that were last offered, by their place and text, to tidy one that succeeds."""
 
     def offer(self, state: State, recipes: Iterable[Recipe]) -> list[Method]:
@@ -43,6 +48,7 @@ class Offers(dict[tuple[State, str], Recipe]):
             text = recipe.text
             self[state, text] = recipe
             methods.setdefault(text, Method(text, recipe.limit))
-        for old in list(self)[:-_MOST_OFFERED]:
-            del self[old]
+            self.move_to_end((state, text))
+        while len(self) > _MOST_OFFERED:
+            self.popitem(last=False)
         return list(methods.values())

@@ -11,11 +11,11 @@ from agent.evaluation.audit.checks import findings
 from agent.evaluation.audit.result import AuditResult, Theorem, Unread
 from agent.evaluation.notation import NOTATIONS
 from agent.evaluation.problems import Problem, read_problems
+from agent.failure import plain_errors
 from agent.provers import SUFFIXES
 from agent.provers.interface import Crashed
 from agent.provers.statements import Statements
 from agent.settings import Settings
-from agent.solving.failure import plain_errors
 from agent.solving.files import read_files
 from agent.solving.provers import Provers
 from agent.source import Source

@@ -14,8 +14,8 @@ from agent.errors import AgentError
 from agent.evaluation.bench.experiment import Job
 from agent.evaluation.bench.trial import Trial
 from agent.evaluation.bench.worker import open_worker
+from agent.failure import plain_errors
 from agent.settings import Settings
-from agent.solving.failure import plain_errors
 
 
 @dataclass(frozen=True)

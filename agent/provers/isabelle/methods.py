@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import partial
 from itertools import combinations, islice, zip_longest
 
-from agent.provers.isabelle.prospect import BRIEF, Prospect, fixed, unique
+from agent.provers.isabelle.prospect import BRIEF, Prospect, unique
 from agent.provers.isabelle.splits import Opening, chain_for, openings
 from agent.provers.isabelle.stepper import Fitting
-from agent.provers.recipe import Recipe
+from agent.provers.recipe import Recipe, plain
 
 SLEDGEHAMMER = "sledgehammer"
 _PAPER = (
@@ -20,7 +20,7 @@ _PATIENT = 4
 
 
 def paper() -> list[Recipe]:
-    return [*(fixed(f"by {method}", 10) for method in _PAPER), fixed(SLEDGEHAMMER, 30)]
+    return [*(plain(f"by {method}", 10) for method in _PAPER), plain(SLEDGEHAMMER, 30)]
 
 
 def quick(at: Prospect) -> Iterator[Recipe]:
@@ -63,7 +63,7 @@ def structural(at: Prospect, fitting: Fitting) -> Iterator[Recipe]:
     # Where the goal is about the user's functions, an induction is the likeliest of all.
     early, late = (splits, []) if survey.near else ([], splits[:3])
     if not survey.variables:
-        yield fixed("by eval", 2)
+        yield plain("by eval", 2)
     for opening in early:
         # A fact about the variable becomes a condition of the induction hypothesis.
         for chain in (chain_for(survey, opening), opening.subject):
@@ -179,9 +179,9 @@ def _special(at: Prospect) -> Iterator[Recipe]:
             rules = [*at.all_defs, *at.premises[:4]]
             yield by("auto", at.calm, rules, opening=Opening(method), limit=2)
     if "_dom" in text or "All (accp" in text:
-        yield from (fixed(f"by {m}", 2) for m in ("lexicographic_order", "size_change"))
+        yield from (plain(f"by {m}", 2) for m in ("lexicographic_order", "size_change"))
     if "\\<Longrightarrow> P" in text:
-        yield fixed("by pat_completeness auto", 2)
+        yield plain("by pat_completeness auto", 2)
     if at.intros:
         cases = [rule.replace(".intros", ".cases") for rule in at.intros]
         yield by("auto", at.calm, intro=at.intros, elim=cases, limit=BRIEF)
@@ -212,7 +212,7 @@ def deep(at: Prospect) -> Iterator[Recipe]:
     """Sledgehammer, then more time for the methods that ran out of it."""
     by, simps = at.by, [*at.defs, *at.lemmas]
     ruled_out = f" (del: {' '.join(at.without)})" if at.without else ""
-    yield fixed(SLEDGEHAMMER + ruled_out, 20)
+    yield plain(SLEDGEHAMMER + ruled_out, 20)
     slow = [by("(smt (verit))", unique(at.far, at.facts)), *_numeric(at), *quick(at)]
     slow += [by("fastforce", at.calm, at.defs), by("force", at.calm, at.defs)]
     for opening in list(openings(at.survey))[:3]:

@@ -14,10 +14,6 @@ _MOST_FACTS = 14
 _MOST_INSTANCES = 8
 
 
-def fixed(text: str, limit: float) -> Recipe:
-    return Recipe(lambda _: text, (), limit)
-
-
 def unique(*groups: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(fact for group in groups for fact in group))
 

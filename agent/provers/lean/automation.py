@@ -2,13 +2,14 @@
 
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
+from itertools import islice
 
 from agent.provers.interface import Effort
-from agent.provers.lean import arithmetic
-from agent.provers.lean.recipe import citing, listing, on_each_case, plain
+from agent.provers.lean import arithmetic, splits
+from agent.provers.lean.recipe import citing, listing, on_each_case
 from agent.provers.lean.replies import Library
 from agent.provers.lean.situation import Situation
-from agent.provers.recipe import Recipe
+from agent.provers.recipe import Recipe, plain
 
 _SIDE_CONDITIONS = ("assumption", "omega", "grind")
 _PAPER_SECONDS = 10
@@ -106,6 +107,10 @@ async def _structural(at: Situation) -> AsyncIterator[Recipe]:
         yield citing("grind […]", [*definitions, *at.goal.predicates, *at.premises[:4]], 2)
     yield citing("simp_all […] <;> grind", definitions, 3)
     yield plain("simp +arith <;> omega", 2)
+    if any(call.recursive for call in at.goal.calls):
+        for split in islice(splits.openings(at), 2):
+            opening = "\n".join([*at.opening, f"{split} <;>"])
+            yield on_each_case(opening, closers(at, Effort.QUICK), 2)
     if "nlinarith" in at.tactics:
         yield plain("nlinarith", 5)
     if "field_simp" in at.tactics:

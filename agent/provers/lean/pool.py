@@ -17,6 +17,7 @@ from agent.provers.lean.project import Imports
 from agent.provers.lean.worker import Worker
 
 T = TypeVar("T")
+Job = Callable[[Worker, Callable[[bool], None]], T]
 
 _SANDBOX = ("bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-net", "--die-with-parent")
 _LEAST_BYTES = 2 * 2**30
@@ -64,7 +65,7 @@ class Pool:
     async def run(
         self,
         imports: Imports,
-        job: Callable[[Worker, Callable[[bool], None]], T],
+        job: Job[T],
         prefer: Callable[[Worker], tuple[bool, ...]] = lambda _: (),
     ) -> T:
         """Runs `job(worker, checkpoint)` on a thread.

@@ -1,22 +1,28 @@
 """Lean 4 behind the prover interface."""
 
+import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+import anyio
+
+from agent.failure import plain_errors
 from agent.provers.interface import Announce, Document, Examination, Prover
 from agent.provers.lean.audit import open_statements
 from agent.provers.lean.document import LANGUAGE, LeanDocument
 from agent.provers.lean.fence import may_run_code
-from agent.provers.lean.pool import Pool, can_sandbox, open_pool
+from agent.provers.lean.pool import Job, Pool, can_sandbox, open_pool
 from agent.provers.lean.project import Projects
 from agent.provers.lean.survey import Survey
 from agent.provers.lean.transcript import Transcript
-from agent.provers.lean.worker import Worker
+from agent.provers.lean.worker import Died, Rejected, Worker
 from agent.provers.statements import Statements
 from agent.settings import Settings
 from agent.source import Source
+
+_FOLLOW_SECONDS = 0.05
 
 
 class LeanProver:
@@ -56,7 +62,7 @@ class LeanProver:
                     worker.reset()
 
         try:
-            await pool.run(context.imports, job)
+            await _followed(survey, pool, job)
             yield survey
         finally:
             pool.close_file(transcript.file)
@@ -72,6 +78,33 @@ class LeanProver:
             if self.pool.sandboxed
             else "text; bubblewrap does not run",
         }
+
+
+async def _followed(survey: Survey, pool: Pool, job: Job[None]) -> None:
+    """Runs the survey. For each target after the first, one more worker follows it down the file.
+
+    Otherwise the first search that such a worker gets would spend its own time on that.
+    """
+
+    def keep_up(worker: Worker, checkpoint: Callable[[bool], None]) -> None:
+        with suppress(Died, Rejected):
+            while True:
+                survey.transcript.replay(worker, survey.transcript.farthest, checkpoint)
+                time.sleep(_FOLLOW_SECONDS)
+                checkpoint(False)
+
+    async def recruit() -> None:
+        for busy in range(1, len(pool.workers)):
+            while len(survey.troubles) <= busy:
+                await anyio.sleep(_FOLLOW_SECONDS)
+            group.start_soon(pool.run, survey.context.imports, keep_up)
+
+    with plain_errors():
+        async with anyio.create_task_group() as group:
+            if not survey.final:
+                group.start_soon(recruit)
+            await pool.run(survey.context.imports, job)
+            group.cancel_scope.cancel()
 
 
 @asynccontextmanager

@@ -17,10 +17,6 @@ _NEVER_LEAVE_GOALS = (
 )
 
 
-def plain(text: str, limit: float = 1) -> Recipe:
-    return Recipe(lambda _: text, (), limit)
-
-
 def listing(tactic: str, lemmas: Sequence[str]) -> str:
     return f"{tactic} [{', '.join(dict.fromkeys(lemmas))}]" if lemmas else tactic
 

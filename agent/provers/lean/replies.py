@@ -151,9 +151,17 @@ class Counterexample(Reply):
     values: str | None
 
 
-class Replaced(Reply):
-    definitions: tuple[str, ...]
+class Refusal(Reply):
+    command: int
+    message: str
+
+
+class Ended(Reply):
+    replaced: tuple[str, ...]
+    """The definitions for which compiled code runs something else."""
     equations: tuple[str, ...]
+    refusals: tuple[Refusal, ...]
+    """Those of the final check's second pass through the kernel."""
 
 
 class Resolved(Reply):

@@ -18,7 +18,7 @@ async def splits(at: Situation) -> list[str]:
     if (goals := at.goal.goals[0]) > 1:
         return ["\n".join(["· sorry"] * goals)]
     drafts = []
-    for tactic in dict.fromkeys(_tactics(at)):
+    for tactic in dict.fromkeys(openings(at)):
         split = "\n".join([*at.opening, tactic])
         after = await at.probe.after(split)
         if after and len(set(after.goals)) == 1 and (cases := after.goals[0]) <= _MAX_CASES:
@@ -28,7 +28,7 @@ async def splits(at: Situation) -> list[str]:
     return drafts
 
 
-def _tactics(at: Situation) -> Iterator[str]:
+def openings(at: Situation) -> Iterator[str]:
     goal = at.goal
     calls = [call for call in goal.calls if "✝" not in call.text]
     arguments = " ".join(call.text for call in calls if call.recursive)

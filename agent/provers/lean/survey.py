@@ -1,6 +1,7 @@
 """Checks a file command by command. Each troubled one is run again with holes, and stays so."""
 
 import re
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -11,7 +12,7 @@ from agent.provers.lean.ledger import Entry, Ledger
 from agent.provers.lean.lexer import masked
 from agent.provers.lean.locating import Located, Patch, Unlocated, extent, locate
 from agent.provers.lean.project import Context
-from agent.provers.lean.replies import Begun, Region, Replaced, Report, Span, Written
+from agent.provers.lean.replies import Begun, Ended, Refusal, Region, Report, Span, Written
 from agent.provers.lean.transcript import IMPORT_SECONDS, Transcript
 from agent.provers.lean.transcript import Entry as Request
 from agent.provers.lean.worker import Died, Hung, Rejected, Worker
@@ -53,25 +54,32 @@ class Survey:
         self._code = masked(self.source.text)
         self._faults: list[Fault] = []
         self._broken: set[str] = set()
+        self._commands: list[tuple[int, int]] = []
+        """The offset of each, and how many entries the ledger had before it."""
 
     def run(self, worker: Worker, checkpoint: Callable[[bool], None]) -> None:
         self._worker, self._checkpoint = worker, checkpoint
         try:
             imported = self._begin()
+            started = time.monotonic()
             offset: int | None = None
             while True:
                 last, offset = self._command(offset)
                 if last:
                     break
-            request = {"op": "replaced", "file": self.transcript.file}
-            replaced = self._repeating(lambda: worker.ask(Replaced, self.transcript.limit, request))
+            # The kernel's second pass may have all of the first still before it.
+            limit = self.transcript.limit + time.monotonic() - started
+            request = {"op": "end", "file": self.transcript.file}
+            ended = self._repeating(lambda: worker.ask(Ended, limit, request))
         except (Died, Rejected) as error:
             raise Unavailable(
                 f"Lean cannot check {self.source.path}: {error}. Does plain `lean` check it, and"
                 " is there memory to spare?"
             ) from error
-        oracles = [f"the compiled replacement of {name}" for name in sorted(replaced.definitions)]
-        declarations = self.ledger.declarations(oracles, replaced.equations)
+        for refusal in ended.refusals:
+            self._refuse(refusal)
+        oracles = [f"the compiled replacement of {name}" for name in sorted(ended.replaced)]
+        declarations = self.ledger.declarations(oracles, ended.equations)
         if "prelude" in masked(self.context.header).split():
             oracles.append(_PRELUDE)
             declarations = tuple(replace(d, axioms=(*d.axioms, _PRELUDE)) for d in declarations)
@@ -81,6 +89,14 @@ class Survey:
             frozenset({*imported.axioms, *self.ledger.axioms, *oracles}),
             self.context.modules,
         )
+
+    def _refuse(self, refusal: Refusal) -> None:
+        (offset, first), *later = self._commands[refusal.command :]
+        entries = list(self.ledger.entries.values())[first : later[0][1] if later else None]
+        for entry in entries:
+            self.ledger.blame(entry, entry.declaration.error or refusal.message)
+        if not entries:
+            self._faults.append(Fault(self.source.line_at(offset), refusal.message))
 
     def _begin(self) -> Begun:
         request = {
@@ -118,11 +134,12 @@ class Survey:
 
     def _command(self, offset: int | None) -> tuple[bool, int | None]:
         """Gives whether the file has ended, and where it goes on after a syntax error."""
-        step = {"op": "next", "offset": offset, "elaborate": True}
+        step = {"op": "next", "offset": offset, "elaborate": True, "command": len(self._commands)}
         skip = {**step, "elaborate": False}
         first = self._report(step, None) or self._report(skip, None)
         if first is None:
             raise Died("it ends each time that it reads a command")
+        self._commands.append((first.span[0], len(self.ledger.entries)))
         strays = [p for p in first.problems if p.syntactic and p.offset < first.span[0]]
         self._faults += [Fault(self.source.line_at(p.offset), p.message) for p in strays[:1]]
         problems = tuple(p for p in first.problems if p not in strays)

@@ -37,6 +37,8 @@ class Toolchain:
 
         libraries = self.root / "lib" / "lean"
         return {
+            # conda-forge's Lean spends a quarter of its time in glibc's allocator.
+            "GLIBC_TUNABLES": os.environ.get("GLIBC_TUNABLES", "glibc.malloc.tcache_count=1000"),
             "PATH": before("PATH", self.root / "bin"),
             "LD_LIBRARY_PATH": before("LD_LIBRARY_PATH", libraries),
             "DYLD_LIBRARY_PATH": before("DYLD_LIBRARY_PATH", libraries),

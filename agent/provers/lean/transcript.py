@@ -24,11 +24,15 @@ class Transcript:
     entries: list[Entry] = field(default_factory=list)
     needed: dict[str, int] = field(default_factory=dict)
     """How many entries lead to each site."""
+    farthest: int = 0
+    """How many lead to the last site so far."""
 
     def add(self, worker: Worker, entry: Entry, report: Report | None = None) -> None:
         """Records what this worker has just done."""
         self.entries.append(entry)
         self.needed |= dict.fromkeys(entry.sites, len(self.entries))
+        if entry.sites:
+            self.farthest = len(self.entries)
         self._advance(worker, entry, report)
         worker.progress[self.file] = len(self.entries)
 

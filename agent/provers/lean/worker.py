@@ -50,6 +50,13 @@ class _Server(LeanServer):
         # A pipe that nobody reads fills up with panics, and then blocks the process.
         threading.Thread(target=self._drain, args=(self._proc.stderr,), daemon=True).start()
 
+    def kill(self) -> None:
+        """The guard ends the rest. The library's own runs Python's collector, for 0.1 s."""
+        process, self._proc = self._proc, None
+        if process:
+            with suppress(OSError), process:
+                process.terminate()
+
     def _drain(self, stream: IO[str]) -> None:
         with suppress(ValueError):
             self._errors.extend(line[:300] for line in stream)
@@ -136,8 +143,7 @@ class Worker:
         """Ends the process. After a restart an old handle would name another state."""
         server, self._server = self._server, None
         if server:
-            with suppress(OSError):
-                server.kill()
+            server.kill()
         self.progress, self.sites, self.handles = {}, {}, OrderedDict()
         self._closed, self._forgotten = [], []
 

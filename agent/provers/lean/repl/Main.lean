@@ -52,10 +52,11 @@ def begin (request : Json) : ServeM Json := do
 
 /-- The file's next command, or the one at `offset`. -/
 def next (request : Json) (stop : IO.CancelToken) : ServeM Json := do
-  let file ← lookUp (← get).files request "file"
+  let file := { ← lookUp (← get).files request "file" with command := ← field request "command" }
   let offset : Option Nat ← field request "offset"
   let parser := (offset.map fun offset => { pos := file.text.pos offset }).getD file.parser
-  let options := { elaborate := ← field request "elaborate", report := ← field request "report" }
+  let options := {
+    elaborate := ← field request "elaborate", malformed := false, report := ← field request "report" }
   let (file, parser, report, _) ← file.run file.text parser options stop
   setFile request { file with parser }
   return toJson report
@@ -120,9 +121,12 @@ def answer (request : Json) (stop : IO.CancelToken) : ServeM Json := do
   | "begin" => begin request
   | "next" => next request stop
   | "redo" => redo request stop
-  | "replaced" =>
-    let env := (← lookUp (← get).files request "file").state.env
-    return json% { definitions: $(replacedDefinitions env), equations: $(compilerEquations env) }
+  | "end" =>
+    let file : File ← lookUp (← get).files request "file"
+    let env := file.state.env
+    return json% {
+      replaced: $(replacedDefinitions env), equations: $(compilerEquations env),
+      refusals: $(file.refusals) }
   | "step" => runStep (← lookUp (← get).states request "state") request stop
   | op => ask (← lookUp (← get).states request "state") op request stop
 

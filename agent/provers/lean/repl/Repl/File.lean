@@ -1,4 +1,5 @@
 import Repl.Constant
+import Repl.Kernel
 import Repl.Layout
 
 /-! A file, elaborated one command at a time. The last command can be run again with holes. -/
@@ -13,9 +14,17 @@ structure File where
   state : Command.State
   /-- Before the last command. -/
   previous : Command.State
-  /-- For the final check: the imports and what the kernel has accepted a second time. -/
-  replayed : Option Environment
-  previousReplayed : Option Environment
+  /-- For the final check. -/
+  replayed : Option (Task Replay)
+  previousReplayed : Option (Task Replay)
+  /-- The number that the last command was given. -/
+  command : Nat := 0
+
+/-- Waits for the kernel's second pass. -/
+def File.refusals (file : File) : Array Refusal :=
+  match file.replayed with
+  | some replayed => replayed.get.refusals
+  | none => #[]
 
 structure Problem where
   offset : Nat
@@ -65,7 +74,7 @@ def File.begin (text : Text) (setup : ModuleSetup) (replay : Bool) : IO (File ×
   let env := env.setMainModule setup.name |>.setModulePackage setup.package?
   let options := Elab.async.set (← Language.Lean.reparseOptions setup.options.toOptions) false
   let state := Command.mkState env {} options
-  let replayed := if replay then some env else none
+  let replayed := if replay then some (.pure { env }) else none
   return ({ text, parser, state, previous := state, replayed, previousReplayed := replayed }, axioms)
 
 private def parse (text : Text) (parser : Parser.ModuleParserState) (state : Command.State) :=
@@ -116,6 +125,8 @@ structure Run where
   holes : Array Hole := #[]
   /-- Off for a command that hung: it is only parsed. -/
   elaborate : Bool := true
+  /-- Off where a command with a syntax error is going to be run again with holes anyway. -/
+  malformed : Bool := true
   /-- Off where another process has made the report. -/
   report : Bool := true
 
@@ -133,6 +144,8 @@ def File.run (file : File) (text : Text) (parser : Parser.ModuleParserState) (op
     written := written text before.scopes.head!.currNamespace stx
     regions := regions text stx }
   unless options.elaborate do return (file, next, { report with timedOut := true }, #[])
+  if !options.malformed && report.problems.any (·.offset ≥ report.span.1) then
+    return (file, next, report, #[])
   let isExample := report.written.any (·.keyword == "example")
   -- Linters read info trees, and `#guard_msgs` may expect what they say.
   let enabled := isExample || (stx.find? (·.isOfKind ``guardMsgsCmd)).isSome
@@ -143,7 +156,12 @@ def File.run (file : File) (text : Text) (parser : Parser.ModuleParserState) (op
   if ← stop.isSet then return (file, next, { report with timedOut := true }, #[])
   let (_, after) ← IO.ofExcept outcome
   let state := { after with messages := {}, infoState := {}, traceState := {}, snapshotTasks := #[] }
-  let mut file := { file with state }
+  let exampleEnv := if isExample then after.infoState.trees.findSome? exampleEnv? else none
+  let env := exampleEnv.getD after.env
+  let added := addedConstants before.env env
+  -- Also with no report: a process that takes over from a lost one has to find its refusals again.
+  let replayed ← file.replayed.mapM (Replay.extend · file.command added exampleEnv.isNone)
+  let file := { file with state, replayed }
   let visits ← survivingVisits after.messages
   unless options.report do return (file, next, report, visits)
   report := { report with problems := report.problems ++ (← problems text after.messages false) }
@@ -153,9 +171,6 @@ def File.run (file : File) (text : Text) (parser : Parser.ModuleParserState) (op
     let start := ((text.span? following).map (·.1)).getD (text.offset text.input.endPos)
     let leftOver := (← problems text errors true).filter (·.offset < start)
     report := { report with problems := report.problems ++ leftOver }
-  let exampleEnv := if isExample then after.infoState.trees.findSome? exampleEnv? else none
-  let env := exampleEnv.getD after.env
-  let added := addedConstants before.env env
   let (constants, _) ← runCommand text (← IO.CancelToken.new) parser.pos
     { state with env := env.setExporting false } (describeAll text added)
   -- Lean records no place for an example.
@@ -163,13 +178,6 @@ def File.run (file : File) (text : Text) (parser : Parser.ModuleParserState) (op
   report := { report with constants := constants.map fun constant =>
     if constant.userName.toName matches .str _ "_example" then { constant with span := place }
     else constant }
-  if let some replayed := file.replayed then
-    match ← (replayed.replay (.ofArray (added.map fun info => (info.name, info)))).toBaseIO with
-    | .ok env => if exampleEnv.isNone then file := { file with replayed := env }
-    | .error error =>
-      let message := s!"the kernel refuses it: {error}"
-      let problem := { offset := report.span.1, message, syntactic := false }
-      if report.problems.isEmpty then report := { report with problems := #[problem] }
   return (file, next, report, visits)
 
 end Repl

@@ -165,6 +165,8 @@ private def premises (constants : Array Name) : MetaM (Array Premise) := do
   for (name, info) in localConstants env do
     unless info.isTheorem && (declRangeExt.find? (level := .server) env name).isSome do continue
     let (shared, other) := info.type.getUsedConstants.partition constants.contains
+    -- One that is all about other definitions of the file shares only the operators.
+    if other.any (isLocal env) && !shared.any (isLocal env) then continue
     let (shared, other) := ((shared.map weight).sum, (other.map weight).sum)
     if shared > 0 then scored := scored.push (1000 * shared / (shared + other + 10), name)
   let best := scored.qsort fun a b => a.1 > b.1 || a.1 == b.1 && a.2.lt b.2
