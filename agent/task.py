@@ -88,6 +88,8 @@ class Theorem:
     outcomes: dict[tuple[object, ...], Outcome] = field(default_factory=dict)
     goals: dict[State, Goal] = field(default_factory=dict)
     refutations: dict[State, str | None] = field(default_factory=dict)
+    cut_short: set[State] = field(default_factory=set)
+    """Those whose search for a counterexample did not come to its end."""
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,7 @@
 
 import random
 import re
-import sys
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 import pytest
@@ -22,6 +20,7 @@ from agent.source import Edit, Source
 from agent.tools.reading import proof_of
 from tests.conftest import need
 from tests.tools.test_reading import ISABELLE, LEAN
+from tests.work import lines_run
 
 PIECES = [
     *("by ", "sorry ", "sorry, ", "have h : p := ", "calc ", "_ ", "| ", "=> ", "cases x with "),
@@ -93,23 +92,6 @@ WORKS = {work.__name__: work for work in (read, outline_lean, outline_isar, patc
 @given(TEXTS)
 def test_no_text_raises(work, text):
     WORKS[work](text)
-
-
-def lines_run(work, text):
-    """A measure of work that does not depend on the machine's load."""
-    lines = count()
-
-    def trace(*_):
-        next(lines)
-        return trace
-
-    before = sys.gettrace()
-    sys.settrace(trace)
-    try:
-        work(text)
-    finally:
-        sys.settrace(before)
-    return next(lines)
 
 
 @pytest.mark.parametrize("work", [outline_lean, outline_isar, patch])

@@ -11,6 +11,7 @@ from agent.task import Task
 from agent.tools.automation import automation
 from agent.tools.drafts import each_semi_proof
 from agent.tools.erp import erp
+from agent.tools.pooling import pool
 from agent.tools.proofaug import augment
 from agent.tools.race import Work, first_of, in_turn
 from agent.tools.refute import refute
@@ -40,9 +41,9 @@ def _stages(task: Task) -> Iterator[Work]:
     yield without_model(Effort.STRUCTURAL)
     if not task.parent:
         yield partial(counterexample, again=True)
-    rounds: list[Work] = [
-        partial(each_semi_proof, r, _recurse, feedback=True) for r in task.rounds()
-    ]
+    if len(task.drafts) > 1:
+        yield partial(pool, task)
+    rounds: list[Work] = [partial(_round, part) for part in task.rounds()]
     if task.parent:
         yield from rounds
     elif not task.run.model:
@@ -72,6 +73,12 @@ async def _repair(task: Task, semi: SemiProof, effort: Effort) -> Result:
         if isinstance(filled := await fill(task, semi, Effort.DEEP), Closed):
             return filled
     return reworked
+
+
+async def _round(task: Task) -> Result:
+    result = await each_semi_proof(task, _recurse, feedback=True)
+    pooled = await pool(task) if isinstance(result, GaveUp) else result
+    return pooled if isinstance(pooled, Closed) else result
 
 
 async def _recurse(task: Task, semi: SemiProof) -> Result:

@@ -1,6 +1,4 @@
-import sys
 from dataclasses import replace
-from itertools import count
 
 import pytest
 from hypothesis import given, settings
@@ -11,6 +9,7 @@ from agent.provers.interface import Language
 from agent.provers.isabelle import answers as isabelle
 from agent.provers.lean import answers as lean
 from agent.tools.reading import Asked, proof_of
+from tests.work import lines_run
 
 LEAN = Asked(Language("lean", "Lean 4", False, lean.proof_in), "goal", "theorem goal : P")
 ISABELLE = Asked(Language("isabelle", "", True, isabelle.proof_in), "goal", 'lemma goal: "P"')
@@ -81,21 +80,7 @@ def test_any_text_gives_a_proof_that_stands_alone(pieces, continues):
 
 
 def steps_to_read(text):
-    """Lines of Python run: a measure of work that does not depend on the machine's load."""
-    steps = count()
-
-    def trace(*_):
-        next(steps)
-        return trace
-
-    before = sys.gettrace()
-    sys.settrace(trace)
-    try:
-        for asked in LEAN, ISABELLE:
-            proof_of(Answer(text), asked)
-    finally:
-        sys.settrace(before)
-    return next(steps)
+    return sum(lines_run(proof_of, Answer(text), asked) for asked in (LEAN, ISABELLE))
 
 
 @pytest.mark.parametrize("start", ["", "theorem goal ", "lemma h [simp]: "])

@@ -1,19 +1,21 @@
 """Takes non-linear goals about integers to where `omega` and `grind` can close them."""
 
-import math
 import re
 from collections.abc import AsyncIterator, Iterator
 from itertools import combinations, combinations_with_replacement
 
-from agent.provers.lean.bounds import case_split, monotonicity
+from agent.provers.lean import finite
+from agent.provers.lean.bounds import monotonicity, range_of
 from agent.provers.lean.recipe import after_facts, citing, listing, on_each_case
 from agent.provers.lean.replies import Inequality
 from agent.provers.lean.situation import Situation, is_natural, mentions
 from agent.provers.recipe import Recipe
 
-_MAX_CASES = 130
-_MAX_MODULUS = 16
 _MAX_FACTORS = 6
+_LE_SQUARE = (
+    "have le_sq (a : Int) : a ≤ a ^ 2 ∧ -a ≤ a ^ 2 := by\n"
+    "  have := Int.natAbs_mul_self (a := a)\n  have := Nat.le_mul_self a.natAbs\n  grind"
+)
 _POWER_LAWS = (
     *("Nat.pow_succ", "Nat.pow_add", "Int.pow_succ", "Int.pow_add"),
     *("Nat.mul_add", "Nat.pow_mul"),
@@ -30,51 +32,23 @@ async def recipes(at: Situation) -> AsyncIterator[Recipe]:
         yield after_facts(denial, facts, "omega", 2)
         yield after_facts(denial, facts, "grind", 2)
     if non_linear:
-        for recipe in _residues(at):
+        for recipe in (*finite.by_cycles(at), *finite.by_residues(at, _factors(at))):
             yield recipe
         async for recipe in _products(at, denial):
             yield recipe
     if non_linear or goal.moduli or goal.calls or goal.definitions:
-        async for recipe in _ranges(at):
+        ranges = [found for x in at.numbers[:4] if (found := await range_of(at, x))]
+        for recipe in finite.by_values(at, ranges):
             yield recipe
     if goal.witness:
         for recipe in _witnesses(at):
             yield recipe
 
 
-async def _ranges(at: Situation) -> AsyncIterator[Recipe]:
-    """Each value of one bounded variable, then of two, then of three."""
-    splits = [split for x in at.numbers[:4] if (split := await case_split(at, x, _MAX_CASES))]
-    splits.sort(key=lambda split: split.cases)
-    simp, grind = listing("simp_all", at.unfoldable), listing("grind", at.unfoldable)
-    for count in range(1, min(len(splits), 3) + 1):
-        chosen = splits[:count]
-        if math.prod(split.cases for split in chosen) <= _MAX_CASES:
-            each = " <;> ".join(split.tactic for split in chosen)
-            opening = "\n".join([*at.opening, *(split.fact for split in chosen), f"{each} <;>"])
-            yield on_each_case(opening, ["omega", f"{simp} <;> omega", "decide", grind], 8)
-
-
 def _factors(at: Situation) -> list[str]:
     """The variables that stand in a product or under a power."""
     terms = [*(f"{a} {b}" for a, b in at.goal.products), *(base for base, _ in at.goal.powers)]
     return [x.name for x in at.variables if x.name and mentions(" ".join(terms), x.name)]
-
-
-def _residues(at: Situation) -> Iterator[Recipe]:
-    names = [x.name for x in at.numbers if x.name in _factors(at)]
-    moduli = dict.fromkeys(modulus for modulus in at.goal.moduli if 2 <= modulus <= _MAX_MODULUS)
-    for modulus in [*moduli][:2]:
-        if not names or modulus ** len(names) > _MAX_CASES:
-            continue
-        facts, splits = [], []
-        for name in names:
-            cases = (f"{name} = {modulus} * q" + f" + {r}" * bool(r) for r in range(modulus))
-            claim = f"∃ q, {' ∨ '.join(cases)}"
-            facts.append(f"have {name}_mod : {claim} := ⟨{name} / {modulus}, by omega⟩")
-            splits.append(f"rcases {name}_mod with ⟨_, {' | '.join(['rfl'] * modulus)}⟩")
-        opening = "\n".join([*at.opening, *facts, " <;> ".join(splits) + " <;>"])
-        yield on_each_case(opening, ["grind"], 6)
 
 
 def _gap(inequality: Inequality) -> str:
@@ -110,8 +84,21 @@ async def _products(at: Situation, denial: list[str]) -> AsyncIterator[Recipe]:
         ]
         if products:
             yield after_facts(denial, products, "grind", 3)
+    lower = [f"{b} ^ {int(e) - 1}" for b, e in at.goal.powers if e in ("3", "4") and b in factors]
+    if lower and linear:
+        natural = all(is_natural(x.type) for x in at.numbers)
+        products = [
+            f"have := Int.mul_nonneg (a := {gap}) (b := {f'({power} : Nat)' if natural else power})"
+            f" (by omega) (by first | omega | exact Int.sq_nonneg _)"
+            for gap in linear[:3]
+            for power in dict.fromkeys(lower)
+        ]
+        yield after_facts(denial, products, "grind", 3)
     names = [x.name for x in at.numbers if x.name in factors][:4]
     bases = [base for base, exponent in at.goal.powers if exponent == "2" and "✝" not in base]
+    if bases and not all(is_natural(x.type) for x in at.numbers):
+        facts = [f"have := le_sq ({base})" for base in dict.fromkeys(bases)]
+        yield after_facts([*at.opening, _LE_SQUARE], facts, "omega", 2)
     terms = [*bases, *(f"{a} {sign} {b}" for a, b in combinations(names, 2) for sign in "-+")]
     if facts := [f"have := Int.sq_nonneg ({term})" for term in dict.fromkeys([*terms, *names])]:
         yield after_facts(at.opening, facts, "grind", 3)

@@ -47,27 +47,29 @@ async def _lower(probe: Probe, term: str) -> int | None:
 
 
 @dataclass(frozen=True)
-class CaseSplit:
-    fact: str
-    """The step that lists the values."""
-    tactic: str
-    cases: int
+class Range:
+    name: str
+    values: range
+
+    @property
+    def fact(self) -> str:
+        """The step that lists the values."""
+        claim = " ∨ ".join(f"{self.name} = {value}" for value in self.values)
+        return f"have {self.name}_cases : {claim} := by omega"
+
+    @property
+    def split(self) -> str:
+        return f"rcases {self.name}_cases with {' | '.join('rfl' for _ in self.values)}"
 
 
-async def case_split(at: Situation, x: Local, most: int) -> CaseSplit | None:
-    """Takes each value that the linear facts leave to a variable."""
+async def range_of(at: Situation, x: Local) -> Range | None:
+    """The values that the linear facts leave to a variable."""
     probe = await at.probe.after("\n".join(at.opening))
     if not probe or not x.name or (high := await _upper(probe, x.name)) is None:
         return None
-    if (low := await _lower(probe, x.name)) is None or not 0 <= high - low < most:
+    if (low := await _lower(probe, x.name)) is None or high < low:
         return None
-    values = range(low, high + 1)
-    claim = " ∨ ".join(f"{x.name} = {value}" for value in values)
-    return CaseSplit(
-        f"have {x.name}_cases : {claim} := by omega",
-        f"rcases {x.name}_cases with {' | '.join('rfl' for _ in values)}",
-        len(values),
-    )
+    return Range(x.name, range(low, high + 1))
 
 
 async def monotonicity(at: Situation, opening: list[str]) -> list[str]:

@@ -40,9 +40,22 @@ _TABLE: tuple[tuple[str, str, tuple[str, ...]], ...] = (
     ("use 0",
         rf"induction {NAME}, ({NAME}) using Nat\.le_induction with(\s*)\| base([^|]*)\| succ",
         (r"induction \1 with\2| refl\3| @step",)),
+    ("use 0", r"conv_([lr]hs) =>(?= \S)", (r"conv => \1;",)),
     ("", r"simp_arith", ("simp +arith",)),
     ("", r"(?:Nat\.)?strong_induction_on", ("Nat.strongRecOn",)),
 )  # fmt: skip
+_LEMMAS = (
+    (r"Nat\.dvd_sub'", "Nat.dvd_sub"),
+    (r"Dvd\.dvd\.mul_(left|right)", r"Nat.dvd_mul_\1_of_dvd"),
+    (r"(\w+)\.mul_(left|right)", r"Nat.dvd_mul_\2_of_dvd \1"),
+)
+"""Those that no search for a near name finds."""
+
+
+def core_names(text: str, tactics: frozenset[str]) -> str:
+    for pattern, replacement in _LEMMAS if "norm_num" not in tactics else ():
+        text = re.sub(rf"(?<![\w.']){pattern}(?![\w'.])", replacement, text)
+    return text
 
 
 def counterparts(text: str, tactics: frozenset[str]) -> Iterator[str]:

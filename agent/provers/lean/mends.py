@@ -4,8 +4,8 @@ import re
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import replace
 
-from agent.provers.lean.bounds import case_split
-from agent.provers.lean.counterparts import counterparts
+from agent.provers.lean.bounds import range_of
+from agent.provers.lean.counterparts import core_names, counterparts
 from agent.provers.lean.indentation import clipped, overhang, shifted
 from agent.provers.lean.lexer import NAME, partners, tokenize
 from agent.provers.lean.outliner import outline
@@ -64,6 +64,7 @@ def _in_arithmetic_notation(case: Block) -> Block:
 async def _variants(at: Situation, text: str, message: str) -> AsyncIterator[str]:
     if "Decidable" not in message and (spelled := re.sub("[ℕℤ]", lambda m: _TYPES[m[0]], text)):
         text = spelled if "norm_num" not in at.tactics else text
+    text = core_names(text, at.tactics)
     yield text
     for renamed in _renamed(at, text):
         yield renamed
@@ -176,8 +177,9 @@ async def _interval_cases(at: Situation, text: str) -> AsyncIterator[str]:
     if not names or "interval_cases x" in at.tactics or at.goal.introduced:
         return
     for x in at.numbers:
-        if x.name in names and (split := await case_split(at, x, _MAX_CASES)):
-            text = f"{split.fact}\n{_substituted(text, f'interval_cases {x.name}', split.tactic)}"
+        found = await range_of(at, x) if x.name in names else None
+        if found and len(found.values) <= _MAX_CASES:
+            text = f"{found.fact}\n{_substituted(text, f'interval_cases {x.name}', found.split)}"
     yield text
     for variant in counterparts(text, at.tactics):
         yield variant

@@ -5,6 +5,7 @@ import pytest
 
 from agent.provers.interface import Advanced, Effort, Failed, TimedOut
 from agent.provers.lean import worker
+from agent.provers.lean.transcript import Transcript
 from agent.provers.outline import Block, Step
 
 pytestmark = pytest.mark.anyio
@@ -191,3 +192,18 @@ async def test_what_a_file_prints_is_no_reply(opened):
     noise = '#eval IO.println "{}\\n"\n#eval (dbgTrace ("x".pushn \'x\' 200000) fun _ => 0)\n'
     async with opened(noise + PAIR) as (document, state):
         assert (await run(document, state, "omega")).state.done
+
+
+@pytest.mark.parametrize("targets", [1, 2])
+async def test_a_worker_for_each_target_goes_through_the_file_with_the_survey(
+    opened, monkeypatch, targets
+):
+    workers, replay = set(), Transcript.replay
+
+    def watched(self, worker, count, checkpoint):
+        workers.add(worker)
+        replay(self, worker, count, checkpoint)
+
+    monkeypatch.setattr(Transcript, "replay", watched)
+    async with opened("example : 1 < 2 := sorry\n" * targets + "#eval IO.sleep 2000"):
+        assert len(workers) == targets

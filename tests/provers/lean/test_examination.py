@@ -34,6 +34,27 @@ async def test_an_example_is_replayed_through_the_kernel_too(verdicts):
     assert "kernel" in verdict.reasons[0]
 
 
+async def test_a_refusal_by_the_kernel_outlives_the_process_that_met_it(verdicts):
+    text, cause = tricks.FORGERIES["skipped kernel"]
+    crash_once = """
+#eval show IO Unit from do
+  let mark : System.FilePath := (← IO.getEnv "TMPDIR").get! ++ "/crashed"
+  if ← mark.pathExists then IO.FS.removeFile mark else IO.FS.writeFile mark ""; IO.Process.exit 1
+theorem later : True := trivial
+"""
+    found = await verdicts(text + crash_once, tricks.ORIGINAL)
+    assert cause in found["claim"].reasons[0]
+    assert isinstance(found["later"], Verified)
+
+
+async def test_a_proof_that_does_not_parse_is_not_run(verdicts):
+    text = "theorem t : True ∧ True := by\n  constructor\n  · sleep 60000\n  · no_such_tactic"
+    assert (
+        "unknown tactic"
+        in (await verdicts(text, "theorem t : True ∧ True := sorry"))["t"].reasons[0]
+    )
+
+
 async def test_proofs_and_new_lemmas_change_no_meaning(verdicts):
     text = """\
 inductive T | leaf | node (l r : T) deriving DecidableEq
