@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from agent.provers.interface import Method, State
 
 _TIDY_SECONDS = 2
-_MOST_OFFERED = 4000
+_MOST_OFFERED = 10_000
 
 
 @dataclass(frozen=True)

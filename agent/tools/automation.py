@@ -30,8 +30,10 @@ def automation(effort: Effort) -> Closer:
         rounds: dict[Effort, list[Work]] = {
             Effort.QUICK: [partial(hammer, task, hole, Effort.QUICK)],
             Effort.STRUCTURAL: [
-                counterexample,
+                # A claim is likelier to be false where a proof of it has failed.
+                *[counterexample] * bool(hole.failed),
                 partial(hammer, task, hole, Effort.STRUCTURAL),
+                counterexample,
                 *(partial(tool, task, hole) for tool in installed_tools()),
                 partial(_splits, task, hole, Effort.QUICK, _QUICK_SPLITS),
             ],

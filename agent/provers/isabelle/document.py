@@ -194,7 +194,7 @@ class Theory:
     async def splits(self, state: State) -> Sequence[str]:
         survey = await self._survey(state)
         if len(survey.goals) > 1:
-            return ["subgoal sorry\n" * len(survey.goals) + "done"]
+            return ["apply -\n" * survey.joined + "subgoal sorry\n" * len(survey.goals) + "done"]
         drafts = []
         for opening in list(splits.openings(survey))[:6]:
             chain = splits.chain_for(survey, opening)

@@ -9,6 +9,7 @@ from itertools import combinations, islice, zip_longest
 from agent.provers.isabelle.prospect import BRIEF, Prospect, unique
 from agent.provers.isabelle.splits import Opening, chain_for, openings
 from agent.provers.isabelle.stepper import Fitting
+from agent.provers.isabelle.topics import by_topic
 from agent.provers.recipe import Recipe, plain
 
 SLEDGEHAMMER = "sledgehammer"
@@ -17,6 +18,8 @@ _PAPER = (
     "eval", "sos", "arith",
 )  # fmt: skip
 _PATIENT = 4
+_GLANCE = 0.15
+_NO_FRACTIONS = Opening("(simp add: divide_simps)")
 
 
 def paper() -> list[Recipe]:
@@ -30,12 +33,20 @@ def quick(at: Prospect) -> Iterator[Recipe]:
         for opening in ("unfold_locales", "standard"):
             yield by("auto", (), at.defs, opening=Opening(opening))
     yield by("simp", limit=1)
-    for facts in (at.calm_ground, at.near, at.calm):
-        yield by("simp", facts)
+    yield by("simp", at.calm_ground)
+    for facts in (at.near, at.calm):
+        yield by("simp", facts, limit=BRIEF)
     if at.arithmetic:
         yield by("linarith", at.ground, limit=BRIEF)
-    for facts in ((), at.near, at.calm):
+    if "thesis" in at.text:
+        for facts in ((), at.near):
+            yield by("fastforce", facts, limit=BRIEF)
+    for facts in ((), at.calm_ground):
         yield by("auto", facts)
+    for facts in (at.within, at.near, at.calm):
+        yield by("auto", facts, limit=BRIEF)
+    if not survey.variables:
+        yield from islice(by_topic(at), 2)
     for rules in filter(None, (at.lemmas, at.defs)):
         for facts in ((), at.calm):
             yield by("simp", facts, rules)
@@ -43,6 +54,7 @@ def quick(at: Prospect) -> Iterator[Recipe]:
     if at.general:
         yield by("simp", at.calm_ground, at.general, limit=BRIEF)
     if at.arithmetic:
+        yield by("simp", [f for f in at.calm_ground if f in survey.equations][:5], limit=BRIEF)
         yield by("simp", at.far, limit=BRIEF)
         for facts in ((), at.instances[:1], at.far):
             yield by("simp", facts, [*at.powers, "algebra_simps"], limit=BRIEF)
@@ -64,13 +76,20 @@ def structural(at: Prospect, fitting: Fitting) -> Iterator[Recipe]:
     early, late = (splits, []) if survey.near else ([], splits[:3])
     if not survey.variables:
         yield plain("by eval", 2)
-    for opening in early:
+    inductions = (
+        by("auto", chain, [*simps, *at.general], opening=opening, intro=at.intros)
+        for opening in early
         # A fact about the variable becomes a condition of the induction hypothesis.
-        for chain in (chain_for(survey, opening), opening.subject):
-            yield by("auto", chain, [*simps, *at.general], opening=opening, intro=at.intros)
+        for chain in (chain_for(survey, opening), opening.subject)
+    )
+    # Unless this is a step in the midst of an argument.
+    yield from islice(inductions, 1 if at.in_induction or survey.using else None)
     # In step, since each is a list of ever less likely tries.
-    for row in zip_longest(_numeric(at), _by_library(at, fitting), _by_few_facts(at), _special(at)):
+    subsets = _by_subsets(at)
+    tries = by_topic(at), _numeric(at), _by_library(at, fitting), _by_few_facts(at), _special(at)
+    for row in zip_longest(*tries, subsets, subsets, subsets):
         yield from filter(None, row)
+    yield from inductions
     for opening in late:
         yield by("auto", chain_for(survey, opening), [*simps, *at.general], opening=opening)
     yield by("fastforce", at.calm, at.defs)
@@ -102,6 +121,11 @@ def _by_ideals(at: Prospect) -> Iterator[Recipe]:
         for facts in (within, equations[:3], equations[:10]):
             ordered = sorted(facts, key=lambda fact: fact in at.survey.denials)
             yield at.by("algebra", ordered, alone=True)
+        denials = [fact for fact in equations if fact in at.survey.denials][:3]
+        plain_equations = [fact for fact in equations if fact not in at.survey.denials]
+        for size in (2, 3):
+            for some in combinations(plain_equations[: 7 - size], size):
+                yield at.by("algebra", [*some, *denials], alone=True, limit=BRIEF)
 
 
 def _numeric(at: Prospect) -> Iterator[Recipe]:
@@ -120,6 +144,12 @@ def _numeric(at: Prospect) -> Iterator[Recipe]:
         yield by("simp", at.calm_ground, [*at.defs, "add_divide_distrib[symmetric]"], limit=BRIEF)
         yield by("auto", at.far, ["divide_simps"])
         yield by("simp", at.far, ["add_divide_distrib", "diff_divide_distrib"], limit=BRIEF)
+        yield by("simp", at.far, [*at.powers, "algebra_simps"], opening=_NO_FRACTIONS)
+    for last in ("linarith", "presburger") if survey.numbers or survey.near else ("argo",):
+        yield by(last, at.calm_ground, opening=Opening("simp"), limit=BRIEF)
+    for bounds in filter(None, (survey.bounds[:1], survey.bounds[1:2], survey.bounds[:2])):
+        rules = ["lessThan_nat_numeral", "atMost_nat_numeral"]
+        yield by("auto", [*bounds, *at.calm_ground], rules, limit=2)
     if at.looks(r"[*^/]"):
         yield by("auto", at.far, [*at.defs, *at.laws])
         yield by("auto", at.far, ["eval_nat_numeral", "field_simps"])
@@ -145,6 +175,23 @@ def _by_few_facts(at: Prospect) -> Iterator[Recipe]:
         yield by("auto", [fact], at.defs, alone=True, limit=BRIEF)
 
 
+def _by_subsets(at: Prospect) -> Iterator[Recipe]:
+    """An author's step mostly rests on a fact or two, and a try that fails takes milliseconds."""
+    by, survey = at.by, at.survey
+    calm = unique(at.calm[:4], at.instances[:2], at.calm[4:8], survey.far_instances[:2])
+    every = unique(at.facts[:10], at.instances[:4], survey.far_instances[:4])
+    subsets = [*zip(every), *combinations(calm, 2), *combinations(calm[:6], 3)]
+    for facts in subsets:
+        if len(facts) == 1:
+            yield by("blast", facts, limit=_GLANCE / 2)
+            yield by("fastforce", facts, limit=_GLANCE)
+            if facts[0] in survey.equations:
+                yield by("simp", (), [f"{facts[0]}[symmetric]"], limit=_GLANCE)
+        yield by("auto", facts, at.defs, limit=_GLANCE)
+        if at.arithmetic and len(facts) < 3:
+            yield by("simp", facts, [*at.defs, *at.laws], limit=_GLANCE)
+
+
 def _by_library(at: Prospect, fitting: Fitting) -> Iterator[Recipe]:
     by = at.by
     rules, equations, instances = (
@@ -158,10 +205,12 @@ def _by_library(at: Prospect, fitting: Fitting) -> Iterator[Recipe]:
             for facts in (at.conditions, at.near):
                 yield by("auto", facts, at.defs, opening=opening, limit=BRIEF)
             if rank < 4:
+                if at.survey.using:
+                    yield by("auto", opening=Opening(f"(rule {rule})"), limit=BRIEF)
                 yield by("blast", at.facts, intro=[rule], limit=BRIEF / 2)
         for equation in equations[rank : rank + 1]:
             for facts in (at.conditions, at.near):
-                yield by("auto", facts, [*at.defs, equation], limit=BRIEF)
+                yield by("auto", facts, [*at.defs, equation], limit=_GLANCE)
         if rank in (1, 3, 7):
             yield by("auto", at.near, [*at.defs, *forward[: rank + 1]], limit=BRIEF)
         for instance in instances[rank : rank + 1]:
@@ -192,8 +241,15 @@ def _special(at: Prospect) -> Iterator[Recipe]:
         yield by("blast", at.facts, intro=at.intros, elim=cases)
     for fact in survey.general[:3]:
         yield by("metis", [fact], limit=BRIEF)
-        yield by("force", at.near, opening=Opening(f"(intro {fact})"), limit=BRIEF)
+        for method in ("auto", "force"):
+            yield by(method, at.calm_ground, opening=Opening(f"(intro {fact})"))
         yield by("auto", at.calm, dest=[fact], limit=BRIEF)
+    for facts in filter(None, (survey.unfoldings[:1], survey.unfoldings)):
+        yield by("auto", [*facts, *at.calm_ground], split=survey.splits)
+    if at.general:
+        # As conditional rules they also apply under a binder, where a fact does not.
+        yield by("fastforce", at.calm_ground, at.general)
+        yield by("force", at.calm_ground, at.general, limit=2)
     for equations in [rule for rule in survey.near if rule.endswith(".simps")][:2]:
         # For a function whose equations loop, or are no rules of the simplifier.
         yield by("auto", at.near, at.general, opening=Opening(f"(subst {equations})"), limit=BRIEF)
@@ -204,6 +260,8 @@ def _special(at: Prospect) -> Iterator[Recipe]:
             yield by("auto", at.calm, at.defs, opening=opening, limit=BRIEF)
     if "thesis" in text:
         yield by("presburger", at.ground[:3], opening=Opening("atomize_elim"))
+        for method in ("auto", "force"):
+            yield by(method, at.near, at.general, opening=Opening("atomize_elim"))
     if "=" in text and not at.arithmetic:
         yield by("auto", at.calm, [*at.defs, "fun_eq_iff"])
 

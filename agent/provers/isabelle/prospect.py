@@ -33,6 +33,7 @@ class Prospect:
         self.survey, self.without = survey, without
         self.text = " ".join(survey.goals)
         local = {fact.partition("(")[0] for fact in survey.facts}
+        self.in_induction = any(".IH" in fact for fact in (*survey.facts, *survey.chained))
         self.hinted = [
             fact
             for fact in hinted

@@ -92,6 +92,7 @@ class StateStepper:
         answer = await self._query("survey", state)
         return Survey(
             goals=answer["goal"],
+            joined="joined" in answer,
             of_locale="locale" in answer,
             using="using" in answer,
             chained=answer["chained"],
@@ -101,6 +102,8 @@ class StateStepper:
             squares=answer["square"],
             facts=answer["fact"],
             general=answer["general"],
+            bounds=answer["bound"],
+            unfoldings=answer["unfolding"],
             statements=answer["statement"],
             looping=answer["looping"],
             instances=answer["instance"],

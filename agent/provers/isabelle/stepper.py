@@ -38,6 +38,8 @@ class Survey:
     """What a search can start from. Every entry is Isar text."""
 
     goals: Sequence[str] = ()
+    joined: bool = False
+    """They are the statements of one claim, and no method has taken them apart yet."""
     of_locale: bool = False
     using: bool = False
     """Facts are chained into the method."""
@@ -54,6 +56,10 @@ class Survey:
     denials: Sequence[str] = ()
     squares: Sequence[str] = ()
     """That each square in the goal or a fact is not negative."""
+    bounds: Sequence[str] = ()
+    """Those that keep a natural number small, as memberships."""
+    unfoldings: Sequence[str] = ()
+    """Instances of the user's functions that have one equation."""
     statements: Sequence[str] = ()
     """What the chained and the most relevant facts say."""
     looping: Sequence[str] = ()

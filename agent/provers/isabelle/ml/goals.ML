@@ -6,6 +6,8 @@ struct
 val print = Agent_Terms.print;
 
 fun subgoals state = Thm.prems_of (#goal (Proof.raw_goal state));
+(* A claim of several statements is one subgoal, which each method first takes apart. *)
+fun claims state = maps Logic.dest_conjunctions (subgoals state);
 fun assumptions ctxt = map Thm.term_of (Assumption.all_assms_of ctxt);
 fun has_fact ctxt name = can (Proof_Context.get_thms ctxt) name;
 
@@ -21,9 +23,13 @@ fun locale_facts ctxt =
   maps (Facts.dest_static false [Global_Theory.facts_of (Proof_Context.theory_of ctxt)])
     (target_facts ctxt);
 
+(* Quoted where Isar needs that, as for "2.IH". *)
 fun visible ctxt name =
   let val short = Facts.extern ctxt (Proof_Context.facts_of_fact ctxt name) name
-  in if Long_Name.is_hidden short orelse not (has_fact ctxt short) then NONE else SOME short end;
+  in
+    if Long_Name.is_hidden short orelse not (has_fact ctxt short) then NONE
+    else SOME (Token.print_name (Thy_Header.get_keywords' ctxt) short)
+  end;
 
 fun same a b = Thm.prop_of a aconv Thm.prop_of b;
 

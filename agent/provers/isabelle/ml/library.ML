@@ -47,7 +47,7 @@ type fitting = {name: string * string, prop: term, turn: string, env: Type.tyenv
 fun suggest state =
   let
     val outer = Proof.context_of state;
-    val ((params, goal), ctxt) = Variable.focus NONE (hd (Agent_Goals.subgoals state)) outer;
+    val ((params, goal), ctxt) = Variable.focus NONE (hd (Agent_Goals.claims state)) outer;
     val thy = Proof_Context.theory_of ctxt;
     val chained = map Thm.prop_of (#facts (Proof.raw_goal state)) @ Logic.strip_imp_prems goal;
     val facts = chained @ map (Thm.prop_of o #2) (Agent_Goals.local_facts ctxt)

@@ -17,15 +17,37 @@ fun general thm = Term.exists_subterm
   (fn t => is_Var t orelse (case t of Const (\<^const_name>\<open>All\<close>, _) => true | _ => false))
   (Thm.prop_of thm);
 
+fun gives_value thm =
+  (case try (HOLogic.dest_eq o HOLogic.dest_Trueprop) (Thm.prop_of thm) of
+    SOME (Free _, value) => null (Term.add_frees value []) andalso not (general thm)
+  | _ => false);
+
 (* The facts that share most with the goal first. *)
 fun by_relevance goals facts =
   let
     fun parts t = map Free (Term.add_frees t []) @ distinct (op aconv) (Agent_Instances.applications t);
     val wanted = maps parts goals;
     fun score (_, thm) =
-      let val own = parts (Thm.prop_of thm)
-      in real (length (filter (member (op aconv) wanted) own)) / Math.sqrt (real (1 + length own)) end;
+      let val own = parts (Thm.prop_of thm) in
+        real (length (filter (member (op aconv) wanted) own)) / Math.sqrt (real (1 + length own)) +
+        (if gives_value thm then 1.0 else 0.0)
+      end;
   in map (`score) facts |> sort (Real.compare o swap o apply2 #1) |> map #2 end;
+
+(* Less those that no chain of variables links to the goal, such as the assumptions outside an
+   induction. A goal with no variable may follow from any. *)
+fun linked goals facts =
+  let
+    fun names_of (_, thm) = Term.add_free_names (Thm.prop_of thm) [];
+    fun spread names =
+      let val more = fold (union (op =)) (filter (exists (member (op =) names)) (map names_of facts)) names
+      in if length more = length names then names else spread more end;
+    val names = spread (fold Term.add_free_names goals []);
+    fun bears fact = null (names_of fact) orelse exists (member (op =) names) (names_of fact);
+  in if null names then facts else filter bears facts end;
+
+(* Those found last. The next hole of a proof mostly has the same. *)
+val suspects = Synchronized.var "looping" ([]: term list);
 
 (* The facts without which the simplifier comes to an end, and with which it does not. *)
 fun looping ctxt given goal facts =
@@ -34,13 +56,20 @@ fun looping ctxt given goal facts =
       let val claim = Logic.list_implies (map (closed o Thm.prop_of) (given @ map #2 used), goal) in
         can (Timeout.apply (seconds limit) (Simplifier.asm_full_rewrite ctxt)) (Thm.cterm_of ctxt claim)
       end;
+    val started = Timing.start ();
+    fun in_time () = #elapsed (Timing.result started) < seconds 0.8;
     fun sort_out fact (calm, wild) =
-      if ends 0.08 (calm @ [fact]) then (calm @ [fact], wild) else (calm, fact :: wild);
+      if in_time () andalso ends 0.08 (calm @ [fact]) then (calm @ [fact], wild) else (calm, fact :: wild);
     val (open_facts, ground) = List.partition (general o #2) facts;
+    val (known, others) =
+      List.partition (member (op aconv) (Synchronized.value suspects) o Thm.prop_of o #2) facts;
+    fun noted wild = tap (fn _ =>
+      Synchronized.change suspects (take 12 o union (op aconv) (map (Thm.prop_of o #2) wild))) wild;
   in
     if null facts orelse ends 0.15 facts orelse not (ends 0.1 []) then []
-    else if ends 0.12 ground then #2 (fold sort_out open_facts (ground, []))
-    else #2 (fold sort_out (ground @ open_facts) ([], []))
+    else if not (null known) andalso ends 0.15 others then known
+    else if ends 0.12 ground then noted (#2 (fold sort_out open_facts (ground, [])))
+    else noted (#2 (fold sort_out (ground @ open_facts) ([], [])))
   end;
 
 (* What `define` and `obtain` leave behind, beside the facts that they give names to. *)
@@ -54,15 +83,27 @@ fun equational thm =
     SOME (left, _) => fastype_of left <> HOLogic.boolT
   | NONE => false);
 
-fun fact_fields ctxt chained goals facts =
+(* The attribute that makes "n < 7" a membership, whose set the simplifier can list. *)
+fun listing thm =
+  (case try HOLogic.dest_Trueprop (Thm.prop_of thm) of
+    SOME (Const (relation, _) $ Free (_, \<^typ>\<open>nat\<close>) $ bound) =>
+      if the_default 1000 (Agent_Instances.number bound) > 500 then NONE
+      else AList.lookup (op =) [(\<^const_name>\<open>less\<close>, "[folded lessThan_iff]"),
+        (\<^const_name>\<open>less_eq\<close>, "[folded atMost_iff]")] relation
+  | _ => NONE);
+
+(* "unfoldings" are equations that would loop as rules, and so are of use only as instances. *)
+fun fact_fields ctxt chained goals facts unfoldings =
   let
-    val cited = by_relevance goals (filter_out residue facts) |> take 24
+    val cited = filter_out residue facts |> linked (goals @ map Thm.prop_of chained)
+      |> by_relevance goals |> take 24
       |> map_filter (fn fact => reference ctxt fact |> Option.map (rpair (#2 fact)));
     val free = filter_out (fn (_, thm) => exists (same thm) chained) cited;
     val (open_facts, ground) = List.partition (general o #2) cited;
     fun instances terms = open_facts |> maps (fn (name, thm) =>
       map (prefix name) (take 5 (Agent_Instances.attributes ctxt terms thm)));
     val near = goals @ map Thm.prop_of (filter_out general chained);
+    val far = near @ map (Thm.prop_of o #2) ground;
     val variables = fold Term.add_frees goals [];
     fun within (_, thm) = subset (op =) (Term.add_frees (Thm.prop_of thm) [], variables);
   in
@@ -73,11 +114,14 @@ fun fact_fields ctxt chained goals facts =
     map (pair "equation" o #1) (filter (equational o #2) ground) @
     map (pair "denial" o #1)
       (filter (can (HOLogic.dest_not o HOLogic.dest_Trueprop o Thm.prop_of) o #2) ground) @
-    map (pair "square") (take 6 (Agent_Instances.squares ctxt (near @ map (Thm.prop_of o #2) ground))) @
+    map (pair "square") (take 6 (Agent_Instances.squares ctxt far)) @
+    map_filter (fn (name, thm) => Option.map (pair "bound" o prefix name) (listing thm)) ground @
+    maps (fn (name, thm) =>
+      map (pair "unfolding" o prefix name) (take 4 (Agent_Instances.attributes ctxt far thm))) unfoldings @
     map (pair "statement" o print ctxt o Thm.prop_of) (chained @ map #2 (take 8 free)) @
-    map (pair "looping" o #1) (maps (fn goal => looping ctxt chained goal free) (take 1 goals)) @
+    map (pair "looping" o #1) (maps (fn goal => looping ctxt chained goal (take 14 free)) (take 1 goals)) @
     map (pair "instance") (instances near) @
-    map (pair "far_instance") (instances (near @ map (Thm.prop_of o #2) ground))
+    map (pair "far_instance") (instances far)
   end;
 
 (* The user's lemmas, the one that shares most with the goal first. *)
@@ -114,7 +158,7 @@ fun survey state =
   let
     val ctxt = Proof.context_of state;
     val {facts = chained, ...} = Proof.raw_goal state;
-    val goals = subgoals state;
+    val goals = claims state;
     val facts = local_facts ctxt;
     val terms = goals @ map Thm.prop_of (chained @ map #2 facts);
     val defined = definitions ctxt terms;
@@ -195,14 +239,15 @@ fun survey state =
       end;
     fun number T = member (op =) [HOLogic.natT, HOLogic.intT] T;
   in
-    [("goals", string_of_int (length goals))] @
+    (if length goals > length (subgoals state) then [("joined", "")] else []) @
     (if exists locale_goal goals then [("locale", "")] else []) @
     map (fn t => ("goal", print ctxt t)) goals @
     map (fn (_, (fact, _)) => ("rules", fact)) defined @
     map (fn (c, (fact, _)) => ("near", fact))
       (filter (member (op =) (fold Term.add_const_names terms []) o #1) defined) @
     maps (fn fact => [("near", fact), ("rules", fact)]) instances @
-    fact_fields ctxt chained goals facts @
+    fact_fields ctxt chained goals facts (map_filter (fn (_, (fact, [thm])) =>
+      if String.isSuffix ".simps" fact then SOME (fact, thm) else NONE | _ => NONE) defined) @
     (if null chained then [] else [("using", "")]) @
     map (fn (x, _) => ("variable", name_of x)) frees @
     map (fn (x, _) => ("inductive", name_of x)) (filter (recursive o #2) frees) @
