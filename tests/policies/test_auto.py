@@ -15,7 +15,7 @@ HALF = {
 @pytest.mark.parametrize("problem", HALF, ids=["lean", "isabelle"])
 async def test_two_drafts_that_each_prove_a_half_need_no_third(solve, problem):
     drafts = [HALF[problem].format(n=root * root, root=root) for root in (37, 41)]
-    with scripted(lambda _, sample: drafts[sample]) as server:
+    with scripted(lambda *_: drafts.pop()) as server:
         options = {"samples": 2, "max_depth": 0, "timeout": 200, "jobs": 1, **server.options}
         (theorem,) = (await solve(problem.file, problem.text, **options)).theorems
     assert (theorem.status, theorem.model_calls) == ("proved", 2)

@@ -147,9 +147,12 @@ def _numeric(at: Prospect) -> Iterator[Recipe]:
         yield by("simp", at.far, [*at.powers, "algebra_simps"], opening=_NO_FRACTIONS)
     for last in ("linarith", "presburger") if survey.numbers or survey.near else ("argo",):
         yield by(last, at.calm_ground, opening=Opening("simp"), limit=BRIEF)
-    for bounds in filter(None, (survey.bounds[:1], survey.bounds[1:2], survey.bounds[:2])):
+    for bounds in filter(None, (survey.bounds[:1], survey.bounds[:2])):
         rules = ["lessThan_nat_numeral", "atMost_nat_numeral"]
-        yield by("auto", [*bounds, *at.calm_ground], rules, limit=2)
+        # The bound itself would rewrite its membership to True.
+        listed = {bound.rpartition("[")[0] for bound in bounds}
+        others = [fact for fact in (*survey.chained, *at.calm_ground) if fact not in listed]
+        yield by("auto", [*bounds, *others], rules, limit=1.5, alone=True)
     if at.looks(r"[*^/]"):
         yield by("auto", at.far, [*at.defs, *at.laws])
         yield by("auto", at.far, ["eval_nat_numeral", "field_simps"])

@@ -32,3 +32,30 @@ async def test_instances_ideals_and_the_library_give_proofs_with_no_needless_fac
     assert "assms(4)" not in cancelled
     assert "ln_mult" in library
     assert "(induction xs) (auto simp: append)" in general
+
+
+SKETCHES = r"""theory Steps imports Complex_Main begin
+fun halves :: "nat \<Rightarrow> nat" where "halves n = (if n = 0 then 0 else 1 + halves (n div 2))"
+declare halves.simps [simp del]
+lemma numbered_case: "m = n + 1 \<Longrightarrow> n < m" for m n :: nat
+proof (induction n rule: halves.induct)
+  case (1 n)
+  show ?case sorry
+qed
+lemma joined: fixes u v :: real assumes "2 * u + v = 3" "u - v = 0" shows "u = 1" "v = 1" sorry
+lemma one_equation: assumes "halves k = j" "k = 0" shows "j = 0" sorry
+lemma topic: "Complex 1 2 * Complex 3 4 = Complex (-5) 10" sorry
+lemma bounded: fixes k :: nat assumes "k < 9" "k * k mod 11 = 5" "odd k" shows "k = 7" sorry
+end
+"""
+
+
+async def test_numbered_cases_joined_claims_equations_topics_and_bounds(solve):
+    result = await solve("Steps.thy", SKETCHES, jobs=1)
+    assert [theorem.status for theorem in result.theorems] == ["proved"] * 5
+    numbered, joined, equation, topic, bounded = (theorem.proof for theorem in result.theorems)
+    assert 'using "1.prems" by' in numbered
+    assert "simp_all" in joined
+    assert "halves.simps" in equation
+    assert "complex_eq_iff" in topic
+    assert "[folded lessThan_iff]" in bounded
