@@ -1,11 +1,13 @@
 """What the `solve` command costs as workers, targets and lines grow, from its start to its exit.
 
     python -m benchmarks.command_cost workers|targets .lean|.thy
+    python -m benchmarks.command_cost drafts LEAN_CORPUS.jsonl
     python -m benchmarks.command_cost long FILE
 
 `workers` and `targets` write a file in which each target needs an induction on a function of its
-own. `long` holes twelve proofs in a copy of FILE, and sets the time outside their search beside a
-plain check by `lean` or `isabelle build`.
+own. `drafts` compares workers on one file that has a whole corpus. `long` holes twelve proofs in a
+copy of FILE, and sets the time outside their search beside a plain check by `lean` or `isabelle
+build`, which runs before and after.
 """
 
 import argparse
@@ -27,6 +29,7 @@ from agent.settings import Settings
 from agent.solving.provers import open_provers
 from agent.source import Source
 from benchmarks import lean_library
+from benchmarks.corpus import rows_of
 
 HOLES = 12
 TARGET = {
@@ -83,8 +86,18 @@ def generated(folder: Path, suffix: str, targets: int) -> Path:
 
 
 def workers(suffix: str, folder: Path) -> None:
-    path = generated(folder, suffix, 40)
-    one, two = (solved(path, "--jobs", jobs) for jobs in "12")
+    one_and_two(generated(folder, suffix, 40))
+
+
+def drafts(corpus: str, folder: Path) -> None:
+    problem = "namespace P{n}\n{header}\n{formal_statement} {proposal}\nend P{n}\n"
+    path = folder / "Drafts.lean"
+    path.write_text("".join(problem.format(n=n, **r) for n, r in enumerate(rows_of(Path(corpus)))))
+    one_and_two(path, "--timeout", "15")
+
+
+def one_and_two(path: Path, *options: str) -> None:
+    one, two = (solved(path, "--jobs", jobs, *options) for jobs in "12")
     print(f"one worker: {one}\ntwo workers: {two}")
     print(
         f"search {one.searching / two.searching:.2f}, whole {one.seconds / two.seconds:.2f} times"
@@ -118,17 +131,26 @@ def long(file: str, folder: Path) -> None:
         holed = anyio.run(holed_theory, source, dice)
         (folder / "ROOT").write_text(f"session Long_Benchmark = HOL + theories {path.stem}")
         plain = ["isabelle", "build", "-c", "-D", folder]
-    started = time.monotonic()
-    subprocess.run(plain, check=True, stdout=subprocess.DEVNULL)
-    check = time.monotonic() - started
+
+    def check() -> float:
+        source.write(path)
+        started = time.monotonic()
+        subprocess.run(plain, check=True, stdout=subprocess.DEVNULL)
+        return time.monotonic() - started
+
+    before = check()
     holed.write(path)
-    cost = solved(path, "--timeout", "3")
-    print(f"{len(source.text.splitlines())} lines, plain check {check:.1f} s: {cost}")
-    print(f"beyond the search, {(cost.seconds - cost.searching) / check:.2f} plain checks")
+    cost, after = solved(path, "--timeout", "3"), check()
+    lines, checks = (
+        len(source.text.splitlines()),
+        (cost.seconds - cost.searching) * 2 / (before + after),
+    )
+    print(f"{lines} lines, plain check {before:.1f} and {after:.1f} s: {cost}")
+    print(f"beyond the search, {checks:.2f} plain checks")
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (workers, targets, long)}
+    measures = {measure.__name__: measure for measure in (workers, drafts, targets, long)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("what")

@@ -5,6 +5,7 @@
 A method is `written` (the draft as it is), `hammer`, `paper`, `proofaug` or `auto`. With
 `sketch-` before it, it starts from the row's sketch. `--failing` keeps to the drafts that
 `written` has found to fail. RESULTS gets a line for each try, and a second run goes on from there.
+A row with no statement takes that of its name in `--statements`.
 """
 
 import argparse
@@ -43,6 +44,10 @@ def cpu_seconds() -> float:
     return total
 
 
+def rows_of(path: Path) -> list[dict]:
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
 def problem_file(row: dict, proof: str, folder: Path) -> Path:
     isabelle = row["header"].lstrip().startswith("theory")
     path = folder / ("Problem.thy" if isabelle else "Problem.lean")
@@ -75,10 +80,11 @@ async def attempt(
 
 
 async def main(arguments: argparse.Namespace) -> None:
-    rows = [json.loads(line) for line in arguments.corpus.read_text().splitlines()]
+    published = {row["name"]: row for row in rows_of(arguments.statements or arguments.corpus)}
+    rows = [published.get(row["name"], {}) | row for row in rows_of(arguments.corpus)]
     rows = [row for row in rows if not arguments.only or row["name"] in arguments.only]
     arguments.results.touch()
-    results = [json.loads(line) for line in arguments.results.read_text().splitlines()]
+    results = rows_of(arguments.results)
     settings = Settings(timeout=arguments.timeout, check_timeout=30, jobs=arguments.jobs)
     async with open_provers(settings, lambda line: None) as provers:
         for method in arguments.methods:
@@ -121,6 +127,7 @@ if __name__ == "__main__":
     parser.add_argument("methods", nargs="+")
     parser.add_argument("--timeout", type=float, default=60)
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--statements", type=Path)
     parser.add_argument("--failing", action="store_true")
     parser.add_argument("--only", action="append", help="a problem's name")
     anyio.run(main, parser.parse_args())
