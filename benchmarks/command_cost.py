@@ -141,12 +141,9 @@ def long(file: str, folder: Path) -> None:
     before = check()
     holed.write(path)
     cost, after = solved(path, "--timeout", "3"), check()
-    lines, checks = (
-        len(source.text.splitlines()),
-        (cost.seconds - cost.searching) * 2 / (before + after),
-    )
+    lines, beyond = len(source.text.splitlines()), cost.seconds - cost.searching
     print(f"{lines} lines, plain check {before:.1f} and {after:.1f} s: {cost}")
-    print(f"beyond the search, {checks:.2f} plain checks")
+    print(f"beyond the search, {2 * beyond / (before + after):.2f} plain checks")
 
 
 if __name__ == "__main__":

@@ -48,9 +48,9 @@ async def plain_check(prover: LeanProver, source: Source, theorem_at: int) -> fl
 
     def job(worker: Worker, _: Callable[[bool], None]) -> float:
         begin = {"op": "begin", "text": source.text, "path": "P.lean", "setup": context.setup}
-        worker.ask(Reply, 300, {**begin, "file": file, "replay": False})
+        worker.ask(Reply, 300, {**begin, "file": file, "replay": False, "behind": False})
         worker.progress[file] = 1
-        request = {"op": "next", "file": file, "elaborate": True, "report": False, "command": 0}
+        request = {"op": "next", "file": file, "elaborate": True, "report": False}
         while True:
             started = cpu_seconds(prover)
             if worker.ask(Report, 300, request).span[1] > theorem_at:

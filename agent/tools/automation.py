@@ -27,13 +27,12 @@ def automation(effort: Effort) -> Closer:
         async def counterexample() -> Result:
             return await refute(task, hole.state) or GaveUp("quick automation")
 
+        # A claim is likelier to be false where a proof of it has failed.
+        first: list[Work] = [counterexample, partial(hammer, task, hole, Effort.STRUCTURAL)]
         rounds: dict[Effort, list[Work]] = {
             Effort.QUICK: [partial(hammer, task, hole, Effort.QUICK)],
             Effort.STRUCTURAL: [
-                # A claim is likelier to be false where a proof of it has failed.
-                *[counterexample] * bool(hole.failed),
-                partial(hammer, task, hole, Effort.STRUCTURAL),
-                counterexample,
+                *(first if hole.failed else first[::-1]),
                 *(partial(tool, task, hole) for tool in installed_tools()),
                 partial(_splits, task, hole, Effort.QUICK, _QUICK_SPLITS),
             ],

@@ -1,5 +1,6 @@
 """Puts together what different drafts of one goal have proved."""
 
+import re
 from dataclasses import replace
 
 from agent.graph.results import Closed, GaveUp, Result
@@ -12,6 +13,8 @@ from agent.tools.semi_proof import find_semi_proof
 
 _MOST_DRAFTS = 8
 _MOST_CLAIMS = 16
+_CLAIM = re.compile(r"have\b")
+_LABEL = re.compile(r"\Ahave\s+([\w']+)")
 
 
 async def pool(task: Task) -> Result:
@@ -22,8 +25,16 @@ async def pool(task: Task) -> Result:
         return GaveUp("nothing to pool")
     drafts = [await task.document.outline(task.state, text) for text in texts]
     base, *others = sorted(drafts, key=lambda draft: -len(_proved(draft)))
+    # A borrowed claim must not hide a fact that the draft cites.
+    cited = " ".join([task.theorem.target.statement, *(step.text for step in base.walk())])
+    taken = set(re.findall(r"[\w']+", cited))
     own = {claim.text for claim in _proved(base)}
-    borrowed = {c.text: c for draft in others for c in _proved(draft) if c.text not in own}
+    borrowed = {
+        claim.text: claim
+        for draft in others
+        for claim in _proved(draft)
+        if claim.text not in own and taken.isdisjoint(_LABEL.findall(claim.text))
+    }
     if not borrowed:
         return GaveUp("nothing to pool")
 
@@ -39,9 +50,9 @@ async def pool(task: Task) -> Result:
 
 
 def _proved(draft: Block) -> list[Step]:
-    """Its outermost claims that have no hole. One that does not fit elsewhere will be skipped."""
+    """Its outermost claims that have no hole, and that no fact is chained into."""
 
     def is_whole(step: Step) -> bool:
         return all(not slot.rest and all(map(is_whole, slot.steps)) for slot in step.slots)
 
-    return [step for step in draft.steps if len(step.slots) == 1 and is_whole(step)]
+    return [step for step in draft.steps if _CLAIM.match(step.text) and is_whole(step)]

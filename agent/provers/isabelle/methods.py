@@ -84,7 +84,7 @@ def structural(at: Prospect, fitting: Fitting) -> Iterator[Recipe]:
     )
     # Unless this is a step in the midst of an argument.
     yield from islice(inductions, 1 if at.in_induction or survey.using else None)
-    # In step, since each is a list of ever less likely tries.
+    # In step, since each is a list of ever less likely tries. Subsets are cheap: three a row.
     subsets = _by_subsets(at)
     tries = by_topic(at), _numeric(at), _by_library(at, fitting), _by_few_facts(at), _special(at)
     for row in zip_longest(*tries, subsets, subsets, subsets):

@@ -48,12 +48,18 @@ _LEMMAS = (
     (r"Nat\.dvd_sub'", "Nat.dvd_sub"),
     (r"Dvd\.dvd\.mul_(left|right)", r"Nat.dvd_mul_\1_of_dvd"),
     (r"(\w+)\.mul_(left|right)", r"Nat.dvd_mul_\2_of_dvd \1"),
+    (
+        r"(?:Nat|Int)\.even_or_odd' (\w+)",
+        r"(⟨\1 / 2, by omega⟩ : ∃ k, \1 = 2 * k ∨ \1 = 2 * k + 1)",
+    ),
 )
 """Those that no search for a near name finds."""
+_MISSES_LEMMA = re.compile(r"dvd_sub'|even_or_odd'|(?:Exists|dvd)\.mul_(?:left|right)")
 
 
-def core_names(text: str, tactics: frozenset[str]) -> str:
-    for pattern, replacement in _LEMMAS if "norm_num" not in tactics else ():
+def core_names(text: str, message: str) -> str:
+    """Only where Lean misses one: core has a `mul_right` of its own, for `Coprime`."""
+    for pattern, replacement in _LEMMAS if _MISSES_LEMMA.search(message) else ():
         text = re.sub(rf"(?<![\w.']){pattern}(?![\w'.])", replacement, text)
     return text
 

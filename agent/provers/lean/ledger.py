@@ -109,7 +109,7 @@ class Ledger:
         return entry
 
     def blame(self, entry: Entry, error: str | None) -> None:
-        """Notes what failed in a proof. A hole that has replaced it is then no hole of its own."""
+        """Notes what failed in the proof that a hole has replaced."""
         old = entry.declaration
         holes = tuple(hole for hole in old.holes if not error or hole != old.id)
         declaration = replace(old, error=error, holes=holes)

@@ -64,7 +64,7 @@ def _in_arithmetic_notation(case: Block) -> Block:
 async def _variants(at: Situation, text: str, message: str) -> AsyncIterator[str]:
     if "Decidable" not in message and (spelled := re.sub("[ℕℤ]", lambda m: _TYPES[m[0]], text)):
         text = spelled if "norm_num" not in at.tactics else text
-    text = core_names(text, at.tactics)
+    text = core_names(text, message)
     yield text
     for renamed in _renamed(at, text):
         yield renamed

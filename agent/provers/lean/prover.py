@@ -15,7 +15,7 @@ from agent.provers.lean.document import LANGUAGE, LeanDocument
 from agent.provers.lean.fence import may_run_code
 from agent.provers.lean.pool import Job, Pool, can_sandbox, open_pool
 from agent.provers.lean.project import Projects
-from agent.provers.lean.survey import Survey
+from agent.provers.lean.survey import Inconclusive, Survey
 from agent.provers.lean.transcript import Transcript
 from agent.provers.lean.worker import Died, Rejected, Worker
 from agent.provers.statements import Statements
@@ -37,11 +37,16 @@ class LeanProver:
 
     @asynccontextmanager
     async def open(self, source: Source, named: Sequence[str] = ()) -> AsyncIterator[Document]:
-        async with self._surveyed(source, self.pool) as survey:
+        # Each target that is searched keeps a worker busy.
+        followers = min(len(self.pool.workers), len(named) or len(self.pool.workers)) - 1
+        async with self._surveyed(source, self.pool, followers=followers) as survey:
             trust_compiler = LANGUAGE.trusts(self._settings.trust_compiler)
             yield LeanDocument(survey, self.pool, trust_compiler=trust_compiler)
 
     async def examine(self, source: Source) -> Examination:
+        with suppress(Inconclusive):
+            async with self._surveyed(source, self.checkers, behind=True) as survey:
+                return survey.examination
         async with self._surveyed(source, self.checkers) as survey:
             return survey.examination
 
@@ -49,10 +54,12 @@ class LeanProver:
         return open_statements(source, partial(self._surveyed, pool=self.pool), self.pool)
 
     @asynccontextmanager
-    async def _surveyed(self, source: Source, pool: Pool) -> AsyncIterator[Survey]:
+    async def _surveyed(
+        self, source: Source, pool: Pool, *, followers: int = 0, behind: bool = False
+    ) -> AsyncIterator[Survey]:
         context = await self._projects.context(source)
         transcript = Transcript(pool.open_file(), self._settings.check_timeout)
-        survey = Survey(source, context, transcript, final=pool is self.checkers)
+        survey = Survey(source, context, transcript, final=pool is self.checkers, behind=behind)
 
         def job(worker: Worker, checkpoint: Callable[[bool], None]) -> None:
             try:
@@ -62,7 +69,7 @@ class LeanProver:
                     worker.reset()
 
         try:
-            await _followed(survey, pool, job)
+            await _followed(survey, pool, job, followers)
             yield survey
         finally:
             pool.close_file(transcript.file)
@@ -80,7 +87,7 @@ class LeanProver:
         }
 
 
-async def _followed(survey: Survey, pool: Pool, job: Job[None]) -> None:
+async def _followed(survey: Survey, pool: Pool, job: Job[None], followers: int) -> None:
     """Runs the survey. For each target after the first, one more worker follows it down the file.
 
     Otherwise the first search that such a worker gets would spend its own time on that.
@@ -94,15 +101,14 @@ async def _followed(survey: Survey, pool: Pool, job: Job[None]) -> None:
                 checkpoint(False)
 
     async def recruit() -> None:
-        for busy in range(1, len(pool.workers)):
+        for busy in range(1, followers + 1):
             while len(survey.troubles) <= busy:
                 await anyio.sleep(_FOLLOW_SECONDS)
             group.start_soon(pool.run, survey.context.imports, keep_up)
 
     with plain_errors():
         async with anyio.create_task_group() as group:
-            if not survey.final:
-                group.start_soon(recruit)
+            group.start_soon(recruit)
             await pool.run(survey.context.imports, job)
             group.cancel_scope.cancel()
 

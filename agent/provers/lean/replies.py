@@ -151,17 +151,12 @@ class Counterexample(Reply):
     values: str | None
 
 
-class Refusal(Reply):
-    command: int
-    message: str
-
-
 class Ended(Reply):
     replaced: tuple[str, ...]
     """The definitions for which compiled code runs something else."""
     equations: tuple[str, ...]
-    refusals: tuple[Refusal, ...]
-    """Those of the final check's second pass through the kernel."""
+    accepted_all: bool
+    """The kernel has refused nothing in the final check's second pass."""
 
 
 class Resolved(Reply):

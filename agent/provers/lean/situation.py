@@ -71,7 +71,8 @@ class Situation:
 
 def names_in(text: str) -> list[str]:
     """Those that could be lemmas: variables and most tactics have no `.` or `_`."""
-    names = [m[0] for m in re.finditer(rf"(?<![\w.']){NAME}", masked(text))]
+    written = re.findall(rf"(?<![\w.']){NAME}", masked(text))
+    names = [re.sub(r"(?:\.(?:mpr?|symm|[12]))+$", "", name) for name in written]
     likely = [
         name
         for name in dict.fromkeys(names)

@@ -12,7 +12,7 @@ from agent.provers.lean.ledger import Entry, Ledger
 from agent.provers.lean.lexer import masked
 from agent.provers.lean.locating import Located, Patch, Unlocated, extent, locate
 from agent.provers.lean.project import Context
-from agent.provers.lean.replies import Begun, Ended, Refusal, Region, Report, Span, Written
+from agent.provers.lean.replies import Begun, Ended, Region, Report, Span, Written
 from agent.provers.lean.transcript import IMPORT_SECONDS, Transcript
 from agent.provers.lean.transcript import Entry as Request
 from agent.provers.lean.worker import Died, Hung, Rejected, Worker
@@ -24,6 +24,10 @@ _NEXT_TOKEN = re.compile(r"\S")
 _THEOREMS = ("theorem", "lemma", "example")
 TIMED_OUT = "it does not check within --check-timeout"
 _PRELUDE = "`prelude`, which lets a file define what the kernel takes on trust"
+
+
+class Inconclusive(Exception):
+    """A final check that ran `behind` has to be made again, with a verdict for each command."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Survey:
     transcript: Transcript
     final: bool
     """The final check replays each constant through the kernel, and needs no states."""
+    behind: bool = False
+    """That replay runs beside the elaborator, and can then only confirm the file as a whole."""
     troubles: list[Trouble] = field(default_factory=list)
     written: list[Written] = field(default_factory=list)
     """The declarations that parse."""
@@ -54,8 +60,6 @@ class Survey:
         self._code = masked(self.source.text)
         self._faults: list[Fault] = []
         self._broken: set[str] = set()
-        self._commands: list[tuple[int, int]] = []
-        """The offset of each, and how many entries the ledger had before it."""
 
     def run(self, worker: Worker, checkpoint: Callable[[bool], None]) -> None:
         self._worker, self._checkpoint = worker, checkpoint
@@ -67,17 +71,12 @@ class Survey:
                 last, offset = self._command(offset)
                 if last:
                     break
-            # The kernel's second pass may have all of the first still before it.
-            limit = self.transcript.limit + time.monotonic() - started
-            request = {"op": "end", "file": self.transcript.file}
-            ended = self._repeating(lambda: worker.ask(Ended, limit, request))
+            ended = self._end(time.monotonic() - started)
         except (Died, Rejected) as error:
             raise Unavailable(
                 f"Lean cannot check {self.source.path}: {error}. Does plain `lean` check it, and"
                 " is there memory to spare?"
             ) from error
-        for refusal in ended.refusals:
-            self._refuse(refusal)
         oracles = [f"the compiled replacement of {name}" for name in sorted(ended.replaced)]
         declarations = self.ledger.declarations(oracles, ended.equations)
         if "prelude" in masked(self.context.header).split():
@@ -90,13 +89,19 @@ class Survey:
             self.context.modules,
         )
 
-    def _refuse(self, refusal: Refusal) -> None:
-        (offset, first), *later = self._commands[refusal.command :]
-        entries = list(self.ledger.entries.values())[first : later[0][1] if later else None]
-        for entry in entries:
-            self.ledger.blame(entry, entry.declaration.error or refusal.message)
-        if not entries:
-            self._faults.append(Fault(self.source.line_at(offset), refusal.message))
+    def _end(self, seconds_so_far: float) -> Ended:
+        request = {"op": "end", "file": self.transcript.file}
+        if not self.behind:
+            return self._repeating(lambda: self._worker.ask(Ended, self.transcript.limit, request))
+        try:
+            # The second pass may have all of the first still before it.
+            ended = self._worker.ask(Ended, self.transcript.limit + seconds_so_far, request)
+        except Died as error:
+            raise Inconclusive from error
+        # A process that took over from a lost one may have made other constants.
+        if not ended.accepted_all or self.transcript.replayed:
+            raise Inconclusive
+        return ended
 
     def _begin(self) -> Begun:
         request = {
@@ -105,6 +110,7 @@ class Survey:
             "path": str(self.source.path.absolute()),
             "setup": self.context.setup,
             "replay": self.final,
+            "behind": self.behind,
             "file": self.transcript.file,
         }
         try:
@@ -134,12 +140,11 @@ class Survey:
 
     def _command(self, offset: int | None) -> tuple[bool, int | None]:
         """Gives whether the file has ended, and where it goes on after a syntax error."""
-        step = {"op": "next", "offset": offset, "elaborate": True, "command": len(self._commands)}
+        step = {"op": "next", "offset": offset, "elaborate": True}
         skip = {**step, "elaborate": False}
         first = self._report(step, None) or self._report(skip, None)
         if first is None:
             raise Died("it ends each time that it reads a command")
-        self._commands.append((first.span[0], len(self.ledger.entries)))
         strays = [p for p in first.problems if p.syntactic and p.offset < first.span[0]]
         self._faults += [Fault(self.source.line_at(p.offset), p.message) for p in strays[:1]]
         problems = tuple(p for p in first.problems if p not in strays)

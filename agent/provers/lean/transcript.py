@@ -26,6 +26,8 @@ class Transcript:
     """How many entries lead to each site."""
     farthest: int = 0
     """How many lead to the last site so far."""
+    replayed: bool = False
+    """A second process has gone through it."""
 
     def add(self, worker: Worker, entry: Entry, report: Report | None = None) -> None:
         """Records what this worker has just done."""
@@ -39,6 +41,7 @@ class Transcript:
     def replay(self, worker: Worker, count: int, checkpoint: Callable[[bool], None]) -> None:
         for done in range(worker.progress.get(self.file, 0), count):
             checkpoint(False)
+            self.replayed = True
             entry = self.entries[done]
             request = {**entry.request, "file": self.file, "report": False}
             if done:

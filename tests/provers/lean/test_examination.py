@@ -8,6 +8,10 @@ from tests.tricks import lean as tricks
 
 pytestmark = pytest.mark.anyio
 
+FORGED_EQUATION = (
+    "by\n  have : 1 = 2 := by set_option debug.skipKernelTC true in decide +kernel\n  omega"
+)
+
 
 @pytest.fixture
 def verdicts(lean, tmp_path):
@@ -99,10 +103,11 @@ async def test_code_that_the_kernel_never_sees_has_to_stay_the_same(verdicts, de
     assert "does not check" not in verdict.reasons[0]
 
 
-async def test_evaluation_rests_on_an_unproved_equation_for_the_compiler(verdicts):
+@pytest.mark.parametrize("proof", ["sorry", FORGED_EQUATION], ids=["hole", "forgery"])
+async def test_evaluation_rests_on_an_unproved_equation_for_the_compiler(verdicts, proof):
     text = (
         "def one (n : Nat) := n\ndef two (n : Nat) := n + 1\n"
-        "@[csimp] theorem same : @one = @two := sorry\ntheorem t : one 1 = 2 := by native_decide"
+        f"@[csimp] theorem same : @one = @two := {proof}\ntheorem t : one 1 = 2 := by native_decide"
     )
     assert (await verdicts(text, text))["t"].depends_on == ("same",)
 

@@ -167,6 +167,16 @@ theorem fine (n : Nat) : n ≤ n + 1 := by sorry
         ("(a b : Int) (h : (a - 9) ^ 2 + 3 * b ^ 2 = 0) : a = 9", "sorry", "le_sq (a - 9)"),
         ("(a : Nat) (h : 7 ≤ a) : 7 * a ^ 2 ≤ a ^ 3", "nlinarith", "(a ^ 2 : Nat)"),
         ("(a b : Nat) (h : a ∣ b) : a ∣ 5 * b", "exact h.mul_left 5", "dvd_mul_left_of_dvd h 5"),
+        (
+            "(a : Int) (h : (a - 1) * a = 0) : a - 1 = 0 ∨ a = 0",
+            "exact mul_eq_zero.mp h",
+            "Int.mul_eq_zero.mp",
+        ),
+        (
+            "(a : Nat) : a % 2 < 2",
+            "obtain ⟨k, h⟩ := Nat.even_or_odd' a\n  omega",
+            "⟨a / 2, by omega⟩",
+        ),
         ("(a : Int) : a ^ 2 % 3 ≠ 2", "sorry", "3 * q"),
         ("(n : Nat) : [n].reverse.length = 1", "cases n with\n  | zero => rfl", "| succ"),
     ],

@@ -63,8 +63,10 @@ fun looping ctxt given goal facts =
     val (open_facts, ground) = List.partition (general o #2) facts;
     val (known, others) =
       List.partition (member (op aconv) (Synchronized.value suspects) o Thm.prop_of o #2) facts;
-    fun noted wild = tap (fn _ =>
-      Synchronized.change suspects (take 12 o union (op aconv) (map (Thm.prop_of o #2) wild))) wild;
+    fun noted wild =
+      (if in_time ()
+       then Synchronized.change suspects (take 12 o union (op aconv) (map (Thm.prop_of o #2) wild))
+       else (); wild);
   in
     if null facts orelse ends 0.15 facts orelse not (ends 0.1 []) then []
     else if not (null known) andalso ends 0.15 others then known

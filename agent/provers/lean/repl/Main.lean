@@ -46,13 +46,14 @@ def setFile (request : Json) (file : File) : ServeM Unit := do
 
 def begin (request : Json) : ServeM Json := do
   let text := Text.of (← field request "text") (← field request "path")
-  let (file, axioms) ← File.begin text (← field request "setup") (← field request "replay")
+  let (replay, behind) := (← field request "replay", ← field request "behind")
+  let (file, axioms) ← File.begin text (← field request "setup") replay behind
   setFile request file
   return json% { axioms: $axioms }
 
 /-- The file's next command, or the one at `offset`. -/
 def next (request : Json) (stop : IO.CancelToken) : ServeM Json := do
-  let file := { ← lookUp (← get).files request "file" with command := ← field request "command" }
+  let file ← lookUp (← get).files request "file"
   let offset : Option Nat ← field request "offset"
   let parser := (offset.map fun offset => { pos := file.text.pos offset }).getD file.parser
   let options := {
@@ -126,7 +127,7 @@ def answer (request : Json) (stop : IO.CancelToken) : ServeM Json := do
     let env := file.state.env
     return json% {
       replaced: $(replacedDefinitions env), equations: $(compilerEquations env),
-      refusals: $(file.refusals) }
+      acceptedAll: $(file.acceptedAll) }
   | "step" => runStep (← lookUp (← get).states request "state") request stop
   | op => ask (← lookUp (← get).states request "state") op request stop
 

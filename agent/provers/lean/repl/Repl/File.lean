@@ -17,14 +17,14 @@ structure File where
   /-- For the final check. -/
   replayed : Option (Task Replay)
   previousReplayed : Option (Task Replay)
-  /-- The number that the last command was given. -/
-  command : Nat := 0
+  /-- The kernel's second pass may lag, so no report has its verdict. -/
+  behind : Bool
 
 /-- Waits for the kernel's second pass. -/
-def File.refusals (file : File) : Array Refusal :=
+def File.acceptedAll (file : File) : Bool :=
   match file.replayed with
-  | some replayed => replayed.get.refusals
-  | none => #[]
+  | some replayed => replayed.get.acceptedAll
+  | none => true
 
 structure Problem where
   offset : Nat
@@ -66,7 +66,8 @@ private def importHeader (header : ModuleHeader) (setup : ModuleSetup) :
   imported.set (header, result)
   return result
 
-def File.begin (text : Text) (setup : ModuleSetup) (replay : Bool) : IO (File × Array String) := do
+def File.begin (text : Text) (setup : ModuleSetup) (replay behind : Bool) :
+    IO (File × Array String) := do
   let (stx, parser, messages) ← Parser.parseHeader text.input
   if let some problem := (← problems text messages true)[0]? then throw (.userError problem.message)
   let header := HeaderSyntax.toModuleHeader stx
@@ -75,7 +76,8 @@ def File.begin (text : Text) (setup : ModuleSetup) (replay : Bool) : IO (File ×
   let options := Elab.async.set (← Language.Lean.reparseOptions setup.options.toOptions) false
   let state := Command.mkState env {} options
   let replayed := if replay then some (.pure { env }) else none
-  return ({ text, parser, state, previous := state, replayed, previousReplayed := replayed }, axioms)
+  let file := { text, parser, state, previous := state, replayed, previousReplayed := replayed, behind }
+  return (file, axioms)
 
 private def parse (text : Text) (parser : Parser.ModuleParserState) (state : Command.State) :=
   let scope := state.scopes.head!
@@ -159,8 +161,7 @@ def File.run (file : File) (text : Text) (parser : Parser.ModuleParserState) (op
   let exampleEnv := if isExample then after.infoState.trees.findSome? exampleEnv? else none
   let env := exampleEnv.getD after.env
   let added := addedConstants before.env env
-  -- Also with no report: a process that takes over from a lost one has to find its refusals again.
-  let replayed ← file.replayed.mapM (Replay.extend · file.command added exampleEnv.isNone)
+  let replayed ← file.replayed.mapM (Replay.extend · added exampleEnv.isNone)
   let file := { file with state, replayed }
   let visits ← survivingVisits after.messages
   unless options.report do return (file, next, report, visits)
@@ -178,6 +179,10 @@ def File.run (file : File) (text : Text) (parser : Parser.ModuleParserState) (op
   report := { report with constants := constants.map fun constant =>
     if constant.userName.toName matches .str _ "_example" then { constant with span := place }
     else constant }
+  if let (some replayed, false) := (replayed, file.behind) then
+    if let (some refusal, true) := (replayed.get.refusal, report.problems.isEmpty) then
+      let message := s!"the kernel refuses it: {refusal}"
+      report := { report with problems := #[{ offset := report.span.1, message, syntactic := false }] }
   return (file, next, report, visits)
 
 end Repl

@@ -1,29 +1,24 @@
 import Lean
 
-/-! The final check's second pass through the kernel. It runs on a thread behind the elaborator. -/
+/-! The final check's second pass through the kernel, as a chain of tasks. -/
 
 open Lean
 
 namespace Repl
 
-structure Refusal where
-  command : Nat
-  message : String
-  deriving ToJson
-
 structure Replay where
   /-- The imports, and what the kernel has accepted a second time. -/
   env : Environment
-  refusals : Array Refusal := #[]
+  /-- Why it has refused the last command. -/
+  refusal : Option String := none
+  acceptedAll : Bool := true
 
 /-- Queues the constants of one command. Those of an example are checked, and not `kept`. -/
-def Replay.extend (before : Task Replay) (command : Nat) (added : Array ConstantInfo)
-    (kept : Bool) : BaseIO (Task Replay) :=
+def Replay.extend (before : Task Replay) (added : Array ConstantInfo) (kept : Bool) :
+    BaseIO (Task Replay) :=
   BaseIO.mapTask (t := before) fun replay => do
     match ← (replay.env.replay (.ofArray (added.map fun info => (info.name, info)))).toBaseIO with
-    | .ok env => return if kept then { replay with env } else replay
-    | .error error =>
-      let message := s!"the kernel refuses it: {error}"
-      return { replay with refusals := replay.refusals.push { command, message } }
+    | .ok env => return { replay with env := if kept then env else replay.env, refusal := none }
+    | .error error => return { replay with refusal := toString error, acceptedAll := false }
 
 end Repl
