@@ -13,8 +13,9 @@ from agent.tools.semi_proof import find_semi_proof
 
 _MOST_DRAFTS = 8
 _MOST_CLAIMS = 16
+_WORD = re.compile(r"[\w']+")
 _CLAIM = re.compile(r"have\b")
-_LABEL = re.compile(r"\Ahave\s+([\w']+)")
+_LABEL = re.compile(r"\Ahave\s+([^\W\d][\w']*)")
 
 
 async def pool(task: Task) -> Result:
@@ -25,16 +26,16 @@ async def pool(task: Task) -> Result:
         return GaveUp("nothing to pool")
     drafts = [await task.document.outline(task.state, text) for text in texts]
     base, *others = sorted(drafts, key=lambda draft: -len(_proved(draft)))
-    # A borrowed claim must not hide a fact that the draft cites.
-    cited = " ".join([task.theorem.target.statement, *(step.text for step in base.walk())])
-    taken = set(re.findall(r"[\w']+", cited))
     own = {claim.text for claim in _proved(base)}
-    borrowed = {
-        claim.text: claim
-        for draft in others
-        for claim in _proved(draft)
-        if claim.text not in own and taken.isdisjoint(_LABEL.findall(claim.text))
-    }
+    taken = set(_WORD.findall(task.theorem.target.statement + task.document.render(base)))
+    borrowed = {}
+    for number, other in enumerate(others, 2):
+        # A borrowed claim must not hide a fact that the draft cites.
+        new = [claim for claim in _proved(other) if claim.text not in own]
+        clashes = taken & {label for claim in new for label in _LABEL.findall(claim.text)}
+        text = _relabelled(task.document.render(other), clashes, number)
+        claims = _proved(await task.document.outline(task.state, text))
+        borrowed |= {claim.text: claim for claim in claims if claim.text not in own}
     if not borrowed:
         return GaveUp("nothing to pool")
 
@@ -47,6 +48,10 @@ async def pool(task: Task) -> Result:
     semi = await find_semi_proof(task, task.state, replace(base, steps=steps), remedy=mend_or_skip)
     result = await prune(task, semi, Effort.QUICK)
     return replace(result, by=result.by | {"pool"}) if isinstance(result, Closed) else result
+
+
+def _relabelled(text: str, labels: set[str], number: int) -> str:
+    return _WORD.sub(lambda word: f"{word[0]}_{number}" if word[0] in labels else word[0], text)
 
 
 def _proved(draft: Block) -> list[Step]:

@@ -6,8 +6,8 @@ from tests.scripted import scripted
 pytestmark = pytest.mark.anyio
 
 HALF = {
-    LEAN: "have root{n} : ∃ n : Nat, n * n = {n} := by\n  exact ⟨{root}, rfl⟩\nomega",
-    ISABELLE: 'proof -\n  have root{n}: "∃n::nat. n * n = {n}" by (rule exI[of _ {root}]) simp\n'
+    LEAN: "have root : ∃ n : Nat, n * n = {n} := by\n  exact ⟨{root}, rfl⟩\nomega",
+    ISABELLE: 'proof -\n  have root: "∃n::nat. n * n = {n}" by (rule exI[of _ {root}]) simp\n'
     "  show ?thesis by simp\nqed",
 }
 
@@ -20,3 +20,4 @@ async def test_two_drafts_that_each_prove_a_half_need_no_third(solve, problem):
         (theorem,) = (await solve(problem.file, problem.text, **options)).theorems
     assert (theorem.status, theorem.model_calls) == ("proved", 2)
     assert "pool" in theorem.by
+    assert "root_2" in theorem.proof
