@@ -1,11 +1,16 @@
 """The prover's own automation, tried on one hole."""
 
+import anyio
+
 from agent.graph.results import Closed, GaveUp, Result
 from agent.provers.interface import Advanced, Effort
 from agent.provers.outline import Step
 from agent.task import Hole, Task, locate
-from agent.tools.race import first_of
+from agent.tools.race import racing
 from agent.tools.reuse import pursue
+
+_ALONE_SECONDS = 1
+"""A round that takes longer gets every core."""
 
 
 async def hammer(task: Task, hole: Hole, effort: Effort) -> Result:
@@ -40,6 +45,17 @@ async def _try_methods(task: Task, hole: Hole, key: str, effort: Effort) -> Resu
                     return Closed(proof, frozenset({"hammer"}), outcome.uses, task.depth)
         return GaveUp(f"automation, up to the {effort.name.lower()} round")
 
-    # In order where methods are fast, so that the plainest one wins. Otherwise on every core.
-    width = 1 if effort <= Effort.QUICK else task.settings.jobs
-    return await first_of([worker] * width)
+    # In order where methods are fast, so that the plainest one wins and none is run in vain.
+    async with racing() as race:
+        with anyio.CancelScope() as waiting:
+
+            async def first() -> Result:
+                result = await worker()
+                waiting.cancel()
+                return result
+
+            race.start(first)
+            await anyio.sleep(_ALONE_SECONDS)
+            for _ in range(task.settings.jobs - 1 if effort > Effort.QUICK else 0):
+                race.start(worker)
+    return race.result
