@@ -28,7 +28,7 @@ async def pool(task: Task) -> Result:
     base, *others = sorted(drafts, key=lambda draft: -len(_proved(draft)))
     own = {claim.text for claim in _proved(base)}
     taken = set(_WORD.findall(task.theorem.target.statement + task.document.render(base)))
-    borrowed = {}
+    borrowed: dict[str, Step] = {}
     for number, other in enumerate(others, 2):
         # A borrowed claim must not hide a fact that the draft cites.
         new = [claim for claim in _proved(other) if claim.text not in own]
