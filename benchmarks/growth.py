@@ -7,6 +7,7 @@ A sample is taken after each file. `graph` is the size of all that the run's gra
 
 import argparse
 import gc
+import json
 import sys
 import tempfile
 from collections import Counter
@@ -46,6 +47,15 @@ def graph_bytes() -> int:
     return total
 
 
+def held_files(process: psutil.Process) -> int:
+    """Without those of /proc, which the watch on the workers' memory may be reading just now."""
+    count = 0
+    for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            count += not descriptor.readlink().is_relative_to("/proc")
+    return count
+
+
 def sample() -> dict[str, float]:
     us, provers = psutil.Process(), Counter[str]()
     for child in us.children(recursive=True):
@@ -55,7 +65,7 @@ def sample() -> dict[str, float]:
     return {
         "processes": provers["count"],
         "threads": us.num_threads(),
-        "our files": us.num_fds(),
+        "our files": held_files(us),
         "their files": provers["files"],
         "our MB": round(us.memory_info().rss / 2**20, 1),
         "graph MB": round(graph_bytes() / 2**20, 1),
@@ -81,14 +91,14 @@ async def measure(
 
 async def main(arguments: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        async with open_provers(Settings(jobs=arguments.jobs), print) as provers:
+        async with open_provers(Settings(jobs=arguments.jobs), lambda line: None) as provers:
             sizes = arguments.files, arguments.targets
             statuses, samples = await measure(
                 Path(folder), arguments.prover, *sizes, provers, arguments.jobs
             )
     for number, figures in enumerate(samples, 1):
-        print(number * arguments.targets, figures)
-    print(dict(statuses))
+        print(json.dumps({"targets": number * arguments.targets, **figures}))
+    print(json.dumps(statuses))
 
 
 if __name__ == "__main__":

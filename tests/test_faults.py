@@ -1,9 +1,11 @@
 """Small versions of the campaigns in `benchmarks/`, and a disk that is full or read-only."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from agent.errors import BadInput
@@ -12,7 +14,7 @@ from agent.provers.lean.pool import can_sandbox
 from agent.settings import Settings
 from agent.solving.files import read_files
 from benchmarks import growth, kills, limits
-from tests.conftest import need
+from tests.conftest import ROOT, need
 
 HOLE = "theorem t : 1 = 1 := sorry\n"
 
@@ -30,13 +32,26 @@ def test_a_kill_changes_no_status(usual, victim):
     assert kills.trial(victim, "lean", usual, seed="2")["faults"] == []
 
 
-@pytest.mark.anyio
-async def test_processes_and_open_files_do_not_grow_with_the_targets(provers, tmp_path):
+def test_processes_and_open_files_do_not_grow_with_the_targets():
+    """In a process of its own, with one worker: workers start on demand, a second at any time."""
     need(".lean")
-    statuses, (first, *_, last) = await growth.measure(tmp_path, "lean", 4, 5, provers, jobs=1)
+    sizes = ["--files", "4", "--targets", "5", "--jobs", "1"]
+    campaign = [sys.executable, "-m", "benchmarks.growth", "lean", *sizes]
+    output = subprocess.check_output(campaign, cwd=ROOT, text=True)
+    first, *_, last, statuses = map(json.loads, output.splitlines())
     assert statuses == {"proved": 20}
     for figure in "processes", "our files":
-        assert last[figure] <= first[figure]
+        assert 0 < last[figure] <= first[figure], figure
+
+
+def test_a_file_that_is_held_counts_and_a_look_at_proc_does_not(tmp_path):
+    with (tmp_path / "held").open("w") as held, Path("/proc/stat").open() as watched:
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        files = held.fileno(), watched.fileno()
+        with psutil.Popen(["cat"], bufsize=0, pass_fds=files, **pipes) as child:
+            child.stdin.write(b".")
+            child.stdout.read(1)  # It has now closed what it opens to start.
+            assert growth.held_files(child) == len(pipes) + 1
 
 
 @pytest.mark.anyio
