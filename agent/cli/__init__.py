@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
 import gc
 import sys
 from io import TextIOWrapper
@@ -33,6 +34,8 @@ for command in (
 def main() -> None:
     # Proofs are not ASCII, whatever the locale says.
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace")
-    # At its default, the collector goes through the imported modules again and again.
+    # At its default, the collector goes through the imported modules again and again, and
+    # once more at the exit.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     app()

@@ -92,11 +92,12 @@ async def _followed(survey: Survey, pool: Pool, job: Job[None], followers: int) 
 
     Otherwise the first search that such a worker gets would spend its own time on that.
     """
+    transcript = survey.transcript
 
     def keep_up(worker: Worker, checkpoint: Callable[[bool], None]) -> None:
         with suppress(Died, Rejected):
             while True:
-                survey.transcript.replay(worker, survey.transcript.farthest, checkpoint)
+                transcript.replay(worker, transcript.farthest, checkpoint, checking=False)
                 time.sleep(_FOLLOW_SECONDS)
                 checkpoint(False)
 

@@ -14,6 +14,8 @@ class Entry:
     request: Mapping[str, object]
     sites: tuple[str, ...] = ()
     """The ids of the states that its holes capture."""
+    statement_suffices: bool = False
+    """It is a theorem that checks, and whose proof leaves nothing behind that a search can see."""
 
 
 @dataclass
@@ -38,12 +40,16 @@ class Transcript:
         self._advance(worker, entry, report)
         worker.progress[self.file] = len(self.entries)
 
-    def replay(self, worker: Worker, count: int, checkpoint: Callable[[bool], None]) -> None:
+    def replay(
+        self, worker: Worker, count: int, checkpoint: Callable[[bool], None], *, checking: bool
+    ) -> None:
+        """A worker that is not `checking` the file passes over most of its proofs."""
         for done in range(worker.progress.get(self.file, 0), count):
             checkpoint(False)
             self.replayed = True
             entry = self.entries[done]
-            request = {**entry.request, "file": self.file, "report": False}
+            proofs = checking or not entry.statement_suffices
+            request = {**entry.request, "file": self.file, "report": False, "proofs": proofs}
             if done:
                 self._advance(worker, entry, worker.ask(Report, self.limit, request))
             else:

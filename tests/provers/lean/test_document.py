@@ -140,6 +140,8 @@ async def test_a_key_follows_meaning_and_not_names(opened):
         ("(a : Int) : 0 ≤ a", "a = -1"),
         ("{α : Type u} (xs : List α) : xs.length < 1", "α = Nat, xs = [0]"),
         ("(a : Nat) (h : 4 < a) : 3 < a", None),
+        ("(p q : Prop) (h : p ∨ q) : p", "p = False, q = True"),
+        ("(xs : List Nat) (h : 1 < xs.length) : xs[0] = xs[1]", "xs = [1, 0]"),
         # The fact is false, so the statement is true. That cannot be decided, so nothing is said.
         ("(a : Nat) (h : ∀ n : Nat, n < a) : a = 7", None),
     ],
@@ -157,6 +159,37 @@ async def test_states_are_rebuilt_after_their_process_is_killed(opened, lean):
         for each in lean.pool.workers:
             each.terminate()
         assert (await run(document, slot, "exact Nat.le_of_lt h")).state.done
+
+
+async def test_a_new_process_needs_no_earlier_proof_but_what_it_left_behind(opened, lean, tmp_path):
+    checked = tmp_path / "checked"
+    text = f"""import Lean
+theorem once : 1 < 2 := by
+  run_tac do if ← System.FilePath.pathExists "{checked}" then IO.Process.exit 1
+  decide
+theorem outer : True := by
+  let rec inner : 2 < 3 := by decide
+  trivial
+def three := 3
+theorem three_eq : three = 3 := rfl
+theorem t : 1 < three := sorry
+"""
+    async with opened(text) as (document, state):
+        checked.touch()
+        for each in lean.pool.workers:
+            each.terminate()
+        proof = "dsimp only [three_eq]; exact Nat.lt_trans once outer.inner"
+        assert (await run(document, state, proof)).state.done
+
+
+async def test_the_check_of_a_file_has_every_proof_after_a_restart(opened):
+    text = """theorem sound : 1 < 2 := by decide
+#eval (IO.Process.exit 1 : IO Unit)
+/-- info: 'sound' does not depend on any axioms -/
+#guard_msgs in #print axioms sound
+"""
+    async with opened(text + PAIR) as (document, _):
+        assert [fault.line for fault in document.examination.faults] == [2]
 
 
 async def test_states_are_rebuilt_after_they_have_left_the_cache(opened, monkeypatch):
@@ -200,9 +233,9 @@ async def test_a_worker_for_each_target_goes_through_the_file_with_the_survey(
 ):
     workers, replay = set(), Transcript.replay
 
-    def watched(self, worker, count, checkpoint):
+    def watched(self, worker, *arguments, **options):
         workers.add(worker)
-        replay(self, worker, count, checkpoint)
+        replay(self, worker, *arguments, **options)
 
     monkeypatch.setattr(Transcript, "replay", watched)
     async with opened("example : 1 < 2 := sorry\n" * targets + "#eval IO.sleep 2000"):

@@ -57,7 +57,8 @@ def next (request : Json) (stop : IO.CancelToken) : ServeM Json := do
   let offset : Option Nat ← field request "offset"
   let parser := (offset.map fun offset => { pos := file.text.pos offset }).getD file.parser
   let options := {
-    elaborate := ← field request "elaborate", malformed := false, report := ← field request "report" }
+    elaborate := ← field request "elaborate", malformed := false, report := ← field request "report",
+    proofs := ← field request "proofs" }
   let (file, parser, report, _) ← file.run file.text parser options stop
   setFile request { file with parser }
   return toJson report

@@ -15,6 +15,36 @@ private def combinations (limit : Nat) (rest : α → MetaM (Array β)) (firsts 
     if found.size ≥ limit then return found
     return found ++ (← rest first)
 
+/-- Gives each fact, and the claim, its `Decidable` instance, where one serves for all values. To
+find it anew for each value would take most of the search. -/
+private partial def withDeciders (statement : Expr) : MetaM Expr := do
+  let attach (claim : Expr) := do
+    let type := mkApp (mkConst ``Decidable) claim
+    let .some decidable ← trySynthInstance type | return claim
+    return .app (mkLambda `decider .default type claim) decidable
+  match statement.cleanupAnnotations with
+  | .letE _ _ value body _ => withDeciders (body.instantiate1 value)
+  | .forallE name domain body info => withLocalDecl name info domain fun x => do
+    let domain ← if ← isProp domain then attach domain else pure domain
+    return .forallE name domain ((← withDeciders (body.instantiate1 x)).abstract #[x]) info
+  | claim => attach claim
+
+private def evaluated (claim decidable : Expr) : MetaM (Option (Bool × Expr)) := do
+  let decision := mkApp2 (mkConst ``Decidable.decide) claim decidable
+  let .ok (.const result _) := Kernel.whnf (← getEnv) {} decision | return none
+  unless result == ``true || result == ``false do return none
+  let evaluation ← mkEqRefl (mkConst ``true)
+  return (result == ``true, mkApp3 (mkConst ``of_decide_eq_true) claim decidable evaluation)
+
+/-- The truth of a closed statement, with its proof if it is true. -/
+private def decideByKernel (claim : Expr) : MetaM (Option (Bool × Expr)) := do
+  if let .app (.lam _ type inner _) decidable := claim then
+    if type == mkApp (mkConst ``Decidable) inner then
+      if let some result ← evaluated inner decidable then return result
+  let claim ← Core.betaReduce claim
+  let some decidable ← synthInstance? (mkApp (mkConst ``Decidable) claim) | return none
+  evaluated claim decidable
+
 mutual
 
 /-- Values of a type, no deeper than `size`. -/
@@ -50,16 +80,6 @@ private partial def applications (size : Nat) (partly : Expr) : MetaM (Array Exp
   let .forallE _ domain _ _ ← whnf (← inferType partly) | return #[partly]
   combinations 200 (applications size <| partly.app ·) (← values size domain)
 
-/-- The truth of a closed statement, with its proof if it is true. -/
-private partial def decideByKernel (claim : Expr) : MetaM (Option (Bool × Expr)) := do
-  let claim ← Core.betaReduce claim
-  let some decidable ← synthInstance? (mkApp (mkConst ``Decidable) claim) | return none
-  let decision := mkApp2 (mkConst ``Decidable.decide) claim decidable
-  let .ok (.const result _) := Kernel.whnf (← getEnv) {} decision | return none
-  unless result == ``true || result == ``false do return none
-  let evaluation ← mkEqRefl (mkConst ``true)
-  return (result == ``true, mkApp3 (mkConst ``of_decide_eq_true) claim decidable evaluation)
-
 end
 
 private partial def search (size : Nat) (statement : Expr) (chosen : Array (Name × Expr)) :
@@ -90,6 +110,7 @@ def refute (goal : MVarId) : MetaM (Option String) := do
     universes.map fun u => if inSort.params.contains u then .succ .zero else .zero
   -- Most goals are true, so the search gets a small part of what a proof may take.
   withLCtx {} {} <| withTheReader Core.Context ({ · with maxHeartbeats := 8000 * 1000 }) do
+    let statement ← withDeciders statement
     for size in [1, 2, 3, 6, 12, 50] do
       let some chosen ← search size statement #[] | continue
       let shown ← chosen.mapM fun (name, value) => do
