@@ -1,13 +1,13 @@
 """What the `solve` command costs as workers, targets and lines grow, from its start to its exit.
 
-    python -m benchmarks.command_cost workers|targets .lean|.thy
-    python -m benchmarks.command_cost drafts LEAN_CORPUS.jsonl
-    python -m benchmarks.command_cost long FILE
+    python -m benchmarks.command_cost RESULTS.jsonl [--workers|--targets .lean|.thy]...
+        [--drafts LEAN_CORPUS.jsonl] [--long FILE]...
 
 `workers` and `targets` write a file in which each target needs an induction on a function of its
 own. `drafts` compares workers on one file that has a whole corpus. `long` holes twelve proofs in a
 copy of FILE, and sets the time outside their search beside a plain check by `lean` or `isabelle
-build`, which runs before and after.
+build`, which runs before and after. RESULTS gets a line for each comparison, and a second run goes
+on from there.
 """
 
 import argparse
@@ -85,29 +85,29 @@ def generated(folder: Path, suffix: str, targets: int) -> Path:
     return path
 
 
-def workers(suffix: str, folder: Path) -> None:
-    one_and_two(generated(folder, suffix, 40))
+def workers(suffix: str, folder: Path) -> str:
+    return one_and_two(generated(folder, suffix, 40))
 
 
-def drafts(corpus: str, folder: Path) -> None:
+def drafts(corpus: str, folder: Path) -> str:
     problem = "namespace P{n}\n{header}\n{formal_statement} {proposal}\nend P{n}\n"
     path = folder / "Drafts.lean"
     path.write_text("".join(problem.format(n=n, **r) for n, r in enumerate(rows_of(Path(corpus)))))
-    one_and_two(path, "--timeout", "15")
+    return one_and_two(path, "--timeout", "15")
 
 
-def one_and_two(path: Path, *options: str) -> None:
+def one_and_two(path: Path, *options: str) -> str:
     one, two = (solved(path, "--jobs", jobs, *options) for jobs in "12")
-    print(f"one worker: {one}\ntwo workers: {two}")
-    print(
+    return (
+        f"one worker: {one}\ntwo workers: {two}\n"
         f"search {one.searching / two.searching:.2f}, whole {one.seconds / two.seconds:.2f} times"
     )
 
 
-def targets(suffix: str, folder: Path) -> None:
+def targets(suffix: str, folder: Path) -> str:
     few, many = (solved(generated(folder, suffix, count)) for count in (20, 200))
-    print(f"20 targets: {few}\n200 targets: {many}")
-    print(
+    return (
+        f"20 targets: {few}\n200 targets: {many}\n"
         f"time {many.seconds / few.seconds:.1f}, memory {many.megabytes / few.megabytes:.2f} times"
     )
 
@@ -120,7 +120,7 @@ async def holed_theory(source: Source, dice: random.Random) -> Source:
     return source.patched(isabelle_library.drawn_holes(commands, HOLES, dice))
 
 
-def long(file: str, folder: Path) -> None:
+def long(file: str, folder: Path) -> str:
     path, dice = folder / Path(file).name, random.Random(0)
     path.write_bytes(Path(file).read_bytes())
     source = Source.read(path)
@@ -142,15 +142,31 @@ def long(file: str, folder: Path) -> None:
     holed.write(path)
     cost, after = solved(path, "--timeout", "3"), check()
     lines, beyond = len(source.text.splitlines()), cost.seconds - cost.searching
-    print(f"{lines} lines, plain check {before:.1f} and {after:.1f} s: {cost}")
-    print(f"beyond the search, {2 * beyond / (before + after):.2f} plain checks")
+    return (
+        f"{lines} lines, plain check {before:.1f} and {after:.1f} s: {cost}\n"
+        f"beyond the search, {2 * beyond / (before + after):.2f} plain checks"
+    )
+
+
+MEASURES = {measure.__name__: measure for measure in (workers, drafts, targets, long)}
+
+
+def main(arguments: argparse.Namespace) -> None:
+    arguments.results.touch()
+    reports = {row["name"]: row["report"] for row in rows_of(arguments.results)}
+    for kind, measure in MEASURES.items():
+        for what in getattr(arguments, kind):
+            if (name := f"{kind} {what}") not in reports:
+                with tempfile.TemporaryDirectory() as scratch:
+                    reports[name] = measure(what, Path(scratch))
+                with arguments.results.open("a") as file:
+                    print(json.dumps({"name": name, "report": reports[name]}), file=file)
+            print(f"{name}\n{reports[name]}\n", flush=True)
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (workers, drafts, targets, long)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=measures)
-    parser.add_argument("what")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        measures[arguments.measure](arguments.what, Path(scratch))
+    parser.add_argument("results", type=Path)
+    for kind in MEASURES:
+        parser.add_argument(f"--{kind}", action="append", default=[])
+    main(parser.parse_args())
