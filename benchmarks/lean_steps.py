@@ -50,7 +50,7 @@ async def plain_check(prover: LeanProver, source: Source, theorem_at: int) -> fl
         begin = {"op": "begin", "text": source.text, "path": "P.lean", "setup": context.setup}
         worker.ask(Reply, 300, {**begin, "file": file, "replay": False, "behind": False})
         worker.progress[file] = 1
-        request = {"op": "next", "file": file, "elaborate": True, "report": False, "proofs": True}
+        request = {"op": "next", "file": file, "elaborate": True, "report": False}
         while True:
             started = cpu_seconds(prover)
             if worker.ask(Report, 300, request).span[1] > theorem_at:

@@ -92,12 +92,11 @@ async def _followed(survey: Survey, pool: Pool, job: Job[None], followers: int) 
 
     Otherwise the first search that such a worker gets would spend its own time on that.
     """
-    transcript = survey.transcript
 
     def keep_up(worker: Worker, checkpoint: Callable[[bool], None]) -> None:
         with suppress(Died, Rejected):
             while True:
-                transcript.replay(worker, transcript.farthest, checkpoint, checking=False)
+                survey.transcript.replay(worker, survey.transcript.farthest, checkpoint)
                 time.sleep(_FOLLOW_SECONDS)
                 checkpoint(False)
 

@@ -104,7 +104,7 @@ class Stepper:
             worker.handles.move_to_end(keys[known])
             handle = worker.handles[keys[known]]
         else:
-            transcript.replay(worker, transcript.needed[path[0].id], checkpoint, checking=False)
+            transcript.replay(worker, transcript.needed[path[0].id], checkpoint)
             if path[0].id not in worker.sites.get(transcript.file, {}):
                 raise Died("the file no longer checks in time")
             handle = worker.sites[transcript.file][path[0].id]

@@ -129,17 +129,13 @@ class Survey:
         self.transcript.add(self._worker, Request(request))
         return begun
 
-    def _catch_up(self) -> None:
-        count = len(self.transcript.entries)
-        self.transcript.replay(self._worker, count, self._checkpoint, checking=True)
-
     def _repeating(self, ask: Callable[[], T]) -> T:
         """Once more on a new process, if this one has died."""
         try:
-            self._catch_up()
+            self.transcript.replay(self._worker, len(self.transcript.entries), self._checkpoint)
             return ask()
         except Died:
-            self._catch_up()
+            self.transcript.replay(self._worker, len(self.transcript.entries), self._checkpoint)
             return ask()
 
     def _command(self, offset: int | None) -> tuple[bool, int | None]:
@@ -163,7 +159,7 @@ class Survey:
         holed = not self.final and any(constant.has_sorry for constant in first.constants)
         if not (error or holed):
             self.ledger.add(first.constants, None)
-            self.transcript.add(self._worker, Request(step, statement_suffices=_only_proves(first)))
+            self.transcript.add(self._worker, Request(step))
             return False, None
 
         syntactic = any(problem.syntactic for problem in problems)
@@ -196,10 +192,10 @@ class Survey:
         self, request: Mapping[str, object], skip: Mapping[str, object] | None
     ) -> Report | None:
         """None if the command hangs, or ends the process twice. `skip` steps onto that command."""
-        extra = {"file": self.transcript.file, "report": True, "proofs": True}
+        extra = {"file": self.transcript.file, "report": True}
         for _ in range(2):
             lost = self.transcript.file not in self._worker.progress
-            self._catch_up()
+            self.transcript.replay(self._worker, len(self.transcript.entries), self._checkpoint)
             self._checkpoint(True)
             try:
                 if lost and skip:
@@ -292,16 +288,6 @@ class Survey:
             self._broken |= {entry.declaration.id for entry in entries}
             if not targets:
                 self._faults.append(Fault(self.source.line_at(why.offset), message))
-
-
-def _only_proves(report: Report) -> bool:
-    """Later commands may use a `let rec` or a `match` of the proof, and `rfl` marks its theorem."""
-    return (
-        [written.keyword in _THEOREMS for written in report.written] == [True]
-        and any(region.kind == "block" for region in report.regions)
-        and all(constant.is_proof for constant in report.constants)
-        and sum(bool(constant.span) for constant in report.constants) == 1
-    )
 
 
 def _redo(patch: Patch) -> dict[str, object]:

@@ -14,8 +14,6 @@ class Entry:
     request: Mapping[str, object]
     sites: tuple[str, ...] = ()
     """The ids of the states that its holes capture."""
-    statement_suffices: bool = False
-    """It is a theorem that checks, and whose proof leaves nothing behind that a search can see."""
 
 
 @dataclass
@@ -40,16 +38,12 @@ class Transcript:
         self._advance(worker, entry, report)
         worker.progress[self.file] = len(self.entries)
 
-    def replay(
-        self, worker: Worker, count: int, checkpoint: Callable[[bool], None], *, checking: bool
-    ) -> None:
-        """A worker that is not `checking` the file passes over most of its proofs."""
+    def replay(self, worker: Worker, count: int, checkpoint: Callable[[bool], None]) -> None:
         for done in range(worker.progress.get(self.file, 0), count):
             checkpoint(False)
             self.replayed = True
             entry = self.entries[done]
-            proofs = checking or not entry.statement_suffices
-            request = {**entry.request, "file": self.file, "report": False, "proofs": proofs}
+            request = {**entry.request, "file": self.file, "report": False}
             if done:
                 self._advance(worker, entry, worker.ask(Report, self.limit, request))
             else:

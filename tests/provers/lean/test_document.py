@@ -161,35 +161,28 @@ async def test_states_are_rebuilt_after_their_process_is_killed(opened, lean):
         assert (await run(document, slot, "exact Nat.le_of_lt h")).state.done
 
 
-async def test_a_new_process_needs_no_earlier_proof_but_what_it_left_behind(opened, lean, tmp_path):
-    checked = tmp_path / "checked"
-    text = f"""import Lean
-theorem once : 1 < 2 := by
-  run_tac do if ← System.FilePath.pathExists "{checked}" then IO.Process.exit 1
-  decide
-theorem outer : True := by
-  let rec inner : 2 < 3 := by decide
-  trivial
-def three := 3
-theorem three_eq : three = 3 := rfl
-theorem t : 1 < three := sorry
+async def test_a_new_process_has_the_earlier_proofs_that_the_kernel_unfolds(opened, lean):
+    text = """theorem both : True ∧ True := by exact ⟨trivial, trivial⟩
+noncomputable def three : Nat := And.rec (fun _ _ => 3) both
+theorem t : three = 3 := sorry
 """
     async with opened(text) as (document, state):
-        checked.touch()
         for each in lean.pool.workers:
             each.terminate()
-        proof = "dsimp only [three_eq]; exact Nat.lt_trans once outer.inner"
-        assert (await run(document, state, proof)).state.done
+        assert (await run(document, state, "decide +kernel")).state.done
 
 
-async def test_the_check_of_a_file_has_every_proof_after_a_restart(opened):
-    text = """theorem sound : 1 < 2 := by decide
-#eval (IO.Process.exit 1 : IO Unit)
-/-- info: 'sound' does not depend on any axioms -/
-#guard_msgs in #print axioms sound
+async def test_a_new_process_sees_a_hole_behind_the_lemma_that_simp_made_of_it(opened, lean):
+    text = """def P (n : Nat) : Prop := n = n
+theorem hole (n : Nat) : P n ↔ n = n := sorry
+theorem mid : P 1 := by simp [hole]
+attribute [simp] hole
+theorem t : P 2 := sorry
 """
-    async with opened(text + PAIR) as (document, _):
-        assert [fault.line for fault in document.examination.faults] == [2]
+    async with opened(text) as (document, state):
+        for each in lean.pool.workers:
+            each.terminate()
+        assert (await run(document, state, "simp")).uses == {"hole"}
 
 
 async def test_states_are_rebuilt_after_they_have_left_the_cache(opened, monkeypatch):
@@ -233,9 +226,9 @@ async def test_a_worker_for_each_target_goes_through_the_file_with_the_survey(
 ):
     workers, replay = set(), Transcript.replay
 
-    def watched(self, worker, *arguments, **options):
+    def watched(self, worker, count, checkpoint):
         workers.add(worker)
-        replay(self, worker, *arguments, **options)
+        replay(self, worker, count, checkpoint)
 
     monkeypatch.setattr(Transcript, "replay", watched)
     async with opened("example : 1 < 2 := sorry\n" * targets + "#eval IO.sleep 2000"):

@@ -57,8 +57,7 @@ def next (request : Json) (stop : IO.CancelToken) : ServeM Json := do
   let offset : Option Nat ← field request "offset"
   let parser := (offset.map fun offset => { pos := file.text.pos offset }).getD file.parser
   let options := {
-    elaborate := ← field request "elaborate", malformed := false, report := ← field request "report",
-    proofs := ← field request "proofs" }
+    elaborate := ← field request "elaborate", malformed := false, report := ← field request "report" }
   let (file, parser, report, _) ← file.run file.text parser options stop
   setFile request { file with parser }
   return toJson report

@@ -131,8 +131,6 @@ structure Run where
   malformed : Bool := true
   /-- Off where another process has made the report. -/
   report : Bool := true
-  /-- Off where a search needs only the statement of a theorem that has been checked. -/
-  proofs : Bool := true
 
 /-- Runs the command that `parser` stands before, on `file.state`. -/
 def File.run (file : File) (text : Text) (parser : Parser.ModuleParserState) (options : Run)
@@ -154,11 +152,8 @@ def File.run (file : File) (text : Text) (parser : Parser.ModuleParserState) (op
   -- Linters read info trees, and `#guard_msgs` may expect what they say.
   let enabled := isExample || (stx.find? (·.isOfKind ``guardMsgsCmd)).isSome
   let holed ← withHoles text stx { holes := options.holes, inFile := true }
-  let elaborate := withLogging (Command.elabCommandTopLevel holed)
-  let admitting (scope : Command.Scope) :=
-    { scope with opts := scope.opts.setBool `debug.proofAsSorry true }
   let run := runCommand text stop parser.pos { before with infoState := { enabled } } <|
-    if options.proofs then elaborate else Command.withScope admitting elaborate
+    withLogging (Command.elabCommandTopLevel holed)
   let outcome ← run.toBaseIO
   if ← stop.isSet then return (file, next, { report with timedOut := true }, #[])
   let (_, after) ← IO.ofExcept outcome
