@@ -24,6 +24,7 @@ from agent.provers.isabelle import mends, methods, outline, splits
 from agent.provers.isabelle.answers import proof_in
 from agent.provers.isabelle.commands import HOLES
 from agent.provers.isabelle.fence import objection
+from agent.provers.isabelle.leftovers import Probe
 from agent.provers.isabelle.prospect import Prospect
 from agent.provers.isabelle.scan import Scan, Unproved
 from agent.provers.isabelle.stepper import HOLE_ORACLE, Ran, Stepper, Survey
@@ -101,6 +102,8 @@ class Theory:
             return Failed(step.refused)
         if text.startswith(methods.SLEDGEHAMMER):
             return await self._sledgehammer(state, limit, re.findall(r"[^\s()]+", text)[2:])
+        if isinstance(probe := self._offers.get((state, text)), Probe):
+            return await self._followed_up(state, probe, limit)
         if not step.slots:
             return await self._tidied(state, text, limit)
         slot = state.after(text, slot=0)
@@ -139,6 +142,19 @@ class Theory:
 
         await recipe.tidied(works)
         return best
+
+    async def _followed_up(self, state: State, probe: Probe, limit: float) -> Outcome:
+        deadline = anyio.current_time() + limit
+        left = await self._run(state, probe.text, limit / 3)
+        if not isinstance(left, Advanced):
+            return left
+        known = await self._stepper.survey(left.state), await self._stepper.fitting(left.state)
+        for method in self._offers.offer(state, map(self._spelled, probe.follow_up(*known))):
+            if (seconds := min(method.limit, deadline - anyio.current_time())) <= 0:
+                break
+            if isinstance(outcome := await self._tidied(state, method.text, seconds), Advanced):
+                return replace(outcome, found=outcome.found or method.text)
+        return Failed("no lemma closes what is left")
 
     async def _sledgehammer(self, state: State, limit: float, without: Sequence[str]) -> Outcome:
         """It sees one subgoal at a time, and each suggestion is run before it counts."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import combinations, islice, zip_longest
 
+from agent.provers.isabelle.leftovers import probes
 from agent.provers.isabelle.prospect import BRIEF, Prospect, unique
 from agent.provers.isabelle.splits import Opening, chain_for, openings
 from agent.provers.isabelle.stepper import Fitting
@@ -83,7 +84,9 @@ def structural(at: Prospect, fitting: Fitting) -> Iterator[Recipe]:
         for chain in (chain_for(survey, opening), opening.subject)
     )
     # Unless this is a step in the midst of an argument.
-    yield from islice(inductions, 1 if at.in_induction or survey.using else None)
+    midst = at.in_induction or survey.using
+    yield from islice(inductions, 1 if midst else None)
+    yield from probes(at, [] if midst else early[:4])
     # In step, since each is a list of ever less likely tries. Subsets are cheap: three a row.
     subsets = _by_subsets(at)
     tries = by_topic(at), _numeric(at), _by_library(at, fitting), _by_few_facts(at), _special(at)
@@ -104,7 +107,7 @@ def structural(at: Prospect, fitting: Fitting) -> Iterator[Recipe]:
     if at.all_defs != at.defs:
         yield by("auto", at.calm, [*at.all_defs, "Let_def"], split=survey.splits)
     rich = [*simps, *at.general, *at.premises[:3], *["algebra_simps"] * ("*" in at.text)]
-    rules = [*at.intros, *(rule for rule in fitting.rules[:6] if rule not in at.without)]
+    rules = [*at.intros, *at.allowed(fitting.rules[:6])]
     for opening in early[:6]:
         attempt = partial(by, "auto", opening=opening, split=survey.splits)
         yield attempt(chain_for(survey, opening), rich, intro=at.intros)
@@ -146,7 +149,10 @@ def _numeric(at: Prospect) -> Iterator[Recipe]:
         yield by("simp", at.far, ["add_divide_distrib", "diff_divide_distrib"], limit=BRIEF)
         yield by("simp", at.far, [*at.powers, "algebra_simps"], opening=_NO_FRACTIONS)
     for last in ("linarith", "presburger") if survey.numbers or survey.near else ("argo",):
-        yield by(last, at.calm_ground, opening=Opening("simp"), limit=BRIEF)
+        for facts in (at.calm_ground, at.within, ()):
+            yield by(last, facts, opening=Opening("simp"), limit=BRIEF)
+    # The simplifier would turn the facts, and with them what they share with the goal, to True.
+    yield by("linarith", at.within, opening=Opening("(simp (no_asm))"), limit=BRIEF)
     for bounds in filter(None, (survey.bounds[:1], survey.bounds[:2])):
         rules = ["lessThan_nat_numeral", "atMost_nat_numeral"]
         # The bound itself would rewrite its membership to True.
@@ -197,9 +203,8 @@ def _by_subsets(at: Prospect) -> Iterator[Recipe]:
 
 def _by_library(at: Prospect, fitting: Fitting) -> Iterator[Recipe]:
     by = at.by
-    rules, equations, instances = (
-        [fact for fact in facts if fact.partition("[")[0] not in at.without]
-        for facts in (fitting.rules, fitting.equations, fitting.instances)
+    rules, equations, instances = map(
+        at.allowed, (fitting.rules, fitting.equations, fitting.instances)
     )
     forward = [equation for equation in equations if "[" not in equation]
     for rank in range(max(len(rules), len(equations))):

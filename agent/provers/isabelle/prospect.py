@@ -62,6 +62,9 @@ class Prospect:
         self.powers = ["power2_eq_square", "power3_eq_cube"] * self.looks(r"\^")
         self.laws = [*self.powers, "field_simps" if self.looks("/|inverse") else "algebra_simps"]
 
+    def allowed(self, facts: Sequence[str]) -> list[str]:
+        return [fact for fact in facts if re.split(r"[\[(]", fact)[0] not in self.without]
+
     def looks(self, pattern: str) -> bool:
         """Whether the goal, or a fact that it may rest on, has this in it."""
         return bool(re.search(pattern, f"{self.text} {' '.join(self.survey.statements)}"))
@@ -75,11 +78,13 @@ class Prospect:
         limit: float = _USUAL,
         opening: Opening | None = None,
         alone: bool = False,
+        finish: bool = True,
         **modifiers: Sequence[str],
     ) -> Recipe:
         """The method on each subgoal. The facts and rules that it does without are not written.
 
         With `alone`, it gets these facts in place of those that the proof has chained.
+        Without `finish`, it may leave goals.
         """
 
         def write(kept: Sequence[str]) -> str:
@@ -95,6 +100,9 @@ class Prospect:
             else:
                 call = _call(method, **lists)
             call += "+" * (many and method not in ("simp", "auto"))
+            if not finish:
+                steps = f"apply {opening.method} apply {call}" if opening else f"apply {call}"
+                return f"using {chain} {steps}" if chain else steps
             if opening:
                 call = f"{opening.method[:-1]}; {call})" if intro else f"{opening.method} {call}"
             if alone and self.survey.using:

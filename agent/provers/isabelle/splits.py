@@ -36,13 +36,21 @@ def openings(survey: Survey) -> Iterator[Opening]:
         yield Opening(f"(cases {value} rule: {rule.removesuffix('induct')}cases)")
     for count in range(2, min(len(survey.casewise), 4) + 1):
         yield Opening(f"({'; '.join(f'cases {v}' for v in survey.casewise[:count])})")
+    for variable in survey.inductive[:2]:
+        # A fact about a variable no longer applies once that is arbitrary.
+        others = [other for other in _free(survey) if other != variable]
+        for other in others[:3] if survey.general and len(others) > 1 else ():
+            yield Opening(f"(induction {variable} arbitrary: {other})")
 
 
 def _inductions(survey: Survey, on: Sequence[str], rule: str = "") -> Iterator[Opening]:
     yield Opening(f"(induction {' '.join(on)}{rule})")
-    free = (other for other in survey.variables if f"{other}_def" not in survey.facts)
-    if others := [other for other in free if other not in on]:
+    if others := [other for other in _free(survey) if other not in on]:
         yield Opening(f"(induction {' '.join(on)} arbitrary: {' '.join(others)}{rule})")
+
+
+def _free(survey: Survey) -> list[str]:
+    return [variable for variable in survey.variables if f"{variable}_def" not in survey.facts]
 
 
 def chain_for(survey: Survey, opening: Opening) -> list[str]:

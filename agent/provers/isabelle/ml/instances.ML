@@ -23,7 +23,8 @@ fun offset t =
       (case number v of SOME j => offset u ||> (fn k => k + j) | NONE => (SOME t, 0))
   | _ => (SOME t, 0));
 
-(* Matching, under which "?n + 1" also takes "Suc m", "m + 3" and "7", and "?r + 10 * ?q" takes "31". *)
+(* Matching, under which "?n + 1" also takes "Suc m", "m + 3" and "7", and "?r + 10 * ?q" and
+   "10 * ?q + 1" take "31". *)
 fun match thy (pattern, t) env =
   Pattern.match thy (pattern, t) env handle Pattern.MATCH =>
     (case (offset pattern, offset t) of
@@ -41,6 +42,12 @@ fun match thy (pattern, t) env =
           SOME p =>
             if p < 2 then raise Pattern.MATCH
             else fold (Pattern.match thy) ([r, q] ~~ map (HOLogic.mk_number T) [k mod p, k div p]) env
+        | NONE => raise Pattern.MATCH)
+    | ((SOME (Const (\<^const_name>\<open>times\<close>, _) $ factor $ (q as Var (_, T))), j), (NONE, k)) =>
+        (case number factor of
+          SOME p =>
+            if p < 2 orelse k < j orelse (k - j) mod p <> 0 then raise Pattern.MATCH
+            else Pattern.match thy (q, HOLogic.mk_number T ((k - j) div p)) env
         | NONE => raise Pattern.MATCH)
     | _ => raise Pattern.MATCH);
 
@@ -61,10 +68,15 @@ fun attributes ctxt terms fact =
     val prop = Thm.prop_of (Object_Logic.rulify ctxt fact);
     val format = if prop aconv Thm.prop_of fact then "" else "rule_format, ";
     val vars = rev (Term.add_vars prop []);
-    fun telling t =
+    fun headed wanted t =
       Term.exists_subterm is_Var t andalso
-      (case head_of t of Free _ => true | Const (c, _) => own c | _ => false);
-    val triggers = filter telling (applications prop);
+      (case head_of t of Free _ => true | Const (c, _) => wanted c | _ => false);
+    (* Such as "sin" or "card". Logic and the operators of classes are everywhere. *)
+    fun particular c =
+      is_none (Axclass.class_of_param thy c) andalso
+      not (exists (fn p => String.isPrefix p c) ["Pure.", "HOL.", "Nat.", "Set."]);
+    val triggers = filter (headed own) (applications prop);
+    val weaker = if null triggers then filter (headed particular) (applications prop) else [];
     fun values ground trigger =
       if not (Term.could_unify (head_of trigger, head_of ground)) then NONE
       else
@@ -72,7 +84,7 @@ fun attributes ctxt terms fact =
           (Vartab.empty, Vartab.empty)) ()
         |> Option.map (fn (_, env) => map (fn (x, _) => Option.map #2 (Vartab.lookup env x)) vars);
     val matched = maps applications terms |> distinct (op aconv)
-      |> maps (fn ground => map_filter (values ground) triggers);
+      |> maps (fn ground => map_filter (values ground) (triggers @ weaker));
     val guessed =
       (case (triggers, vars) of
         ([], [(_, T)]) => rev (fold Term.add_frees terms [])
