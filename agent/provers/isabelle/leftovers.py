@@ -14,7 +14,7 @@ _BOTH_STAGES = 2
 
 @dataclass(frozen=True, kw_only=True)
 class Probe(Recipe):
-    """It is run for the goals that it leaves, and is never written. Its limit covers both stages."""
+    """It is run for the goals that it leaves, and never written. The limit is for both stages."""
 
     follow_up: Callable[[Survey, Fitting], Iterator[Recipe]]
     """Methods for the first goal, given what is known of those that are left."""

@@ -62,11 +62,11 @@ async def test_numbered_cases_joined_claims_equations_topics_and_bounds(solve):
 
 
 LEFTOVERS = r"""theory Left imports Complex_Main begin
-fun pad :: "nat \<Rightarrow> nat list" where "pad n = replicate n 0"
+definition grow :: "real \<Rightarrow> real" where "grow t = exp t + 1"
 fun evens :: "nat list \<Rightarrow> nat set" where
   "evens [] = {}" | "evens (x # xs) = (if even x then insert x (evens xs) else evens xs)"
 lemma [simp]: "finite (evens xs)" by (induction xs) auto
-lemma after_unfolding: "pad (m + n) = pad m @ pad n" sorry
+lemma after_unfolding: "grow (s + t) = (grow s - 1) * (grow t - 1) + 1" sorry
 lemma after_induction: "card (evens xs) \<le> length xs" sorry
 lemma multiple: fixes g :: "nat \<Rightarrow> nat"
   assumes "\<forall>k. g (3 * k + 1) = k" shows "g 22 = 7" sorry
@@ -78,6 +78,6 @@ async def test_a_lemma_is_found_for_what_auto_leaves(solve):
     result = await solve("Left.thy", LEFTOVERS, jobs=1)
     assert [theorem.status for theorem in result.theorems] == ["proved"] * 3
     unfolded, inductive, multiple = (theorem.proof for theorem in result.theorems)
-    assert unfolded == "by (auto simp: replicate_add)"
+    assert unfolded in [f"by (auto simp: grow_def {rule})" for rule in ("exp_add", "mult_exp_exp")]
     assert "by (induction xs) (auto simp: card_insert_if)" in inductive
     assert 'of "7"' in multiple
