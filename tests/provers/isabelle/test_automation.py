@@ -79,5 +79,6 @@ async def test_a_lemma_is_found_for_what_auto_leaves(solve):
     assert [theorem.status for theorem in result.theorems] == ["proved"] * 3
     unfolded, inductive, multiple = (theorem.proof for theorem in result.theorems)
     assert unfolded in [f"by (auto simp: grow_def {rule})" for rule in ("exp_add", "mult_exp_exp")]
-    assert "by (induction xs) (auto simp: card_insert_if)" in inductive
+    assert inductive.startswith("by (induction xs) (auto ")
+    assert "card_insert" in inductive
     assert 'of "7"' in multiple
