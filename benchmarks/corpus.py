@@ -4,8 +4,9 @@
 
 A method is `written` (the draft as it is), `hammer`, `paper`, `proofaug` or `auto`. With
 `sketch-` before it, it starts from the row's sketch. `--failing` keeps to the drafts that
-`written` has found to fail. RESULTS gets a line for each try, and a second run goes on from there.
-A row with no statement takes that of its name in `--statements`.
+`written` has found to fail, and to the sketches of the others. RESULTS gets a line for each try,
+and a second run goes on from there. A row with no statement takes that of its name in
+`--statements`.
 """
 
 import argparse
@@ -89,11 +90,12 @@ async def main(arguments: argparse.Namespace) -> None:
     async with open_provers(settings, lambda line: None) as provers:
         for method in arguments.methods:
             done = {result["name"] for result in results if result["method"] == method}
-            if arguments.failing and not method.startswith("sketch-"):
+            if arguments.failing:
                 done |= {
                     r["name"]
                     for r in results
-                    if (r["method"], r["status"]) == ("written", "proved")
+                    if r["method"] == "written"
+                    and (r["status"] == "proved") != method.startswith("sketch-")
                 }
             for row in rows:
                 if row["name"] in done or (method.startswith("sketch-") and not row.get("sketch")):

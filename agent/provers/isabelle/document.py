@@ -191,7 +191,8 @@ class Theory:
             without = await self._stepper.known_facts(state, names) if names else []
             goal = Prospect(await self._survey(state), hinted, without)
             if effort is Effort.STRUCTURAL:
-                recipes = methods.structural(goal, await self._stepper.fitting(state))
+                in_induction = bool(re.search(r"\bproof\s*\(induct", self.proof_so_far(state)))
+                recipes = methods.structural(goal, await self._stepper.fitting(state), in_induction)
             else:
                 recipes = methods.quick(goal) if effort is Effort.QUICK else methods.deep(goal)
         allowed = (r for r in recipes if self._trust_compiler or r.text != "by eval")

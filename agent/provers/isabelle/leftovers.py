@@ -22,14 +22,17 @@ class Probe(Recipe):
 
 def probes(at: Prospect, inductions: Sequence[Opening]) -> Iterator[Probe]:
     if at.survey.near:
-        yield _probe(at, at.calm_ground, None)
+        yield _probe(at, at.conditions, None, ())
+        yield _probe(at, at.calm_ground, None, at.survey.splits)
     for opening in inductions:
-        yield _probe(at, chain_for(at.survey, opening), opening)
+        yield _probe(at, chain_for(at.survey, opening), opening, at.survey.splits)
 
 
-def _probe(at: Prospect, facts: Sequence[str], opening: Opening | None) -> Probe:
+def _probe(
+    at: Prospect, facts: Sequence[str], opening: Opening | None, splits: Sequence[str]
+) -> Probe:
     simps = unique(at.defs, at.lemmas, at.general)
-    auto = partial(at.by, "auto", opening=opening, split=at.survey.splits)
+    auto = partial(at.by, "auto", opening=opening, split=splits)
 
     def follow_up(left: Survey, fitting: Fitting) -> Iterator[Recipe]:
         rules, equations = at.allowed(fitting.rules), at.allowed(fitting.equations)
@@ -38,7 +41,8 @@ def _probe(at: Prospect, facts: Sequence[str], opening: Opening | None) -> Probe
             yield auto([*some, *facts], simps, intro=at.intros)
         for equation in equations[:6] if left.goals else ():
             yield auto(facts, [*simps, equation], intro=at.intros, limit=BRIEF)
-        if forward := [equation for equation in equations if "[" not in equation]:
+        forward = [equation for equation in equations if "[" not in equation]
+        if forward or not left.goals:
             yield auto(facts, [*simps, *forward[:4]], intro=at.intros)
         for rule in rules[:3]:
             yield auto(facts, simps, intro=[*at.intros, rule], limit=BRIEF)

@@ -7,10 +7,10 @@ from functools import partial
 from itertools import combinations, islice, zip_longest
 
 from agent.provers.isabelle.leftovers import probes
-from agent.provers.isabelle.prospect import BRIEF, Prospect, unique
+from agent.provers.isabelle.prospect import BRIEF, USUAL, Prospect, unique
 from agent.provers.isabelle.splits import Opening, chain_for, openings
 from agent.provers.isabelle.stepper import Fitting
-from agent.provers.isabelle.topics import by_topic
+from agent.provers.isabelle.topics import by_reasoning, by_topic
 from agent.provers.recipe import Recipe, plain
 
 SLEDGEHAMMER = "sledgehammer"
@@ -69,7 +69,7 @@ def quick(at: Prospect) -> Iterator[Recipe]:
         yield by("auto", at.calm, at.premises[:count])
 
 
-def structural(at: Prospect, fitting: Fitting) -> Iterator[Recipe]:
+def structural(at: Prospect, fitting: Fitting, in_induction: bool) -> Iterator[Recipe]:
     by, survey = at.by, at.survey
     simps = [*at.defs, *at.lemmas]
     splits = list(openings(survey))
@@ -77,24 +77,33 @@ def structural(at: Prospect, fitting: Fitting) -> Iterator[Recipe]:
     early, late = (splits, []) if survey.near else ([], splits[:3])
     if not survey.variables:
         yield plain("by eval", 2)
+    # A fact about a constant no longer applies once that is unfolded.
+    rule_sets = [[*simps, *at.general], *[at.general] * bool(at.general and at.defs)]
+    # Unless this is a step in the midst of an argument, where at most a case split is usual.
+    midst = in_induction or survey.using
+    if midst:
+        early.sort(key=lambda opening: opening.method.startswith("(induction"))
     inductions = (
-        by("auto", chain, [*simps, *at.general], opening=opening, intro=at.intros)
+        by("auto", chain, rules, opening=opening, intro=at.intros, limit=BRIEF if midst else USUAL)
         for opening in early
+        for rules in rule_sets
         # A fact about the variable becomes a condition of the induction hypothesis.
         for chain in (chain_for(survey, opening), opening.subject)
     )
-    # Unless this is a step in the midst of an argument.
-    midst = at.in_induction or survey.using
-    yield from islice(inductions, 1 if midst else None)
+    on_numbers = (
+        by("auto", chain, [*simps, *at.general, *laws], opening=opening)
+        for opening in late
+        for chain, laws in ((chain_for(survey, opening), []), (opening.subject, at.laws))
+    )
+    yield from islice(inductions, 1 if midst else 16)
     yield from probes(at, [] if midst else early[:4])
     # In step, since each is a list of ever less likely tries. Subsets are cheap: three a row.
     subsets = _by_subsets(at)
     tries = by_topic(at), _numeric(at), _by_library(at, fitting), _by_few_facts(at), _special(at)
-    for row in zip_longest(*tries, subsets, subsets, subsets):
+    for row in zip_longest(
+        *tries, by_reasoning(at), inductions, on_numbers, subsets, subsets, subsets
+    ):
         yield from filter(None, row)
-    yield from inductions
-    for opening in late:
-        yield by("auto", chain_for(survey, opening), [*simps, *at.general], opening=opening)
     yield by("fastforce", at.calm, at.defs)
     yield by("force", at.calm, at.defs)
     if at.hinted:
@@ -108,7 +117,7 @@ def structural(at: Prospect, fitting: Fitting) -> Iterator[Recipe]:
         yield by("auto", at.calm, [*at.all_defs, "Let_def"], split=survey.splits)
     rich = [*simps, *at.general, *at.premises[:3], *["algebra_simps"] * ("*" in at.text)]
     rules = [*at.intros, *at.allowed(fitting.rules[:6])]
-    for opening in early[:6]:
+    for opening in early[: 2 if midst else 6]:
         attempt = partial(by, "auto", opening=opening, split=survey.splits)
         yield attempt(chain_for(survey, opening), rich, intro=at.intros)
         for equations in (at.general, at.general[:1], at.defs[:1]):
@@ -135,6 +144,13 @@ def _numeric(at: Prospect) -> Iterator[Recipe]:
     by, survey, every = at.by, at.survey, unique(at.far, at.ground)
     if not at.arithmetic:
         return
+    if survey.residues:
+        unfolding = [*survey.residues, "mod_mod_trivial"]
+        for facts in (at.within, at.calm_ground):
+            yield by("simp", facts, unfolding=unfolding, limit=BRIEF)
+        if survey.remainders:
+            facts = [*survey.remainders, *at.calm_ground]
+            yield by("auto", facts, ["lessThan_nat_numeral"], unfolding=unfolding, limit=2)
     yield from _by_ideals(at)
     yield by("argo", unique(every, survey.squares), limit=BRIEF)
     if at.looks(r"\b(mod|div|dvd|even|odd)\b") or survey.numbers:
@@ -153,6 +169,8 @@ def _numeric(at: Prospect) -> Iterator[Recipe]:
             yield by(last, facts, opening=Opening("simp"), limit=BRIEF)
     # The simplifier would turn the facts, and with them what they share with the goal, to True.
     yield by("linarith", at.within, opening=Opening("(simp (no_asm))"), limit=BRIEF)
+    for number in [number for number in survey.numbers if number in survey.casewise][:2]:
+        yield by("auto", at.calm_ground[:4], opening=Opening(f"(cases {number})"), limit=BRIEF)
     for bounds in filter(None, (survey.bounds[:1], survey.bounds[:2])):
         rules = ["lessThan_nat_numeral", "atMost_nat_numeral"]
         # The bound itself would rewrite its membership to True.
@@ -210,7 +228,7 @@ def _by_library(at: Prospect, fitting: Fitting) -> Iterator[Recipe]:
     for rank in range(max(len(rules), len(equations))):
         for rule in rules[rank : rank + 1]:
             opening = Opening(f"(intro {rule})")
-            for facts in (at.conditions, at.near):
+            for facts in (at.conditions, unique(at.near, at.general), at.general):
                 yield by("auto", facts, at.defs, opening=opening, limit=BRIEF)
             if rank < 4:
                 if at.survey.using:
@@ -250,7 +268,7 @@ def _special(at: Prospect) -> Iterator[Recipe]:
     for fact in survey.general[:3]:
         yield by("metis", [fact], limit=BRIEF)
         for method in ("auto", "force"):
-            yield by(method, at.calm_ground, opening=Opening(f"(intro {fact})"))
+            yield by(method, at.calm_ground, at.defs, opening=Opening(f"(intro {fact})"))
         yield by("auto", at.calm, dest=[fact], limit=BRIEF)
     for facts in filter(None, (survey.unfoldings[:1], survey.unfoldings)):
         yield by("auto", [*facts, *at.calm_ground], split=survey.splits)

@@ -9,7 +9,7 @@ from agent.provers.recipe import Recipe
 
 BRIEF = 0.3
 """Seconds for one of many like tries. Nearly all that succeed take a tenth of it."""
-_USUAL = 0.7
+USUAL = 0.7
 _MOST_FACTS = 14
 _MOST_INSTANCES = 8
 
@@ -33,7 +33,6 @@ class Prospect:
         self.survey, self.without = survey, without
         self.text = " ".join(survey.goals)
         local = {fact.partition("(")[0] for fact in survey.facts}
-        self.in_induction = any(".IH" in fact for fact in (*survey.facts, *survey.chained))
         self.hinted = [
             fact
             for fact in hinted
@@ -75,8 +74,9 @@ class Prospect:
         facts: Sequence[str] = (),
         simps: Sequence[str] = (),
         *,
-        limit: float = _USUAL,
+        limit: float = USUAL,
         opening: Opening | None = None,
+        unfolding: Sequence[str] = (),
         alone: bool = False,
         finish: bool = True,
         **modifiers: Sequence[str],
@@ -107,6 +107,8 @@ class Prospect:
                 call = f"{opening.method[:-1]}; {call})" if intro else f"{opening.method} {call}"
             if alone and self.survey.using:
                 return f"by (use {chain or 'nothing'} in \\<open>{call}\\<close>)"
-            return f"using {chain} by {call}" if chain else f"by {call}"
+            unfolded = " ".join(rule for rule in unfolding if rule in kept)
+            clauses = {"using": chain, "unfolding": unfolded, "by": call}
+            return " ".join(f"{word} {text}" for word, text in clauses.items() if text)
 
-        return Recipe(write, tuple(unique(facts, simps, *modifiers.values())), limit)
+        return Recipe(write, tuple(unique(facts, simps, unfolding, *modifiers.values())), limit)

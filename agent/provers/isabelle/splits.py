@@ -21,12 +21,13 @@ def openings(survey: Survey) -> Iterator[Opening]:
         yield Opening(f"(induction rule: {rule})", subject)
         if fact and (others := [v for v in survey.variables if v not in survey.indices]):
             yield Opening(f"(induction arbitrary: {' '.join(others)} rule: {rule})", subject)
-    for variable in survey.inductive[:1]:
+    inductive = sorted(survey.inductive, key=lambda variable: variable in survey.anchored)
+    for variable in inductive[:1]:
         yield from _inductions(survey, [variable])
     for recursion in survey.recursions[:2]:
         rule, *arguments = recursion.split()
         yield from _inductions(survey, arguments, f" rule: {rule}")
-    for variable in survey.inductive[1:3]:
+    for variable in inductive[1:3]:
         yield from _inductions(survey, [variable])
     for variable in survey.casewise[:3]:
         yield Opening(f"(cases {variable})")
@@ -36,21 +37,14 @@ def openings(survey: Survey) -> Iterator[Opening]:
         yield Opening(f"(cases {value} rule: {rule.removesuffix('induct')}cases)")
     for count in range(2, min(len(survey.casewise), 4) + 1):
         yield Opening(f"({'; '.join(f'cases {v}' for v in survey.casewise[:count])})")
-    for variable in survey.inductive[:2]:
-        # A fact about a variable no longer applies once that is arbitrary.
-        others = [other for other in _free(survey) if other != variable]
-        for other in others[:3] if survey.general and len(others) > 1 else ():
-            yield Opening(f"(induction {variable} arbitrary: {other})")
 
 
 def _inductions(survey: Survey, on: Sequence[str], rule: str = "") -> Iterator[Opening]:
     yield Opening(f"(induction {' '.join(on)}{rule})")
-    if others := [other for other in _free(survey) if other not in on]:
-        yield Opening(f"(induction {' '.join(on)} arbitrary: {' '.join(others)}{rule})")
-
-
-def _free(survey: Survey) -> list[str]:
-    return [variable for variable in survey.variables if f"{variable}_def" not in survey.facts]
+    others = [v for v in survey.variables if v not in on and f"{v}_def" not in survey.facts]
+    loose = [other for other in others if other not in survey.anchored]
+    for arbitrary in filter(None, dict.fromkeys((" ".join(loose), " ".join(others)))):
+        yield Opening(f"(induction {' '.join(on)} arbitrary: {arbitrary}{rule})")
 
 
 def chain_for(survey: Survey, opening: Opening) -> list[str]:

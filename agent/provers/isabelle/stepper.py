@@ -56,6 +56,10 @@ class Survey:
     denials: Sequence[str] = ()
     squares: Sequence[str] = ()
     """That each square in the goal or a fact is not negative."""
+    residues: Sequence[str] = ()
+    """Equations that take the remainders there down to their variables."""
+    remainders: Sequence[str] = ()
+    """That those of natural variables are small, as memberships."""
     bounds: Sequence[str] = ()
     """Those that keep a natural number small, as memberships."""
     unfoldings: Sequence[str] = ()
@@ -73,6 +77,8 @@ class Survey:
     rules: Sequence[str] = ()
     """The same, and those of the constants beneath."""
     variables: Sequence[str] = ()
+    anchored: Sequence[str] = ()
+    """Those that a general fact speaks of. It no longer applies once they are arbitrary."""
     inductive: Sequence[str] = ()
     casewise: Sequence[str] = ()
     numbers: Sequence[str] = ()

@@ -40,6 +40,30 @@ _RULES = (
     (r"\blet\b|\bcase\b", "Let_def split_def"),
     (r"\\<circ>", "comp_def"),
 )
+_CONSEQUENCES = (
+    (r"\bset \((take|drop|butlast) ", "in_set_takeD in_set_dropD in_set_butlastD"),
+    (r"\bset \((take|drop)While ", "set_takeWhileD set_dropWhileD"),
+    (r"\bset \(zip ", "set_zip_leftD set_zip_rightD"),
+    (r"\bmap_of\b", "map_of_SomeD"),
+)
+
+
+def by_reasoning(at: Prospect) -> Iterator[Recipe]:
+    """Rules that are no equations."""
+    by, survey = at.by, at.survey
+    for pattern, rules in _CONSEQUENCES:
+        if at.looks(pattern):
+            for facts in ((), at.calm_ground):
+                yield by("auto", facts, dest=rules.split(), limit=BRIEF)
+    if "thesis" in at.text and at.looks(r"\bdvd\b"):
+        yield by("metis", [*at.ground[:2], "dvdE", "mult.commute"])
+    for cast in re.findall(r"\b(int|real) ", at.text)[:1]:
+        for equation in [fact for fact in at.ground if fact in survey.equations][:3]:
+            yield by("simp", [f"arg_cong[OF {equation}, of {cast}]"], at.laws, limit=BRIEF)
+    if closure := re.search(r"\\<\^sup>\*(\\<\^sup>\*)?", at.text):
+        name = "rtranclp" if closure[1] else "rtrancl"
+        for rule in (f"{name}_trans", f"converse_{name}_into_{name}"):
+            yield by("meson", [*at.facts[:8], *at.intros, rule])
 
 
 def by_topic(at: Prospect) -> Iterator[Recipe]:

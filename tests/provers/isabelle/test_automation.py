@@ -58,7 +58,7 @@ async def test_numbered_cases_joined_claims_equations_topics_and_bounds(solve):
     assert "simp_all" in joined
     assert "halves.simps" in equation
     assert "complex_eq_iff" in topic
-    assert "[folded lessThan_iff]" in bounded
+    assert "folded lessThan_iff]" in bounded
 
 
 LEFTOVERS = r"""theory Left imports Complex_Main begin
@@ -81,4 +81,34 @@ async def test_a_lemma_is_found_for_what_auto_leaves(solve):
     assert unfolded in [f"by (auto simp: grow_def {rule})" for rule in ("exp_add", "mult_exp_exp")]
     assert inductive.startswith("by (induction xs) (auto ")
     assert "card_insert" in inductive
-    assert 'of "7"' in multiple
+    assert "of 7]" in multiple
+
+
+HABITS = r"""theory Habits imports Main begin
+definition ok :: "nat \<Rightarrow> nat list \<Rightarrow> bool"
+  where "ok m xs = (length xs \<le> m)"
+definition push :: "nat \<Rightarrow> nat \<Rightarrow> nat list \<Rightarrow> nat list"
+  where "push m x xs = take m (x # xs)"
+lemma residue: fixes u v :: nat assumes "u mod 23 = 5" "v mod 23 = 9"
+  shows "(u * v + 2)^3 mod 23 = 1" sorry
+lemma cubes: "4 * (\<Sum>k = 0..n. k^3) = (n * Suc n)^2" sorry
+lemma anchored: "ok m (fold (push m) ys [])"
+proof -
+  have kept: "ok m zs \<Longrightarrow> ok m (push m y zs)" for y zs by (simp add: ok_def push_def)
+  have "ok m zs \<Longrightarrow> ok m (fold (push m) ys zs)" for zs sorry
+  then show ?thesis by (simp add: ok_def)
+qed
+lemma member: "\<forall>x \<in> set xs. P x \<Longrightarrow>
+  \<forall>x \<in> set (drop k xs). P x" sorry
+end
+"""
+
+
+async def test_residues_sums_anchored_variables_and_members(solve):
+    result = await solve("Habits.thy", HABITS, jobs=1)
+    assert [theorem.status for theorem in result.theorems] == ["proved"] * 4
+    residue, cubes, anchored, member = (theorem.proof for theorem in result.theorems)
+    assert "unfolding power_mod[of " in residue
+    assert "(induction n)" in cubes
+    assert "(induction ys arbitrary: zs)" in anchored
+    assert "dest: in_set_dropD" in member

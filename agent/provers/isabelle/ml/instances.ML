@@ -60,7 +60,7 @@ fun argument _ NONE = "_"
 
 fun instantiation ctxt terms = "of " ^ space_implode " " (map (argument ctxt) terms);
 
-(* The attributes that make each instance, those for the first of the terms first. *)
+(* The attributes that make each instance, the fullest first, and then by the order of the terms. *)
 fun attributes ctxt terms fact =
   let
     val thy = Proof_Context.theory_of ctxt;
@@ -77,6 +77,9 @@ fun attributes ctxt terms fact =
       not (exists (fn p => String.isPrefix p c) ["Pure.", "HOL.", "Nat.", "Set."]);
     val triggers = filter (headed own) (applications prop);
     val weaker = if null triggers then filter (headed particular) (applications prop) else [];
+    val conditions = map_filter (try HOLogic.dest_Trueprop) (Logic.strip_imp_prems prop)
+      |> filter (fn t => exists (fn trigger => Logic.occs (trigger, t)) triggers);
+    fun gaps ts = length (filter is_none ts);
     fun values ground trigger =
       if not (Term.could_unify (head_of trigger, head_of ground)) then NONE
       else
@@ -84,7 +87,8 @@ fun attributes ctxt terms fact =
           (Vartab.empty, Vartab.empty)) ()
         |> Option.map (fn (_, env) => map (fn (x, _) => Option.map #2 (Vartab.lookup env x)) vars);
     val matched = maps applications terms |> distinct (op aconv)
-      |> maps (fn ground => map_filter (values ground) (triggers @ weaker));
+      |> maps (fn ground => map_filter (values ground) (conditions @ triggers @ weaker))
+      |> sort (int_ord o apply2 gaps);
     val guessed =
       (case (triggers, vars) of
         ([], [(_, T)]) => rev (fold Term.add_frees terms [])
@@ -106,5 +110,43 @@ fun squares ctxt terms =
           Sign.of_sort (Proof_Context.theory_of ctxt) (fastype_of base, \<^sort>\<open>linordered_idom\<close>)
         then SOME ("zero_le_power2[" ^ instantiation ctxt [SOME base] ^ "]") else NONE
       | _ => NONE);
+
+(* Equations that take each remainder by a number down to the variables of a sum, product or power.
+   The general ones would loop. *)
+fun residues ctxt terms =
+  let
+    fun down modulus t =
+      let
+        fun by rule values parts =
+          (rule ^ "[" ^ instantiation ctxt (map SOME values) ^ ", symmetric]") :: maps (down modulus) parts;
+      in
+        if null (Term.add_frees t []) then []
+        else
+          (case t of
+            Const (\<^const_name>\<open>plus\<close>, _) $ a $ b => by "mod_add_eq" [a, modulus, b] [a, b]
+          | Const (\<^const_name>\<open>times\<close>, _) $ a $ b => by "mod_mult_eq" [a, modulus, b] [a, b]
+          | Const (\<^const_name>\<open>minus\<close>, _) $ a $ b =>
+              if fastype_of a = HOLogic.natT then [] else by "mod_diff_eq" [a, modulus, b] [a, b]
+          | Const (\<^const_name>\<open>power\<close>, _) $ a $ n => by "power_mod" [a, modulus, n] [a]
+          | _ => [])
+      end;
+  in
+    maps applications terms |> maps
+      (fn Const (\<^const_name>\<open>modulo\<close>, _) $ t $ modulus =>
+          if is_some (number modulus) then down modulus t else []
+        | _ => [])
+    |> distinct (op =)
+  end;
+
+(* That the remainder of each natural variable there is in a set that the simplifier can list. *)
+fun remainders ctxt terms =
+  maps applications terms |> maps
+    (fn Const (\<^const_name>\<open>modulo\<close>, _) $ t $ modulus =>
+        if the_default 1000 (number modulus) > 30 then []
+        else rev (Term.add_frees t []) |> filter (fn (_, T) => T = HOLogic.natT andalso T = fastype_of t)
+          |> map (fn v => "mod_less_divisor[" ^ instantiation ctxt [SOME modulus, SOME (Free v)] ^
+            ", folded lessThan_iff]")
+      | _ => [])
+  |> distinct (op =);
 
 end;

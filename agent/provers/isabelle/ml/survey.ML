@@ -117,6 +117,8 @@ fun fact_fields ctxt chained goals facts unfoldings =
     map (pair "denial" o #1)
       (filter (can (HOLogic.dest_not o HOLogic.dest_Trueprop o Thm.prop_of) o #2) ground) @
     map (pair "square") (take 6 (Agent_Instances.squares ctxt far)) @
+    map (pair "residue") (take 24 (Agent_Instances.residues ctxt far)) @
+    map (pair "remainder") (take 2 (Agent_Instances.remainders ctxt far)) @
     map_filter (fn (name, thm) => Option.map (pair "bound" o prefix name) (listing thm)) ground @
     maps (fn (name, thm) =>
       map (pair "unfolding" o prefix name) (take 4 (Agent_Instances.attributes ctxt far thm))) unfoldings @
@@ -192,6 +194,7 @@ fun survey state =
         if arg <> Free v then 0 else if matches c i then 10 else 1)) |> Integer.sum;
     val outer = maps (fn c => fold Term.add_frees (assumptions c) [])
       (the_list (try Local_Theory.target_of ctxt));
+    val anchored = fold (Term.add_frees o Thm.prop_of) (filter general (map #2 facts)) [];
     val frees = subtract (op =) outer (rev (fold Term.add_frees subjects []))
       |> sort (int_ord o swap o apply2 merit);
     fun rule_of c suffix = find_first (has_fact ctxt)
@@ -252,6 +255,7 @@ fun survey state =
       if String.isSuffix ".simps" fact then SOME (fact, thm) else NONE | _ => NONE) defined) @
     (if null chained then [] else [("using", "")]) @
     map (fn (x, _) => ("variable", name_of x)) frees @
+    map (fn (x, _) => ("anchored", name_of x)) (inter (op =) anchored frees) @
     map (fn (x, _) => ("inductive", name_of x)) (filter (recursive o #2) frees) @
     map (fn (x, _) => ("casewise", name_of x)) (filter (is_some o datatype_of o #2) frees) @
     map (fn (x, _) => ("number", name_of x)) (filter (number o #2) frees) @
