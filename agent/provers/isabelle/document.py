@@ -144,11 +144,11 @@ class Theory:
         return best
 
     async def _followed_up(self, state: State, probe: Probe, limit: float) -> Outcome:
-        deadline = anyio.current_time() + limit
         left = await self._run(state, probe.text, limit / 3)
         if not isinstance(left, Advanced):
             return left
         known = await self._stepper.survey(left.state), await self._stepper.fitting(left.state)
+        deadline = anyio.current_time() + limit * 2 / 3
         for method in self._offers.offer(state, map(self._spelled, probe.follow_up(*known))):
             if (seconds := min(method.limit, deadline - anyio.current_time())) <= 0:
                 break
@@ -191,7 +191,7 @@ class Theory:
             without = await self._stepper.known_facts(state, names) if names else []
             goal = Prospect(await self._survey(state), hinted, without)
             if effort is Effort.STRUCTURAL:
-                in_induction = bool(re.search(r"\bproof\s*\(induct", self.proof_so_far(state)))
+                in_induction = bool(re.search(r"\bproof[\s(]*induct", self.proof_so_far(state)))
                 recipes = methods.structural(goal, await self._stepper.fitting(state), in_induction)
             else:
                 recipes = methods.quick(goal) if effort is Effort.QUICK else methods.deep(goal)

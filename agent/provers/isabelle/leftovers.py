@@ -14,7 +14,7 @@ _BOTH_STAGES = 2
 
 @dataclass(frozen=True, kw_only=True)
 class Probe(Recipe):
-    """It is run for the goals that it leaves, and never written. The limit is for both stages."""
+    """It is run for the goals that it leaves, and never written. Its follow-ups share its limit."""
 
     follow_up: Callable[[Survey, Fitting], Iterator[Recipe]]
     """Methods for the first goal, given what is known of those that are left."""
@@ -37,9 +37,9 @@ def _probe(
     def follow_up(left: Survey, fitting: Fitting) -> Iterator[Recipe]:
         rules, equations = at.allowed(fitting.rules), at.allowed(fitting.equations)
         instances = [fact for fact in left.instances if fact not in at.survey.instances]
-        for some in [] if opening else [instances[:4], *zip(instances[:4])]:
+        for some in [] if opening else filter(None, [instances[:4], *zip(instances[:4])]):
             yield auto([*some, *facts], simps, intro=at.intros)
-        for equation in equations[:6] if left.goals else ():
+        for equation in equations[:6]:
             yield auto(facts, [*simps, equation], intro=at.intros, limit=BRIEF)
         forward = [equation for equation in equations if "[" not in equation]
         if forward or not left.goals:

@@ -79,31 +79,28 @@ def structural(at: Prospect, fitting: Fitting, in_induction: bool) -> Iterator[R
         yield plain("by eval", 2)
     # A fact about a constant no longer applies once that is unfolded.
     rule_sets = [[*simps, *at.general], *[at.general] * bool(at.general and at.defs)]
-    # Unless this is a step in the midst of an argument, where at most a case split is usual.
-    midst = in_induction or survey.using
-    if midst:
-        early.sort(key=lambda opening: opening.method.startswith("(induction"))
+    # Within an induction, a case split is likelier than another.
+    ordered = sorted(early, key=lambda opening: in_induction and "(induction" in opening.method)
+    limit = BRIEF if in_induction else USUAL
     inductions = (
-        by("auto", chain, rules, opening=opening, intro=at.intros, limit=BRIEF if midst else USUAL)
-        for opening in early
+        by("auto", chain, rules, opening=opening, intro=at.intros, limit=limit)
+        for opening in ordered
         for rules in rule_sets
         # A fact about the variable becomes a condition of the induction hypothesis.
-        for chain in (chain_for(survey, opening), opening.subject)
+        for chain in dict.fromkeys((tuple(chain_for(survey, opening)), opening.subject))
     )
     on_numbers = (
         by("auto", chain, [*simps, *at.general, *laws], opening=opening)
         for opening in late
         for chain, laws in ((chain_for(survey, opening), []), (opening.subject, at.laws))
     )
+    midst = in_induction or survey.using
     yield from islice(inductions, 1 if midst else 16)
     yield from probes(at, [] if midst else early[:4])
-    # In step, since each is a list of ever less likely tries. Subsets are cheap: three a row.
+    # Subsets are cheap: three a row.
     subsets = _by_subsets(at)
     tries = by_topic(at), _numeric(at), _by_library(at, fitting), _by_few_facts(at), _special(at)
-    for row in zip_longest(
-        *tries, by_reasoning(at), inductions, on_numbers, subsets, subsets, subsets
-    ):
-        yield from filter(None, row)
+    yield from _in_step(*tries, by_reasoning(at), inductions, on_numbers, *[subsets] * 3)
     yield by("fastforce", at.calm, at.defs)
     yield by("force", at.calm, at.defs)
     if at.hinted:
@@ -117,12 +114,17 @@ def structural(at: Prospect, fitting: Fitting, in_induction: bool) -> Iterator[R
         yield by("auto", at.calm, [*at.all_defs, "Let_def"], split=survey.splits)
     rich = [*simps, *at.general, *at.premises[:3], *["algebra_simps"] * ("*" in at.text)]
     rules = [*at.intros, *at.allowed(fitting.rules[:6])]
-    for opening in early[: 2 if midst else 6]:
+    for opening in early[: 3 if in_induction else 6]:
         attempt = partial(by, "auto", opening=opening, split=survey.splits)
         yield attempt(chain_for(survey, opening), rich, intro=at.intros)
         for equations in (at.general, at.general[:1], at.defs[:1]):
             yield attempt(opening.subject, equations, intro=at.intros, limit=BRIEF)
         yield attempt(opening.subject, at.general, intro=rules, limit=BRIEF)
+
+
+def _in_step(*tries: Iterator[Recipe]) -> Iterator[Recipe]:
+    """Each is a list of ever less likely tries."""
+    return (recipe for row in zip_longest(*tries) for recipe in row if recipe)
 
 
 def _by_ideals(at: Prospect) -> Iterator[Recipe]:
@@ -144,6 +146,7 @@ def _numeric(at: Prospect) -> Iterator[Recipe]:
     by, survey, every = at.by, at.survey, unique(at.far, at.ground)
     if not at.arithmetic:
         return
+    facts: Sequence[str]
     if survey.residues:
         unfolding = [*survey.residues, "mod_mod_trivial"]
         for facts in (at.within, at.calm_ground):
@@ -297,7 +300,7 @@ def deep(at: Prospect) -> Iterator[Recipe]:
     by, simps = at.by, [*at.defs, *at.lemmas]
     ruled_out = f" (del: {' '.join(at.without)})" if at.without else ""
     yield plain(SLEDGEHAMMER + ruled_out, 20)
-    slow = [by("(smt (verit))", unique(at.far, at.facts)), *_numeric(at), *quick(at)]
+    slow = [by("(smt (verit))", unique(at.far, at.facts)), *_in_step(_numeric(at), quick(at))]
     slow += [by("fastforce", at.calm, at.defs), by("force", at.calm, at.defs)]
     for opening in list(openings(at.survey))[:3]:
         chain, split = chain_for(at.survey, opening), at.survey.splits

@@ -43,7 +43,7 @@ def _inductions(survey: Survey, on: Sequence[str], rule: str = "") -> Iterator[O
     yield Opening(f"(induction {' '.join(on)}{rule})")
     others = [v for v in survey.variables if v not in on and f"{v}_def" not in survey.facts]
     loose = [other for other in others if other not in survey.anchored]
-    for arbitrary in filter(None, dict.fromkeys((" ".join(loose), " ".join(others)))):
+    if arbitrary := " ".join(loose or others):
         yield Opening(f"(induction {' '.join(on)} arbitrary: {arbitrary}{rule})")
 
 

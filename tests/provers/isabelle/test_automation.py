@@ -91,6 +91,7 @@ definition push :: "nat \<Rightarrow> nat \<Rightarrow> nat list \<Rightarrow> n
   where "push m x xs = take m (x # xs)"
 lemma residue: fixes u v :: nat assumes "u mod 23 = 5" "v mod 23 = 9"
   shows "(u * v + 2)^3 mod 23 = 1" sorry
+lemma reduced: fixes u v :: nat shows "(u + v)^2 mod 23 = (u mod 23 + v mod 23)^2 mod 23" sorry
 lemma cubes: "4 * (\<Sum>k = 0..n. k^3) = (n * Suc n)^2" sorry
 lemma anchored: "ok m (fold (push m) ys [])"
 proof -
@@ -106,8 +107,8 @@ end
 
 async def test_residues_sums_anchored_variables_and_members(solve):
     result = await solve("Habits.thy", HABITS, jobs=1)
-    assert [theorem.status for theorem in result.theorems] == ["proved"] * 4
-    residue, cubes, anchored, member = (theorem.proof for theorem in result.theorems)
+    assert [theorem.status for theorem in result.theorems] == ["proved"] * 5
+    residue, _, cubes, anchored, member = (theorem.proof for theorem in result.theorems)
     assert "unfolding power_mod[of " in residue
     assert "(induction n)" in cubes
     assert "(induction ys arbitrary: zs)" in anchored

@@ -74,7 +74,7 @@ fun attributes ctxt terms fact =
     (* Such as "sin" or "card". Logic and the operators of classes are everywhere. *)
     fun particular c =
       is_none (Axclass.class_of_param thy c) andalso
-      not (exists (fn p => String.isPrefix p c) ["Pure.", "HOL.", "Nat.", "Set."]);
+      not (exists (fn p => String.isPrefix p c) ["Pure.", "HOL.", "Nat.", "Set.", "Power.", "Rings."]);
     val triggers = filter (headed own) (applications prop);
     val weaker = if null triggers then filter (headed particular) (applications prop) else [];
     val conditions = map_filter (try HOLogic.dest_Trueprop) (Logic.strip_imp_prems prop)
@@ -117,8 +117,12 @@ fun residues ctxt terms =
   let
     fun down modulus t =
       let
+        fun reduced (Const (\<^const_name>\<open>modulo\<close>, _) $ _ $ m) = m aconv modulus
+          | reduced _ = false;
         fun by rule values parts =
-          (rule ^ "[" ^ instantiation ctxt (map SOME values) ^ ", symmetric]") :: maps (down modulus) parts;
+          if forall reduced parts then []
+          else (rule ^ "[" ^ instantiation ctxt (map SOME values) ^ ", symmetric]") ::
+            maps (down modulus) parts;
       in
         if null (Term.add_frees t []) then []
         else

@@ -194,7 +194,7 @@ fun survey state =
         if arg <> Free v then 0 else if matches c i then 10 else 1)) |> Integer.sum;
     val outer = maps (fn c => fold Term.add_frees (assumptions c) [])
       (the_list (try Local_Theory.target_of ctxt));
-    val anchored = fold (Term.add_frees o Thm.prop_of) (filter general (map #2 facts)) [];
+    val anchored = fold (Term.add_frees o Thm.prop_of) (filter general (map #2 (filter_out residue facts))) [];
     val frees = subtract (op =) outer (rev (fold Term.add_frees subjects []))
       |> sort (int_ord o swap o apply2 merit);
     fun rule_of c suffix = find_first (has_fact ctxt)
