@@ -136,9 +136,8 @@ def _by_ideals(at: Prospect) -> Iterator[Recipe]:
             ordered = sorted(facts, key=lambda fact: fact in at.survey.denials)
             yield at.by("algebra", ordered, alone=True)
         denials = [fact for fact in equations if fact in at.survey.denials][:3]
-        plain_equations = [fact for fact in equations if fact not in at.survey.denials]
         for size in (2, 3):
-            for some in combinations(plain_equations[: 7 - size], size):
+            for some in combinations(at.equalities[: 7 - size], size):
                 yield at.by("algebra", [*some, *denials], alone=True, limit=BRIEF)
 
 

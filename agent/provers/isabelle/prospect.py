@@ -52,6 +52,7 @@ class Prospect:
         self.calm_ground = [fact for fact in self.ground if fact in self.calm]
         self.conditions = [fact for fact in self.calm_ground if fact not in survey.equations]
         """They meet side conditions, and rewrite nothing."""
+        self.equalities = [fact for fact in survey.equations if fact not in survey.denials]
         self.general = [fact for fact in self.calm if fact in survey.general]
         self.instances = [fact for fact in survey.instances if "_def[" not in fact]
         self.near = unique(self.instances[:_MOST_INSTANCES], self.calm_ground)

@@ -50,7 +50,7 @@ _CONSEQUENCES = (
 
 def by_reasoning(at: Prospect) -> Iterator[Recipe]:
     """Rules that are no equations."""
-    by, survey = at.by, at.survey
+    by = at.by
     for pattern, rules in _CONSEQUENCES:
         if at.looks(pattern):
             for facts in ((), at.calm_ground):
@@ -58,7 +58,7 @@ def by_reasoning(at: Prospect) -> Iterator[Recipe]:
     if "thesis" in at.text and at.looks(r"\bdvd\b"):
         yield by("metis", [*at.ground[:2], "dvdE", "mult.commute"])
     for cast in re.findall(r"\b(int|real) ", at.text)[:1]:
-        for equation in [fact for fact in survey.equations if fact not in survey.denials][:3]:
+        for equation in at.equalities[:3]:
             yield by("simp", [f"arg_cong[OF {equation}, of {cast}]"], at.laws, limit=BRIEF)
     if closure := re.search(r"\\<\^sup>\*(\\<\^sup>\*)?", at.text):
         name = "rtranclp" if closure[1] else "rtrancl"
