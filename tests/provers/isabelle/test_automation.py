@@ -45,7 +45,7 @@ qed
 lemma joined: fixes u v :: real assumes "2 * u + v = 3" "u - v = 0" shows "u = 1" "v = 1" sorry
 lemma one_equation: assumes "halves k = j" "k = 0" shows "j = 0" sorry
 lemma topic: "Complex 1 2 * Complex 3 4 = Complex (-5) 10" sorry
-lemma bounded: fixes k :: nat assumes "k < 9" "k * k mod 11 = 5" "odd k" shows "k = 7" sorry
+lemma bounded: fixes k :: nat assumes "k < 9" "k * k mod 44 = 5" "odd k" shows "k = 7" sorry
 end
 """
 
@@ -58,7 +58,7 @@ async def test_numbered_cases_joined_claims_equations_topics_and_bounds(solve):
     assert "simp_all" in joined
     assert "halves.simps" in equation
     assert "complex_eq_iff" in topic
-    assert "folded lessThan_iff]" in bounded
+    assert "[folded lessThan_iff]" in bounded
 
 
 LEFTOVERS = r"""theory Left imports Complex_Main begin

@@ -185,6 +185,16 @@ theorem t : P 2 := sorry
         assert (await run(document, state, "simp")).uses == {"hole"}
 
 
+async def test_the_check_of_a_file_has_every_proof_after_a_restart(opened):
+    text = """theorem sound : 1 < 2 := by decide
+#eval (IO.Process.exit 1 : IO Unit)
+/-- info: 'sound' does not depend on any axioms -/
+#guard_msgs in #print axioms sound
+"""
+    async with opened(text + PAIR) as (document, _):
+        assert [fault.line for fault in document.examination.faults] == [2]
+
+
 async def test_states_are_rebuilt_after_they_have_left_the_cache(opened, monkeypatch):
     monkeypatch.setattr(worker, "MAX_HANDLES", 2)
     async with opened(PAIR) as (document, state):
