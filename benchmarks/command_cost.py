@@ -24,7 +24,7 @@ from pathlib import Path
 import anyio
 import psutil
 
-from agent.provers.lean.toolchain import find_lean
+from agent.provers.lean.setup.toolchain import find_lean
 from agent.settings import Settings
 from agent.solving.provers import open_provers
 from agent.source import Source

@@ -21,8 +21,8 @@ from pathlib import Path
 
 import anyio
 
-from agent.provers.isabelle.commands import end_of_proof, theorem_name
-from agent.provers.isabelle.header import read_header
+from agent.provers.isabelle.syntax.commands import end_of_proof, theorem_name
+from agent.provers.isabelle.syntax.header import read_header
 from agent.settings import Settings
 from agent.solving.check import check_file
 from agent.solving.provers import open_provers

@@ -22,8 +22,8 @@ import anyio
 from agent import launcher
 from agent.errors import AgentError
 from agent.provers.interface import Advanced, Document, State
-from agent.provers.lean.lexer import masked
-from agent.provers.lean.toolchain import toolchain_in
+from agent.provers.lean.setup.toolchain import toolchain_in
+from agent.provers.lean.syntax.lexer import masked
 from agent.provers.outline import Block
 from agent.settings import Settings
 from agent.solving.check import check_file

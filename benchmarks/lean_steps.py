@@ -16,10 +16,10 @@ import anyio
 import psutil
 
 from agent.provers.interface import Advanced, Document, State
-from agent.provers.lean.project import Projects
+from agent.provers.lean.process.replies import Reply, Report
+from agent.provers.lean.process.worker import Worker
 from agent.provers.lean.prover import LeanProver, start_lean
-from agent.provers.lean.replies import Reply, Report
-from agent.provers.lean.worker import Worker
+from agent.provers.lean.setup.project import Projects
 from agent.provers.outline import Block
 from agent.settings import Settings
 from agent.source import Source

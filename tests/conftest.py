@@ -5,8 +5,8 @@ import anyio
 import pytest
 
 from agent.errors import Unavailable
-from agent.provers.isabelle.installation import find_program
-from agent.provers.lean.toolchain import find_lean
+from agent.provers.isabelle.setup.installation import find_program
+from agent.provers.lean.setup.toolchain import find_lean
 from agent.settings import Settings
 from agent.solving.provers import open_provers
 from agent.solving.run import solve_files

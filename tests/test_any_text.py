@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent.models.interface import Answer
-from agent.provers.isabelle import outline as isar
-from agent.provers.isabelle.commands import Command, Token
-from agent.provers.isabelle.fence import objection
-from agent.provers.lean.fence import cleaned, refusal
-from agent.provers.lean.outliner import outline
-from agent.provers.lean.rendering import render, with_holes
+from agent.provers.isabelle.syntax import outliner as isar
+from agent.provers.isabelle.syntax.commands import Command, Token
+from agent.provers.isabelle.syntax.fence import objection
+from agent.provers.lean.syntax.fence import cleaned, refusal
+from agent.provers.lean.syntax.outliner import outline
+from agent.provers.lean.syntax.rendering import render, with_holes
 from agent.source import Edit, Source
 from agent.tools.reading import proof_of
 from tests.conftest import need

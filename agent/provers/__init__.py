@@ -32,10 +32,10 @@ def start_prover(
 
 async def install_prover(name: str, announce: Announce) -> Path:
     if name == "isabelle":
-        from agent.provers.isabelle.install import install as install_isabelle
+        from agent.provers.isabelle.setup.install import install as install_isabelle
 
         return await install_isabelle(announce)
-    from agent.provers.lean.install import install as install_lean
+    from agent.provers.lean.setup.install import install as install_lean
 
     return await install_lean(announce)
 
@@ -43,10 +43,10 @@ async def install_prover(name: str, announce: Announce) -> Path:
 def find_prover(name: str) -> Path:
     """Its program, without installing anything."""
     if name == "isabelle":
-        from agent.provers.isabelle.installation import find_program
+        from agent.provers.isabelle.setup.installation import find_program
 
         return find_program()
-    from agent.provers.lean.toolchain import find_lean
+    from agent.provers.lean.setup.toolchain import find_lean
 
     if program := find_lean():
         return program
@@ -56,10 +56,10 @@ def find_prover(name: str) -> Path:
 def imported_files(source: Source, among: frozenset[Path]) -> set[Path]:
     """Those of some resolved paths that a file imports."""
     if prover_name(source.path) == "isabelle":
-        from agent.provers.isabelle import dependencies as theories
+        from agent.provers.isabelle.setup import dependencies as theories
 
         return theories.imported_files(source, among)
-    from agent.provers.lean import dependencies as modules
+    from agent.provers.lean.setup import dependencies as modules
 
     return modules.imported_files(source, among)
 
@@ -67,7 +67,7 @@ def imported_files(source: Source, among: frozenset[Path]) -> set[Path]:
 async def rebuild_imports(source: Source, stale: Collection[Path], announce: Announce) -> None:
     """Let a file see what was written into its imports. Isabelle reads them again by itself."""
     if prover_name(source.path) == "lean":
-        from agent.provers.lean import dependencies as modules
+        from agent.provers.lean.setup import dependencies as modules
 
         await modules.rebuild_imports(source, stale, announce)
 
@@ -78,6 +78,6 @@ async def doubt_imports(
     """What speaks against a file's compiled imports, beside those of its original."""
     if not used:
         return []
-    from agent.provers.lean import dependencies as modules
+    from agent.provers.lean.setup import dependencies as modules
 
     return await modules.doubt_imports(source, used, original, announce)

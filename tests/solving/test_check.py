@@ -3,7 +3,7 @@
 import pytest
 
 from agent import launcher
-from agent.provers.lean.toolchain import toolchain_in
+from agent.provers.lean.setup.toolchain import toolchain_in
 from agent.settings import Settings
 from agent.solving.check import check_file
 from tests.conftest import need

@@ -6,7 +6,7 @@ import pytest
 
 from agent import launcher
 from agent.errors import BadInput
-from agent.provers.lean.toolchain import toolchain_in
+from agent.provers.lean.setup.toolchain import toolchain_in
 from agent.settings import Settings
 from agent.solving.files import read_files
 from agent.solving.run import solve_files

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from agent.models.interface import Answer
 from agent.provers.interface import Language
-from agent.provers.isabelle import answers as isabelle
-from agent.provers.lean import answers as lean
+from agent.provers.isabelle.syntax import answers as isabelle
+from agent.provers.lean.syntax import answers as lean
 from agent.tools.reading import Asked, proof_of
 from tests.work import lines_run
 

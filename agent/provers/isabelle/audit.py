@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 
 from agent.errors import Unavailable
 from agent.provers.interface import Crashed, Examination, Failed, Fault, State, TimedOut
-from agent.provers.isabelle.commands import Command, theorem_name
-from agent.provers.isabelle.scan import Scan
-from agent.provers.isabelle.state_stepper import StateStepper
-from agent.provers.isabelle.stepper import HOLE_ORACLE, Ran, Stepper
-from agent.provers.isabelle.symbols import Symbols
+from agent.provers.isabelle.checking.scan import Scan
+from agent.provers.isabelle.process.state_stepper import StateStepper
+from agent.provers.isabelle.process.stepper import HOLE_ORACLE, Ran, Stepper
+from agent.provers.isabelle.syntax.commands import Command, theorem_name
+from agent.provers.isabelle.syntax.symbols import Symbols
 from agent.provers.statements import Operation, Reading, Statement, Statements, Variable
 from agent.source import Source
 

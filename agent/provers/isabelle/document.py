@@ -20,15 +20,16 @@ from agent.provers.interface import (
     State,
     Target,
 )
-from agent.provers.isabelle import mends, methods, outline, splits
-from agent.provers.isabelle.answers import proof_in
-from agent.provers.isabelle.commands import HOLES
-from agent.provers.isabelle.fence import objection
-from agent.provers.isabelle.leftovers import Probe
-from agent.provers.isabelle.prospect import Prospect
-from agent.provers.isabelle.scan import Scan, Unproved
-from agent.provers.isabelle.stepper import HOLE_ORACLE, Ran, Stepper, Survey
-from agent.provers.isabelle.symbols import Symbols
+from agent.provers.isabelle.automation import mends, methods, splits
+from agent.provers.isabelle.automation.leftovers import Probe
+from agent.provers.isabelle.automation.prospect import Prospect
+from agent.provers.isabelle.checking.scan import Scan, Unproved
+from agent.provers.isabelle.process.stepper import HOLE_ORACLE, Ran, Stepper, Survey
+from agent.provers.isabelle.syntax import outliner
+from agent.provers.isabelle.syntax.answers import proof_in
+from agent.provers.isabelle.syntax.commands import HOLES
+from agent.provers.isabelle.syntax.fence import objection
+from agent.provers.isabelle.syntax.symbols import Symbols
 from agent.provers.outline import Block, Step
 from agent.provers.recipe import Offers, Recipe
 from agent.source import Edit
@@ -67,10 +68,10 @@ class Theory:
     async def add_target(self, unproved: Unproved) -> None:
         target = unproved.target
         if unproved.state:
-            text = outline.dedented(
+            text = outliner.dedented(
                 self.source.text[unproved.start : unproved.end], self._margin(unproved)
             )
-            draft = outline.outline(text, await self._stepper.commands(text), None)
+            draft = outliner.outline(text, await self._stepper.commands(text), None)
             site = Site(
                 unproved.start, unproved.end, unproved.state, draft if draft.steps else None
             )
@@ -81,10 +82,10 @@ class Theory:
     async def outline(self, state: State, draft: str) -> Block:
         text = self._spell(draft.strip().encode(errors="replace").decode())
         fence = partial(objection, trust_compiler=self._trust_compiler)
-        return outline.outline(text, await self._stepper.commands(text), fence)
+        return outliner.outline(text, await self._stepper.commands(text), fence)
 
     def render(self, block: Block) -> str:
-        return outline.render(block)
+        return outliner.render(block)
 
     def proof_so_far(self, state: State) -> str:
         path = state.path()
@@ -250,13 +251,13 @@ class Theory:
         written = self.source.text[site.start : site.end]
         if proof is None and (unproved.abandoned or written in HOLES):
             return Edit(site.start, site.end, written)
-        text = outline.indented(proof or "sorry", margin := self._margin(unproved))
+        text = outliner.indented(proof or "sorry", margin := self._margin(unproved))
         return Edit(site.start, site.end, text if written else f"\n{margin}{text}")
 
     def _margin(self, unproved: Unproved) -> str:
         if unproved.start < unproved.end:
-            return outline.margin_of(self.source.text, unproved.start, unproved.end)
-        return outline.indentation([unproved.target.statement.partition("\n")[0]]) + "  "
+            return outliner.margin_of(self.source.text, unproved.start, unproved.end)
+        return outliner.indentation([unproved.target.statement.partition("\n")[0]]) + "  "
 
 
 def _fact_like(hint: str) -> list[str]:

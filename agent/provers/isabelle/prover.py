@@ -14,16 +14,16 @@ from anyio.abc import TaskGroup
 from agent.errors import Unavailable
 from agent.provers.interface import Announce, Crashed, Document, Examination, Prover
 from agent.provers.isabelle.audit import read_statements
+from agent.provers.isabelle.checking.scan import Scan
 from agent.provers.isabelle.document import LANGUAGE, Theory
-from agent.provers.isabelle.header import Header, read_header
-from agent.provers.isabelle.installation import Installation, find_installation
-from agent.provers.isabelle.project import Project, SessionSpec, find_project
-from agent.provers.isabelle.scan import Scan
-from agent.provers.isabelle.server import Lost, Server
-from agent.provers.isabelle.service import NotLoaded, Service
-from agent.provers.isabelle.state_stepper import StateStepper
-from agent.provers.isabelle.stepper import Stepper
-from agent.provers.isabelle.theory_stepper import TheoryStepper
+from agent.provers.isabelle.process.server import Lost, Server
+from agent.provers.isabelle.process.service import NotLoaded, Service
+from agent.provers.isabelle.process.state_stepper import StateStepper
+from agent.provers.isabelle.process.stepper import Stepper
+from agent.provers.isabelle.process.theory_stepper import TheoryStepper
+from agent.provers.isabelle.setup.installation import Installation, find_installation
+from agent.provers.isabelle.setup.project import Project, SessionSpec, find_project
+from agent.provers.isabelle.syntax.header import Header, read_header
 from agent.provers.statements import Statements
 from agent.settings import Settings
 from agent.source import Source

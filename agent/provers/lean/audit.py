@@ -7,12 +7,12 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 from typing import Literal, TypeVar
 
 from agent.provers.interface import Advanced, Crashed, Effort, State, Target
+from agent.provers.lean.checking.survey import TIMED_OUT, Survey
 from agent.provers.lean.document import LeanDocument
-from agent.provers.lean.lexer import masked
-from agent.provers.lean.pool import Pool
-from agent.provers.lean.replies import Counterexample, Reply
-from agent.provers.lean.survey import TIMED_OUT, Survey
-from agent.provers.lean.worker import Hung, Rejected
+from agent.provers.lean.process.pool import Pool
+from agent.provers.lean.process.replies import Counterexample, Reply
+from agent.provers.lean.process.worker import Hung, Rejected
+from agent.provers.lean.syntax.lexer import masked
 from agent.provers.outline import Step
 from agent.provers.statements import Operation, Reading, Statement, Statements, Variable
 from agent.source import Edit, Source

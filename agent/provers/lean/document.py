@@ -21,12 +21,12 @@ from agent.provers.interface import (
     TimedOut,
     digest,
 )
-from agent.provers.lean import automation, mends, rendering, splits
-from agent.provers.lean.answers import proof_in
-from agent.provers.lean.fence import cleaned, refusal
-from agent.provers.lean.outliner import outline
-from agent.provers.lean.pool import Pool
-from agent.provers.lean.replies import (
+from agent.provers.lean.automation import mends, methods, splits
+from agent.provers.lean.automation.situation import OPTIONAL_TACTICS, Probe, Situation, names_in
+from agent.provers.lean.checking.sites import Place, target_of
+from agent.provers.lean.checking.survey import Survey
+from agent.provers.lean.process.pool import Pool
+from agent.provers.lean.process.replies import (
     Counterexample,
     Described,
     Library,
@@ -34,12 +34,13 @@ from agent.provers.lean.replies import (
     Profile,
     Resolutions,
 )
-from agent.provers.lean.script import Style
-from agent.provers.lean.sites import Place, target_of
-from agent.provers.lean.situation import OPTIONAL_TACTICS, Probe, Situation, names_in
-from agent.provers.lean.stepper import Move, Moved, Slot, Stepper
-from agent.provers.lean.survey import Survey
-from agent.provers.lean.worker import Hung, Rejected
+from agent.provers.lean.process.stepper import Move, Moved, Slot, Stepper
+from agent.provers.lean.process.worker import Hung, Rejected
+from agent.provers.lean.syntax import rendering
+from agent.provers.lean.syntax.answers import proof_in
+from agent.provers.lean.syntax.fence import cleaned, refusal
+from agent.provers.lean.syntax.outliner import outline
+from agent.provers.lean.syntax.script import Style
 from agent.provers.outline import Block, Step
 from agent.provers.recipe import Offers, Recipe
 from agent.source import Edit
@@ -187,7 +188,7 @@ class LeanDocument:
         at = await self._situation(state, "" if effort is Effort.PAPER else hint, avoid)
         if not at:
             return ()
-        recipes = await automation.recipes(at, effort)
+        recipes = await methods.recipes(at, effort)
         return self._offers.offer(state, (r for r in recipes if not self._fence(r.text)))
 
     async def splits(self, state: State) -> Sequence[str]:

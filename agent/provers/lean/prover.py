@@ -11,13 +11,13 @@ import anyio
 from agent.failure import plain_errors
 from agent.provers.interface import Announce, Document, Examination, Prover
 from agent.provers.lean.audit import open_statements
+from agent.provers.lean.checking.survey import Inconclusive, Survey
 from agent.provers.lean.document import LANGUAGE, LeanDocument
-from agent.provers.lean.fence import may_run_code
-from agent.provers.lean.pool import Job, Pool, can_sandbox, open_pool
-from agent.provers.lean.project import Projects
-from agent.provers.lean.survey import Inconclusive, Survey
-from agent.provers.lean.transcript import Transcript
-from agent.provers.lean.worker import Died, Rejected, Worker
+from agent.provers.lean.process.pool import Job, Pool, can_sandbox, open_pool
+from agent.provers.lean.process.transcript import Transcript
+from agent.provers.lean.process.worker import Died, Rejected, Worker
+from agent.provers.lean.setup.project import Projects
+from agent.provers.lean.syntax.fence import may_run_code
 from agent.provers.statements import Statements
 from agent.settings import Settings
 from agent.source import Source

@@ -1,6 +1,6 @@
 import pytest
 
-from agent.provers.isabelle.answers import proof_in
+from agent.provers.isabelle.syntax.answers import proof_in
 
 STATEMENT = 'lemma goal: "P n"'
 ISAR = "proof -\n  show ?thesis by simp\nqed"

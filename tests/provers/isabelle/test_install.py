@@ -9,7 +9,7 @@ import pytest
 from anyio import to_thread
 
 from agent.errors import Unavailable
-from agent.provers.isabelle.install import Bundle, install_bundle
+from agent.provers.isabelle.setup.install import Bundle, install_bundle
 
 pytestmark = pytest.mark.anyio
 

@@ -1,8 +1,8 @@
 import pytest
 
 from agent.errors import BadInput
-from agent.provers.isabelle.header import read_header
-from agent.provers.isabelle.project import SessionSpec, find_project
+from agent.provers.isabelle.setup.project import SessionSpec, find_project
+from agent.provers.isabelle.syntax.header import read_header
 from agent.settings import Settings
 from agent.source import Source
 

@@ -5,7 +5,7 @@ import pytest
 
 from agent.errors import BadInput
 from agent.provers.interface import Advanced
-from agent.provers.isabelle import service
+from agent.provers.isabelle.process import service
 from agent.provers.outline import Step
 from agent.source import Source
 from tests.conftest import need

@@ -1,6 +1,6 @@
 import pytest
 
-from agent.provers.lean.answers import proof_in
+from agent.provers.lean.syntax.answers import proof_in
 
 STATEMENT = "theorem goal (n : Nat) : P n"
 

@@ -4,7 +4,7 @@ import pytest
 
 from agent import launcher
 from agent.errors import BadInput
-from agent.provers.lean.toolchain import toolchain_in
+from agent.provers.lean.setup.toolchain import toolchain_in
 from tests.conftest import ROOT, need
 
 pytestmark = pytest.mark.anyio

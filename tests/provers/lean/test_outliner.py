@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.provers.lean.fence import refusal
-from agent.provers.lean.lexer import masked
-from agent.provers.lean.outliner import outline
-from agent.provers.lean.rendering import render, with_holes
+from agent.provers.lean.syntax.fence import refusal
+from agent.provers.lean.syntax.lexer import masked
+from agent.provers.lean.syntax.outliner import outline
+from agent.provers.lean.syntax.rendering import render, with_holes
 from agent.provers.outline import MAX_NESTING, MAX_STEPS
 
 

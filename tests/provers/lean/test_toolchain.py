@@ -1,8 +1,8 @@
 import pytest
 
 from agent.errors import Unavailable
-from agent.provers.lean.project import header_of
-from agent.provers.lean.toolchain import Toolchain, built_repl, find_lean
+from agent.provers.lean.setup.project import header_of
+from agent.provers.lean.setup.toolchain import Toolchain, built_repl, find_lean
 
 
 def program(path, text):

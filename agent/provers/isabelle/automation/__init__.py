@@ -1,0 +1,1 @@
+"""What should be tried on a goal. Nothing here is trusted."""

@@ -1,0 +1,115 @@
+"""One goal as automation sees it: the groups of facts to try, and how a method is written."""
+
+import re
+from collections.abc import Sequence
+
+from agent.provers.isabelle.automation.splits import Opening
+from agent.provers.isabelle.process.stepper import Survey
+from agent.provers.recipe import Recipe
+
+BRIEF = 0.3
+"""Seconds for one of many like tries. Nearly all that succeed take a tenth of it."""
+USUAL = 0.7
+_MOST_FACTS = 14
+_MOST_INSTANCES = 8
+
+
+def unique(*groups: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(fact for group in groups for fact in group))
+
+
+def _call(method: str, **modifiers: Sequence[str]) -> str:
+    words = [
+        f"{name.replace('_', ' ').strip()}: {' '.join(facts)}"
+        for name, facts in modifiers.items()
+        if facts
+    ]
+    return f"({method} {' '.join(words)})" if words else method
+
+
+class Prospect:
+    def __init__(self, survey: Survey, hinted: Sequence[str], without: Sequence[str]) -> None:
+        """`hinted` are the facts that a failed step named, `without` those that are ruled out."""
+        self.survey, self.without = survey, without
+        self.text = " ".join(survey.goals)
+        local = {fact.partition("(")[0] for fact in survey.facts}
+        self.hinted = [
+            fact
+            for fact in hinted
+            if fact not in without and not re.search(r"[._](induct|cases|exhaust|splits?)$", fact)
+        ]
+        self.lemmas = [fact for fact in self.hinted if fact not in local]
+        defined = [fact for fact in survey.facts if fact.endswith("_def")]
+        self.defs = [*defined, *(rule for rule in survey.near if rule.endswith("_def"))]
+        self.all_defs = [*defined, *(rule for rule in survey.rules if rule.endswith("_def"))]
+        self.intros = [rule for rule in survey.near if rule.endswith(".intros")]
+        self.premises = [fact for fact in survey.premises if fact not in without]
+
+        self.facts = survey.facts[:_MOST_FACTS]
+        self.ground = [fact for fact in self.facts if fact not in survey.general]
+        self.within = [fact for fact in self.ground if fact in survey.within]
+        self.calm = [fact for fact in self.facts if fact not in (*survey.looping, *defined)]
+        self.calm_ground = [fact for fact in self.ground if fact in self.calm]
+        self.conditions = [fact for fact in self.calm_ground if fact not in survey.equations]
+        """They meet side conditions, and rewrite nothing."""
+        self.equalities = [fact for fact in survey.equations if fact not in survey.denials]
+        self.general = [fact for fact in self.calm if fact in survey.general]
+        self.instances = [fact for fact in survey.instances if "_def[" not in fact]
+        self.near = unique(self.instances[:_MOST_INSTANCES], self.calm_ground)
+        self.far = unique(survey.far_instances[:_MOST_INSTANCES], self.calm_ground)
+
+        self.arithmetic = self.looks(r"[+*/^-]|\\<le>|(?<!\\)<|\b\d")
+        self.powers = ["power2_eq_square", "power3_eq_cube"] * self.looks(r"\^")
+        self.laws = [*self.powers, "field_simps" if self.looks("/|inverse") else "algebra_simps"]
+
+    def allowed(self, facts: Sequence[str]) -> list[str]:
+        return [fact for fact in facts if re.split(r"[\[(]", fact)[0] not in self.without]
+
+    def looks(self, pattern: str) -> bool:
+        """Whether the goal, or a fact that it may rest on, has this in it."""
+        return bool(re.search(pattern, f"{self.text} {' '.join(self.survey.statements)}"))
+
+    def by(
+        self,
+        method: str,
+        facts: Sequence[str] = (),
+        simps: Sequence[str] = (),
+        *,
+        limit: float = USUAL,
+        opening: Opening | None = None,
+        unfolding: Sequence[str] = (),
+        alone: bool = False,
+        finish: bool = True,
+        **modifiers: Sequence[str],
+    ) -> Recipe:
+        """The method on each subgoal. The facts and rules that it does without are not written.
+
+        With `alone`, it gets these facts in place of those that the proof has chained.
+        Without `finish`, it may leave goals.
+        """
+
+        def write(kept: Sequence[str]) -> str:
+            rules = [rule for rule in unique(simps) if rule in kept]
+            lists = {key: [r for r in rs if r in kept] for key, rs in modifiers.items()}
+            chain = " ".join(fact for fact in unique(facts) if fact in kept)
+            intro = opening is not None and opening.method.startswith("(intro ")
+            many = not intro and (len(self.survey.goals) > 1 or opening is not None)
+            if method == "simp":
+                call = _call("simp_all" if many else "simp", add=rules, del_=self.without, **lists)
+            elif method in ("auto", "force", "fastforce"):
+                call = _call(method, simp=rules, simp_del=self.without, **lists)
+            else:
+                call = _call(method, **lists)
+            call += "+" * (many and method not in ("simp", "auto"))
+            if not finish:
+                steps = f"apply {opening.method} apply {call}" if opening else f"apply {call}"
+                return f"using {chain} {steps}" if chain else steps
+            if opening:
+                call = f"{opening.method[:-1]}; {call})" if intro else f"{opening.method} {call}"
+            if alone and self.survey.using:
+                return f"by (use {chain or 'nothing'} in \\<open>{call}\\<close>)"
+            unfolded = " ".join(rule for rule in unfolding if rule in kept)
+            clauses = {"using": chain, "unfolding": unfolded, "by": call}
+            return " ".join(f"{word} {text}" for word, text in clauses.items() if text)
+
+        return Recipe(write, tuple(unique(facts, simps, unfolding, *modifiers.values())), limit)

@@ -1,0 +1,63 @@
+"""The inductions and case splits that suit a goal, as methods and as Isar proofs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from agent.provers.isabelle.process.stepper import Case, Survey
+
+
+@dataclass(frozen=True)
+class Opening:
+    method: str
+    subject: tuple[str, ...] = ()
+    """The fact that it takes apart, which has to be chained first."""
+
+
+def openings(survey: Survey) -> Iterator[Opening]:
+    """The likeliest first."""
+    for derivation in survey.derivations[:2]:
+        rule, _, fact = derivation.partition(" ")
+        subject = (fact,) if fact in survey.facts else ()
+        yield Opening(f"(induction rule: {rule})", subject)
+        if fact and (others := [v for v in survey.variables if v not in survey.indices]):
+            yield Opening(f"(induction arbitrary: {' '.join(others)} rule: {rule})", subject)
+    inductive = sorted(survey.inductive, key=lambda variable: variable in survey.anchored)
+    for variable in inductive[:1]:
+        yield from _inductions(survey, [variable])
+    for recursion in survey.recursions[:2]:
+        rule, *arguments = recursion.split()
+        yield from _inductions(survey, arguments, f" rule: {rule}")
+    for variable in inductive[1:3]:
+        yield from _inductions(survey, [variable])
+    for variable in survey.casewise[:3]:
+        yield Opening(f"(cases {variable})")
+    for recursion in survey.recursions[:2]:
+        rule, *arguments = recursion.split()
+        value = arguments[0] if len(arguments) == 1 else f'"({", ".join(arguments)})"'
+        yield Opening(f"(cases {value} rule: {rule.removesuffix('induct')}cases)")
+    for count in range(2, min(len(survey.casewise), 4) + 1):
+        yield Opening(f"({'; '.join(f'cases {v}' for v in survey.casewise[:count])})")
+
+
+def _inductions(survey: Survey, on: Sequence[str], rule: str = "") -> Iterator[Opening]:
+    yield Opening(f"(induction {' '.join(on)}{rule})")
+    others = [v for v in survey.variables if v not in on and f"{v}_def" not in survey.facts]
+    loose = [other for other in others if other not in survey.anchored]
+    if arbitrary := " ".join(loose or others):
+        yield Opening(f"(induction {' '.join(on)} arbitrary: {arbitrary}{rule})")
+
+
+def chain_for(survey: Survey, opening: Opening) -> list[str]:
+    """A general fact stays in scope, where an induction would weaken its hypothesis with it."""
+    ground = [fact for fact in survey.facts if fact not in survey.general]
+    return list(dict.fromkeys([*opening.subject, *ground]))
+
+
+def case_proof(chain: Sequence[str], method: str, cases: Sequence[Case]) -> str:
+    def branch(case: Case) -> str:
+        pattern = f"({' '.join([case.name, *case.variables])})" if case.variables else case.name
+        return f"  case {pattern}\n  then show {case.conclusion}\n    sorry\n"
+
+    # A case split leaves the chained facts behind, where an induction takes them along.
+    head = f"using {' '.join(chain)}\n" if chain and method.startswith("(induction") else ""
+    return f"{head}proof {method}\n" + "next\n".join(map(branch, cases)) + "qed"

@@ -1,0 +1,16 @@
+"""The user's theories that a theory imports, found without starting Isabelle."""
+
+from pathlib import Path
+
+from agent.provers.isabelle.setup.project import find_project
+from agent.provers.isabelle.syntax.header import read_header
+from agent.settings import Settings
+from agent.source import Source
+
+
+def imported_files(source: Source, among: frozenset[Path]) -> set[Path]:
+    header = read_header(source)
+    plain = among & {*find_project(source, header, Settings(), frozenset()).files}
+    # `Session.Theory` may lie in any folder.
+    qualified = {word.value.rpartition(".")[2] for word in header.imports if "." in word.value}
+    return {*plain, *(file for file in among if file.suffix == ".thy" and file.stem in qualified)}

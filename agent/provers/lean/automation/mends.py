@@ -1,0 +1,185 @@
+"""Likely corrections of a step that failed, best first."""
+
+import re
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from dataclasses import replace
+
+from agent.provers.lean.automation.bounds import range_of
+from agent.provers.lean.automation.counterparts import core_names, counterparts
+from agent.provers.lean.automation.situation import Situation
+from agent.provers.lean.syntax.indentation import clipped, overhang, shifted
+from agent.provers.lean.syntax.lexer import NAME, partners, tokenize
+from agent.provers.lean.syntax.outliner import outline
+from agent.provers.lean.syntax.script import EXACT, Script, Style
+from agent.provers.outline import Block, Rest, Step
+
+_MAX_MENDS = 14
+_MAX_CASES = 100
+_SLOT = "\0"
+_MISSING_CASE = re.compile(rf"[Aa]lternative [`']({NAME})[`'] has not been provided")
+_WRONG_CASE = re.compile(
+    rf"[Ii]nvalid alternative name [`']({NAME})[`']: Expected [`']({NAME})[`']"
+)
+_TYPES = {"ℕ": "Nat", "ℤ": "Int"}
+
+
+async def mends(at: Situation, step: Step, message: str) -> list[Sequence[Step]]:
+    text = _SLOT.join(step.parts)
+    found: dict[str, Sequence[Step]] = {}
+    async for variant in _variants(at, text, message):
+        if variant != text and variant not in found:
+            found[variant] = _steps(step, variant)
+        if len(found) == _MAX_MENDS:
+            break
+    return [steps for steps in found.values() if steps]
+
+
+def _steps(original: Step, variant: str) -> Sequence[Step]:
+    """The slots of the step go with the variant. Any that it has beyond them are new holes."""
+    parts = tuple(variant.split(_SLOT))
+    if len(parts) > 1:
+        holes = (Script((), Rest(), Style.BLOCK),) * len(parts)
+        slots = (*original.slots, *holes)[: len(parts) - 1]
+        if "| @step" in variant and "| @step" not in original.text:
+            slots = (*slots[:-1], _in_arithmetic_notation(slots[-1]))
+        # A fact that a counterpart states first is a step of its own.
+        facts = re.match(r"(?:have \w+_cases : .*\n)*", parts[0])
+        assert facts is not None
+        last = replace(original, parts=(parts[0][facts.end() :], *parts[1:]), slots=slots)
+        return [
+            *(Step((fact,), lead="\n") for fact in facts[0].splitlines()),
+            replace(last, lead="\n"),
+        ]
+    # A hole at the end keeps the outliner from taking the last step for one that closes the goal.
+    text = clipped(shifted(variant, overhang(variant)))
+    return outline(f"{text}\nsorry", lambda _: None).steps
+
+
+def _in_arithmetic_notation(case: Block) -> Block:
+    """Induction on `Nat.le` itself leaves `n.succ` and `Nat.le a b`, which no draft expects."""
+    normalise = Step(("simp only [Nat.succ_eq_add_one, Nat.le_eq] at *",))
+    return replace(case, steps=(normalise, *case.steps))
+
+
+async def _variants(at: Situation, text: str, message: str) -> AsyncIterator[str]:
+    if "Decidable" not in message and (spelled := re.sub("[ℕℤ]", lambda m: _TYPES[m[0]], text)):
+        text = spelled if "norm_num" not in at.tactics else text
+    text = core_names(text, message)
+    yield text
+    for renamed in _renamed(at, text):
+        yield renamed
+        for variant in counterparts(renamed, at.tactics):
+            yield variant
+    for variant in counterparts(text, at.tactics):
+        yield variant
+    async for variant in _interval_cases(at, text):
+        yield variant
+    if missing := _MISSING_CASE.findall(message):
+        yield text + "".join(f"\n| {name} => {_SLOT}" for name in missing)
+    if wrong := _WRONG_CASE.search(message):
+        yield re.sub(rf"\| *{re.escape(wrong[1])}\b", f"| {wrong[2]}", text)
+    best = next(_renamed(at, text), text)
+    # `simpa` does not look at its term where `simp` alone closes the goal, and nor need `omega`.
+    is_term = best.startswith((EXACT, "simpa"))
+    if not (is_term and await at.probe.after("first | omega | (simp; done)")):
+        for variant in _loosened(best):
+            yield variant
+
+
+def _substituted(text: str, name: str, new: str) -> str:
+    return re.sub(rf"(?<![\w.']){re.escape(name)}(?![\w'])", lambda _: new, text)
+
+
+def _renamed(at: Situation, text: str) -> Iterator[str]:
+    """Each unknown name becomes its nearest real one, then its next nearest, or is left out."""
+    unknown = [r for r in at.named if r.kind == "unknown"]
+    if not unknown:
+        return
+    lost = {r.name for r in unknown}
+    for rank in range(3):
+        variant = text
+        for name in unknown:
+            if name.nearest:
+                variant = _substituted(
+                    variant, name.name, name.nearest[min(rank, len(name.nearest) - 1)]
+                )
+        yield _filtered(variant, lambda _, item: not _cites(item, lost))
+    yield _filtered(text, lambda _, item: not _cites(item, lost))
+
+
+def _cites(item: str, names: set[str]) -> bool:
+    return any(token.text in names for token in tokenize(item))
+
+
+def _list_in(text: str) -> tuple[int, int, list[str]] | None:
+    """The first list of lemmas: where its brackets are, and its items."""
+    tokens = tokenize(text)
+    closers = partners(tokens)
+    for opener, token in enumerate(tokens):
+        if (
+            token.text == "["
+            and opener in closers
+            and re.match(r"rw|simp|only|\w+arith|norm_num|grind|erw", tokens[opener - 1].text)
+        ):
+            edges, index = [token.end], opener + 1
+            while index < closers[opener]:
+                if tokens[index].text == ",":
+                    edges += [tokens[index].start, tokens[index].end]
+                index = closers.get(index, index) + 1
+            edges.append(tokens[index].start)
+            items = [text[a:b].strip(" \n\b") for a, b in zip(edges[::2], edges[1::2], strict=True)]
+            return token.start, tokens[index].end, items
+    return None
+
+
+def _filtered(text: str, keep: Callable[[int, str], bool]) -> str:
+    if not (found := _list_in(text)):
+        return text
+    start, end, items = found
+    kept = [item for number, item in enumerate(items) if _SLOT in item or keep(number, item)]
+    return text if kept == items else f"{text[:start]}[{', '.join(kept)}]{text[end:]}"
+
+
+def _loosened(text: str) -> Iterator[str]:
+    """The same idea, by a tactic that asks less of it."""
+    head = text.split(maxsplit=1)[0] if text.strip() else ""
+    listed = _list_in(text)
+    if head in ("rw", "rewrite", "erw", "rwa") and listed:
+        yield f"simp only {text[listed[0] :]}"
+        for count in range(len(listed[2]) - 1, max(0, len(listed[2]) - 4), -1):
+            yield _filtered(text, lambda number, _, count=count: number < count)  # type: ignore[misc]
+        if len(listed[2]) == 1:
+            rule = listed[2][0]
+            flipped = rule[1:].strip() if rule.startswith("←") else f"← {rule}"
+            yield f"{text[: listed[0]]}[{flipped}]{text[listed[1] :]}"
+    if text.startswith("simp only"):
+        yield text.replace("simp only", "simp", 1)
+    if head == "unfold":
+        names, at, where = text[len(head) :].partition(" at ")
+        yield f"simp only [{', '.join(names.split())}]{at}{where}"
+    if _SLOT not in text and "\n" not in text:
+        term = text[len(EXACT) :] if head == "exact" else text.partition(" using ")[2]
+        if head in ("exact", "simpa") and term:
+            yield f"exact ({term}).symm"
+            yield f"simpa using {term}"
+            yield f"have := {term}\nfirst | omega | grind"
+            if function := re.match(NAME, term):
+                yield f"apply {function[0]} <;> first | assumption | omega | grind"
+    first, combinator, last = text.rpartition(" <;> ")
+    if combinator and _SLOT not in last:
+        yield f"{first} <;> try {last}"
+        yield first
+
+
+async def _interval_cases(at: Situation, text: str) -> AsyncIterator[str]:
+    """Mathlib's tactic becomes the cases that `omega` finds for each of its variables."""
+    names = re.findall(rf"interval_cases ({NAME})", text)
+    if not names or "interval_cases x" in at.tactics or at.goal.introduced:
+        return
+    for x in at.numbers:
+        found = await range_of(at, x) if x.name in names else None
+        if found and len(found.values) <= _MAX_CASES:
+            text = f"{found.fact}\n{_substituted(text, f'interval_cases {x.name}', found.split)}"
+    yield text
+    for variant in counterparts(text, at.tactics):
+        yield variant

@@ -1,0 +1,98 @@
+"""All that automation knows of one hole."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from agent.provers.lean.process.replies import Library, Local, Profile, Resolved
+from agent.provers.lean.syntax.lexer import NAME, masked
+
+OPTIONAL_TACTICS = (
+    *("aesop", "norm_num", "linarith", "nlinarith", "ring", "ring_nf", "field_simp", "positivity"),
+    *("tauto", "gcongr", "grind", "omega", "exact?", "decide +kernel", "native_decide"),
+    *("by_contra h", "push_neg", "split_ifs", "use 0", "interval_cases x", "simp_rw []"),
+)
+"""Those that depend on the imports. Each is a text that parses where the tactic exists."""
+
+_MAX_NAMES = 16
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A state on which to try quick tactics."""
+
+    goals: tuple[int, ...]
+    after: Callable[[str], Awaitable["Probe | None"]]
+    """None if the tactic fails."""
+
+    async def holds(self, claim: str) -> bool:
+        return await self.after(f"have : {claim} := by omega") is not None
+
+
+@dataclass(frozen=True)
+class Situation:
+    goal: Profile
+    tactics: frozenset[str]
+    premises: tuple[str, ...]
+    """The file's own theorems that a proof may use, best first."""
+    named: tuple[Resolved, ...]
+    """The names in the text that failed here."""
+    probe: Probe
+    library: Callable[[], Awaitable[Library]]
+    """Its first call in a process reads every imported theorem."""
+
+    @property
+    def opening(self) -> list[str]:
+        """What gives the variables and facts the names that `goal` has for them."""
+        return [f"intro {' '.join(self.goal.introduced)}"] if self.goal.introduced else []
+
+    @property
+    def variables(self) -> list[Local]:
+        return [x for x in self.goal.locals if x.name and not x.is_fact]
+
+    @property
+    def numbers(self) -> list[Local]:
+        return [x for x in self.variables if x.type in ("Nat", "Int", "ℕ", "ℤ")]
+
+    @property
+    def facts(self) -> list[Local]:
+        return [x for x in self.goal.locals if x.is_fact]
+
+    @property
+    def cited(self) -> list[str]:
+        """The theorems that the failed text names, or the nearest that exist."""
+        found = [r.name for r in self.named if r.kind == "theorem"]
+        return found + [r.nearest[0] for r in self.named if r.nearest]
+
+    @property
+    def unfoldable(self) -> list[str]:
+        return list(self.goal.definitions)
+
+
+def names_in(text: str) -> list[str]:
+    """Those that could be lemmas: variables and most tactics have no `.` or `_`."""
+    written = re.findall(rf"(?<![\w.']){NAME}", masked(text))
+    names = [re.sub(r"(?:\.(?:mpr?|symm|[12]))+$", "", name) for name in written]
+    likely = [
+        name
+        for name in dict.fromkeys(names)
+        if re.search(r"[^\W\d_]{2}[._][^\W\d_]", name) and name not in _TACTIC_WORDS
+    ]
+    return likely[:_MAX_NAMES]
+
+
+def is_natural(type_: str) -> bool:
+    return type_ in ("Nat", "ℕ")
+
+
+def mentions(text: str, name: str) -> bool:
+    return re.search(rf"(?<![\w.']){re.escape(name)}(?![\w'])", text) is not None
+
+
+_TACTIC_WORDS = {
+    *("simp_all", "norm_num", "ring_nf", "field_simp", "push_neg", "by_cases", "by_contra"),
+    *("interval_cases", "split_ifs", "all_goals", "any_goals", "rename_i", "subst_vars", "simp_rw"),
+    *("fun_induction", "fun_cases", "norm_cast", "push_cast", "exact_mod_cast", "native_decide"),
+    *("linear_combination", "nth_rewrite", "nth_rw", "fin_cases", "simp_arith", "ac_rfl"),
+    *("infer_instance", "solve_by_elim", "apply_assumption", "rw_mod_cast", "set_option"),
+}

@@ -1,0 +1,256 @@
+"""Finds the stretches of one troubled command that holes must replace for it to check.
+
+Each guess is put to Lean. An outermost `by` comes first, since its text is then a draft. Where
+Lean says that it stands for data, the search moves inward; where errors remain, outward.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from agent.provers.lean.process.replies import Region, Report, Span, Written
+from agent.provers.lean.syntax.lexer import masked, partners, tokenize
+from agent.provers.lean.syntax.outliner import proof_blocks
+
+_MAX_ROUNDS = 60
+_COMMAND = re.compile(
+    r"^( *)(?:@\[|#[a-z]|ſ|(?:theorem|lemma|example|def|abbrev|instance|structure|inductive|class"
+    r"|axiom|opaque|namespace|section|end|mutual|variable|universe|attribute|notation|infix[lr]?"
+    r"|prefix|postfix|macro|macro_rules|syntax|elab|elab_rules|private|protected|public|meta|local"
+    r"|scoped|noncomputable|partial|unsafe|nonrec|open|set_option|export|omit|include|alias"
+    r"|deriving instance|grind_pattern|initialize)(?![\w'.]))",
+    re.MULTILINE,
+)
+
+
+def extent(code: str, report: Report) -> Span:
+    """All of a command with a syntax error, by layout. `code` is the masked file."""
+    start, end = report.span
+    column = start - code.rfind("\n", 0, start) - 1
+    mutual = code.startswith("mutual", start)
+    if report.written and not mutual:
+        last = report.written[-1]
+        end = max(code.find(last.keyword, last.start), start) + 1
+    for match in _COMMAND.finditer(code, end):
+        if len(match[1]) <= column and not mutual:
+            return start, start + len(code[start : match.start()].rstrip())
+        if len(match[1]) <= column and match[0].endswith("end"):
+            return start, match.end()
+    return start, max(start, len(code.rstrip()))
+
+
+class Patch:
+    """A command with holes, and the way from its offsets back to the file's."""
+
+    def __init__(self, text: str, span: Span, cuts: Sequence[Region]) -> None:
+        start, end = span
+        self.cuts = tuple(cuts)
+        self.text = " " * (start - text.rfind("\n", 0, start) - 1)
+        self.holes: list[dict[str, object]] = []
+        # Each copied piece: where it is here, where it is in the file, and its length.
+        self._pieces: list[tuple[int, int, int]] = []
+        for cut in cuts:
+            self._copy(text, start, cut.inner[0])
+            empty = cut.inner[0] == cut.inner[1]
+            self.text += " " * empty + ":= " * (cut.kind == "whole")
+            self.holes.append({"offset": len(self.text), "block": cut.kind != "tactic"})
+            self.text += "sorry"
+            start = cut.inner[1]
+        self._copy(text, start, end)
+
+    def _copy(self, text: str, start: int, end: int) -> None:
+        self._pieces.append((len(self.text), start, end - start))
+        self.text += text[start:end]
+
+    def origin(self, offset: int) -> int:
+        here, there, length = max(
+            (piece for piece in self._pieces if piece[0] <= offset), default=self._pieces[0]
+        )
+        return there + max(0, min(offset - here, length))
+
+    def restored(self, report: Report) -> Report:
+        """With the file's offsets."""
+
+        def span(old: Span) -> Span:
+            return self.origin(old[0]), self.origin(old[1])
+
+        def written(old: Written) -> Written:
+            value = old.value and span(old.value)
+            moved = {"span": span(old.span), "start": self.origin(old.start), "value": value}
+            return old.model_copy(update=moved)
+
+        ours = {hole["offset"] for hole in self.holes}
+        moved = {
+            "problems": tuple(
+                p.model_copy(update={"offset": self.origin(p.offset)}) for p in report.problems
+            ),
+            "regions": tuple(
+                Region(kind=r.kind, outer=span(r.outer), inner=span(r.inner))
+                for r in report.regions
+                if r.inner[0] not in ours or r.inner[1] - r.inner[0] > len("sorry")
+            ),
+            "written": tuple(map(written, report.written)),
+            "constants": tuple(
+                c.model_copy(update={"span": c.span and span(c.span)}) for c in report.constants
+            ),
+        }
+        return report.model_copy(update=moved)
+
+
+@dataclass(frozen=True)
+class Located:
+    patch: Patch
+    report: Report
+
+
+@dataclass(frozen=True)
+class Unlocated:
+    message: str
+    offset: int
+    data: bool
+    """Nothing is wrong but a `sorry` that stands for data."""
+
+
+def locate(
+    text: str, span: Span, first: Report, attempt: Callable[[Patch], Report]
+) -> Located | Unlocated:
+    search = _Search(text, span)
+    search.learn(first)
+    tried: set[tuple[Region, ...]] = {()}
+    problems = first.problems
+    for _ in range(_MAX_ROUNDS):
+        while (cuts := search.cuts()) in tried:
+            if not search.widen():
+                break
+        if cuts in tried:
+            break
+        tried.add(cuts)
+        patch = Patch(text, span, cuts)
+        report = attempt(patch)
+        data = {cut for cut, hole in zip(cuts, report.holes, strict=False) if hole.data}
+        search.data |= data
+        problems = report.problems or (problems if data else ())
+        search.learn(report)
+        clean = not (data or report.problems or report.timed_out)
+        if clean and search.cuts() == cuts and search.settled():
+            return Located(patch, report)
+    if problems:
+        # What is wrong with the statement is what remains once the proof is gone.
+        earliest = min(problems, key=lambda problem: problem.offset)
+        return Unlocated(earliest.message, min(earliest.offset, span[1]), data=False)
+    if first.timed_out:
+        return Unlocated("it does not check within --check-timeout", span[0], data=False)
+    return Unlocated("its `sorry` stands for data, not for a proof", span[0], data=True)
+
+
+class _Search:
+    def __init__(self, text: str, span: Span) -> None:
+        self.data: set[Region] = set()
+        self._text = text
+        self._span = span
+        self._regions: set[Region] = set()
+        self._sorries: set[int] = set()
+        self._errors: set[int] = set()
+        self._suspects: set[int] = set()
+        """Blocks that may be at fault, where Lean gives no position."""
+        self._current: list[int] = []
+        self._written: tuple[Written, ...] = ()
+        self._wider: set[Region] = set()
+        self._first = True
+
+    def learn(self, report: Report) -> None:
+        first, self._first = self._first, False
+        self._written = report.written or self._written
+        syntactic = [min(p.offset, self._span[1]) for p in report.problems if p.syntactic]
+        if syntactic:
+            self._current = [min(syntactic)]
+            self._learn_by_layout(min(syntactic))
+            return
+        self._regions |= set(report.regions)
+        self._sorries |= {r.outer[0] for r in report.regions if r.kind in ("term", "tactic")}
+        self._current = [problem.offset for problem in report.problems]
+        self._errors |= set(self._current)
+        if report.timed_out or (first and not self._errors and not self._sorries):
+            self._current = [w.span[0] for w in self._written]
+            self._suspects |= {r.outer[0] for r in report.regions if r.kind == "block"}
+
+    def _learn_by_layout(self, error: int) -> None:
+        """The parser's regions end at the error, so the block around it is found by layout."""
+        start, end = self._span
+        margin = self._text.rfind("\n", 0, start) + 1
+        command = " " * (start - margin) + self._text[start:end]
+        blocks = [
+            Region(kind="block", outer=(margin + by, margin + b), inner=(margin + a, margin + b))
+            for by, a, b in proof_blocks(command)
+        ]
+        self._regions |= set(blocks)
+        before = [block for block in blocks if block.outer[0] <= error]
+        if before and not masked(self._text[before[-1].outer[1] : error]).strip():
+            error = before[-1].outer[0]
+        self._errors.add(error)
+
+    def _region_for(self, offset: int) -> Region | None:
+        around = sorted(
+            (r for r in self._regions - self.data if r.outer[0] <= offset < r.outer[1]),
+            key=lambda region: (region.outer[0], -region.outer[1]),
+        )
+        kinds: tuple[str, ...] = ("term", "tactic") if offset in self._sorries else ("value",)
+        kinds = () if offset in self._suspects else kinds
+        blocks = (region for region in around if region.kind == "block")
+        return next(blocks, None) or next((r for r in around if r.kind in kinds), None)
+
+    def cuts(self) -> tuple[Region, ...]:
+        marks = self._sorries | self._errors | self._suspects
+        chosen = {self._region_for(mark) for mark in marks} | (self._wider - self.data)
+        ordered = sorted(filter(None, chosen), key=lambda r: (r.outer[0], -r.outer[1], r.kind))
+        cuts: list[Region] = []
+        for region in ordered:
+            if not cuts or region.outer[0] >= cuts[-1].outer[1]:
+                cuts.append(region)
+        return tuple(cuts)
+
+    def _uncovered_sorries(self) -> list[int]:
+        cuts = self.cuts()
+        return [s for s in self._sorries if not any(c.outer[0] <= s < c.outer[1] for c in cuts)]
+
+    def settled(self) -> bool:
+        return not self._uncovered_sorries()
+
+    def widen(self) -> bool:
+        """Gives up the body of a declaration still in trouble, then all after its statement."""
+        widened = False
+        for offset in [*self._current, *self._uncovered_sorries()]:
+            holders = [w for w in self._written if w.span[0] <= offset] or self._written[:1]
+            for written in holders[-1:]:
+                fresh = [r for r in self._bodies(written) if r not in self._wider]
+                if fresh:
+                    self._wider.add(fresh[0])
+                    widened = True
+            if widened:
+                break
+        return widened
+
+    def _bodies(self, written: Written) -> list[Region]:
+        end = self._span[1] if len(self._written) == 1 else written.span[1]
+        tokens = tokenize(self._text[written.start : end])
+        opening = written.value[0] if written.value else _first_assignment(self._text, written, end)
+        if opening is None:
+            return [Region(kind="whole", outer=(end, end), inner=(end, end))]
+        whole = Region(kind="whole", outer=(opening, end), inner=(opening, end))
+        after = [written.start + t.start for t in tokens if written.start + t.start > opening]
+        if not self._text.startswith(":=", opening) or not after:
+            return [whole]
+        parsed = [r for r in self._regions if r.outer[0] == after[0] and r.kind != "tactic"]
+        rest = Region(kind="value", outer=(after[0], end), inner=(after[0], end))
+        if len(after) > 1 and re.match(r"by\s", self._text[after[0] : after[0] + 3]):
+            rest = Region(kind="block", outer=(after[0], end), inner=(after[1], end))
+        return [*sorted(parsed, key=lambda r: -r.outer[1])[:1], rest, whole]
+
+
+def _first_assignment(text: str, written: Written, end: int) -> int | None:
+    tokens = tokenize(text[written.start : end])
+    closers = partners(tokens)
+    index = 0
+    while index < len(tokens) and tokens[index].text != ":=":
+        index = closers.get(index, index) + 1
+    return written.start + tokens[index].start if index < len(tokens) else None

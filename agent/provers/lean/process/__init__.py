@@ -1,0 +1,1 @@
+"""How a step is run, cached and recovered, on either stepper."""

@@ -1,0 +1,152 @@
+"""Lends workers to jobs, and bounds them in number and in memory."""
+
+import shutil
+import tempfile
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import anyio
+import psutil
+
+from agent import launcher
+from agent.provers.lean.process.worker import Worker
+from agent.provers.lean.setup.project import Imports
+
+T = TypeVar("T")
+Job = Callable[[Worker, Callable[[bool], None]], T]
+
+_SANDBOX = ("bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-net", "--die-with-parent")
+_LEAST_BYTES = 2 * 2**30
+_WATCH_SECONDS = 1
+
+
+class Abandoned(Exception):
+    """Nobody waits for the job any more."""
+
+
+@dataclass
+class Lease:
+    """A job's hold on a worker."""
+
+    worker: Worker | None = None
+    cancelled: bool = False
+    interruptible: bool = False
+
+
+class Pool:
+    def __init__(self, size: int, scratch: Path, *, sandboxed: bool) -> None:
+        self.sandboxed = sandboxed
+        self.workers: list[Worker] = []
+        for number in range(size):
+            (folder := scratch / str(number)).mkdir()
+            sandbox: list[str | Path] = [*_SANDBOX, "--bind", folder, folder] if sandboxed else []
+            self.workers.append(Worker(folder, sandbox))
+        self.memory_limit = max(_LEAST_BYTES, psutil.virtual_memory().total * 3 // (4 * size))
+        self._idle = list(self.workers)
+        self._open_files: set[int] = set()
+        self._files = 0
+        self._changed = threading.Condition()
+        self._threads = anyio.CapacityLimiter(size)
+        self._ended = threading.Event()
+        threading.Thread(target=self._watch_memory, daemon=True).start()
+
+    def open_file(self) -> int:
+        self._files += 1
+        self._open_files.add(self._files)
+        return self._files
+
+    def close_file(self, file: int) -> None:
+        self._open_files.discard(file)
+
+    async def run(
+        self,
+        imports: Imports,
+        job: Job[T],
+        prefer: Callable[[Worker], tuple[bool, ...]] = lambda _: (),
+    ) -> T:
+        """Runs `job(worker, checkpoint)` on a thread.
+
+        `checkpoint(interruptible)` ends a job that has been cancelled, and says whether what comes
+        next may be interrupted. Loading may not, since the next job would have to start it over.
+        """
+        lease = Lease()
+
+        def checkpoint(interruptible: bool) -> None:
+            with self._changed:
+                if lease.cancelled:
+                    raise Abandoned
+                lease.interruptible = interruptible
+
+        def work() -> T:
+            with self._changed:
+                self._changed.wait_for(lambda: self._idle)
+                worker = max(
+                    self._idle, key=lambda w: (w.imports == imports, prefer(w), w.imports is None)
+                )
+                self._idle.remove(worker)
+                lease.worker = worker
+            try:
+                checkpoint(False)
+                if worker.imports != imports:
+                    worker.reset()
+                    worker.imports = imports
+                for file in worker.progress.keys() - self._open_files:
+                    worker.close_file(file)
+                return job(worker, checkpoint)
+            finally:
+                with self._changed:
+                    if lease.cancelled:
+                        worker.stop_file.unlink(missing_ok=True)
+                    lease.worker = None
+                    self._idle.append(worker)
+                    self._changed.notify_all()
+
+        try:
+            return await anyio.to_thread.run_sync(
+                work, abandon_on_cancel=True, limiter=self._threads
+            )
+        finally:
+            with self._changed:
+                lease.cancelled = True
+                if lease.worker and lease.interruptible:
+                    lease.worker.stop_file.touch()
+
+    def _watch_memory(self) -> None:
+        while not self._ended.wait(_WATCH_SECONDS):
+            for worker in self.workers:
+                if worker.private_bytes() > self.memory_limit:
+                    worker.terminate()
+
+    def close(self) -> None:
+        self._ended.set()
+
+        def all_back() -> bool:
+            for worker in self.workers:
+                worker.terminate(for_good=True)
+            return len(self._idle) == len(self.workers)
+
+        with self._changed:
+            while not all_back():
+                self._changed.wait(0.1)
+        for worker in self.workers:
+            worker.reset()
+
+
+async def can_sandbox() -> bool:
+    """Containers often have bubblewrap and forbid what it needs."""
+    return bool(shutil.which("bwrap")) and not (await launcher.run([*_SANDBOX, "true"])).returncode
+
+
+@asynccontextmanager
+async def open_pool(size: int, *, sandboxed: bool) -> AsyncIterator[Pool]:
+    with tempfile.TemporaryDirectory(prefix="agent-lean-") as scratch:
+        pool = Pool(size, Path(scratch), sandboxed=sandboxed)
+        try:
+            yield pool
+        finally:
+            with anyio.CancelScope(shield=True):
+                await anyio.to_thread.run_sync(pool.close)

@@ -1,0 +1,173 @@
+"""One REPL process, driven through lean-interact. Its calls block, so they run on threads."""
+
+import threading
+from collections import OrderedDict, deque
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, TypeVar
+
+import psutil
+from lean_interact import LeanREPLConfig, LeanServer
+
+from agent import launcher
+from agent.provers.lean.process.replies import Reply
+from agent.provers.lean.setup.project import Imports
+
+R = TypeVar("R", bound=Reply)
+
+MAX_HANDLES = 500
+GRACE_SECONDS = 5
+"""How long after its limit a request that ignores interrupts may go on, before it is killed."""
+
+
+class Died(Exception):
+    """The process is gone, with all that it held."""
+
+
+class Hung(Died):
+    """It was killed, because a request ran past its limit."""
+
+
+class Rejected(Exception):
+    """Lean's own refusal of a request."""
+
+    def __init__(self, message: str, *, stopped: bool) -> None:
+        super().__init__(message)
+        self.stopped = stopped
+
+
+class _Server(LeanServer):
+    def __init__(self, imports: Imports, command: Sequence[str | Path], scratch: Path) -> None:
+        self._launch = command, imports.root or scratch, imports.toolchain.environment
+        self._scratch = scratch
+        self._errors: deque[str] = deque(maxlen=5)
+        super().__init__(LeanREPLConfig(local_repl_path=imports.repl, build_repl=False))
+
+    def start(self) -> None:
+        command, cwd, env = self._launch
+        self._proc = launcher.popen(command, cwd=cwd, env={**env, "TMPDIR": str(self._scratch)})
+        # A pipe that nobody reads fills up with panics, and then blocks the process.
+        threading.Thread(target=self._drain, args=(self._proc.stderr,), daemon=True).start()
+
+    def kill(self) -> None:
+        """The guard ends the rest. The library's own runs Python's collector, for 0.1 s."""
+        process, self._proc = self._proc, None
+        if process:
+            with suppress(OSError), process:
+                process.terminate()
+
+    def _drain(self, stream: IO[str]) -> None:
+        with suppress(ValueError):
+            self._errors.extend(line[:300] for line in stream)
+
+    def get_stdout_stderr(self) -> tuple[str, str]:
+        return "", "".join(self._errors).strip()
+
+    @property
+    def pid(self) -> int | None:
+        process = self._proc
+        return process.pid if process and process.returncode is None else None
+
+
+class Worker:
+    """A place in the pool. Its process starts on demand, and again after it has died."""
+
+    def __init__(self, scratch: Path, sandbox: Sequence[str | Path]) -> None:
+        self.imports: Imports | None = None
+        self.progress: dict[int, int] = {}
+        """How many requests of each open file's transcript the process has seen."""
+        self.sites: dict[int, dict[str, int]] = {}
+        """The handles of each open file's sites, which stay as long as it does."""
+        self.handles: OrderedDict[tuple[int, str], int] = OrderedDict()
+        """By file and state, the least recently used first."""
+        self._scratch = scratch
+        self._sandbox = sandbox
+        self._server: _Server | None = None
+        self._closed: list[int] = []
+        self._forgotten: list[int] = []
+        self._retired = False
+
+    @property
+    def stop_file(self) -> Path:
+        return self._scratch / "stop"
+
+    def ask(self, reply: type[R], limit: float, request: Mapping[str, object]) -> R:
+        server = self._server or self._start()
+        garbage = {"close": self._closed, "forget": self._forgotten}
+        self._closed, self._forgotten = [], []
+        try:
+            answer = server.run_dict(
+                {**request, **garbage, "limit": int(1000 * limit)}, timeout=limit + GRACE_SECONDS
+            )
+        except TimeoutError as error:
+            self.reset()
+            raise Hung(f"Lean did not stop after {limit:g} s") from error
+        except (OSError, ValueError) as error:
+            self.reset()
+            said = server.get_stdout_stderr()[1]
+            raise Died(f"Lean ended: {said}" if said else "Lean ended without a message") from error
+        if "error" in answer:
+            raise Rejected(answer["error"], stopped=answer["stopped"])
+        return reply.model_validate(answer)
+
+    def _start(self) -> _Server:
+        assert self.imports is not None
+        if self._retired:
+            raise Died("the prover has been shut down")
+        repl = self.imports.repl / ".lake" / "build" / "bin" / "repl"
+        command = [*self._sandbox, repl, self.imports.toolchain.root, self.stop_file]
+        try:
+            self._server = _Server(self.imports, command, self._scratch)
+        except OSError as error:
+            raise Died(f"Lean does not start: {error}") from error
+        return self._server
+
+    def hold(self, state: tuple[int, str], handle: int) -> None:
+        if (old := self.handles.pop(state, None)) is not None:
+            self.forget(old)
+        self.handles[state] = handle
+        if len(self.handles) > MAX_HANDLES:
+            self.forget(self.handles.popitem(last=False)[1])
+
+    def forget(self, handle: int) -> None:
+        self._forgotten.append(handle)
+
+    def close_file(self, file: int) -> None:
+        self.progress.pop(file, None)
+        self._closed.append(file)
+        self._forgotten += self.sites.pop(file, {}).values()
+        self._forgotten += [self.handles.pop(key) for key in [*self.handles] if key[0] == file]
+
+    def reset(self) -> None:
+        """Ends the process. After a restart an old handle would name another state."""
+        server, self._server = self._server, None
+        if server:
+            server.kill()
+        self.progress, self.sites, self.handles = {}, {}, OrderedDict()
+        self._closed, self._forgotten = [], []
+
+    def processes(self) -> list[psutil.Process]:
+        """The launcher's guard, and what runs under it."""
+        server = self._server
+        with suppress(psutil.Error):
+            if server and (pid := server.pid):
+                guard = psutil.Process(pid)
+                return [guard, *guard.children(recursive=True)]
+        return []
+
+    def private_bytes(self) -> int:
+        """Imports are mapped files, which all workers share, so they do not count."""
+        total = 0
+        for process in self.processes():
+            with suppress(psutil.Error):
+                memory = process.memory_info()
+                total += memory.rss - getattr(memory, "shared", 0)
+        return total
+
+    def terminate(self, *, for_good: bool = False) -> None:
+        """From any thread. A request in progress ends with `Died`."""
+        self._retired |= for_good
+        for guard in self.processes()[:1]:
+            with suppress(psutil.Error):
+                guard.terminate()

@@ -1,0 +1,1 @@
+"""Where the prover is, and which project a file belongs to."""
