@@ -7,6 +7,7 @@ from functools import partial
 
 import anyio
 
+from agent.provers.comments import keeping_comments
 from agent.provers.interface import (
     Advanced,
     Effort,
@@ -28,6 +29,7 @@ from agent.provers.isabelle.process.stepper import HOLE_ORACLE, Ran, Stepper, Su
 from agent.provers.isabelle.syntax import outliner
 from agent.provers.isabelle.syntax.answers import proof_in
 from agent.provers.isabelle.syntax.commands import HOLES
+from agent.provers.isabelle.syntax.comments import enclosed
 from agent.provers.isabelle.syntax.fence import objection
 from agent.provers.isabelle.syntax.symbols import Symbols
 from agent.provers.outline import Block, Step
@@ -252,7 +254,8 @@ class Theory:
         if proof is None and (unproved.abandoned or written in HOLES):
             return Edit(site.start, site.end, written)
         text = outliner.indented(proof or "sorry", margin := self._margin(unproved))
-        return Edit(site.start, site.end, text if written else f"\n{margin}{text}")
+        edit = Edit(site.start, site.end, text if written else f"\n{margin}{text}")
+        return edit if proof is None else keeping_comments(self.source.text, edit, enclosed)
 
     def _margin(self, unproved: Unproved) -> str:
         if unproved.start < unproved.end:

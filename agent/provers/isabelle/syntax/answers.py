@@ -5,9 +5,8 @@ import textwrap
 from dataclasses import dataclass
 from itertools import pairwise
 
-_LEXEME = re.compile(r"""\(\*|\*\)|\\<open>|\\<close>|\\["`\\]|[‹›"`]""")
-_CLOSERS = {"(*": "*)", "‹": "›", '"': '"', "`": "`"}
-_SPELLINGS = {"\\<open>": "‹", "\\<close>": "›"}
+from agent.provers.isabelle.syntax.lexer import masked
+
 _COMMAND = re.compile(
     r"^ *(?:theory|lemma|theorem|corollary|proposition|lemmas|definition|abbreviation|fun|primrec"
     r"|function|termination|datatype|type_synonym|typedef|record|inductive|inductive_set|locale"
@@ -42,11 +41,11 @@ class _Theorem:
 def proof_in(code: str, statement: str) -> str:
     """Isar text at column 0, with the helper lemmas that it uses as `have` steps."""
     code = code.replace("\r\n", "\n").expandtabs(2)
-    bare = _blank_quoted(code)
+    bare = masked(code)
     starts = [*(command.start() for command in _COMMAND.finditer(bare)), len(code)]
     theorems = [t for a, b in pairwise(starts) if (t := _theorem(code[a:b], bare[a:b]))]
 
-    ours = _theorem(statement, _blank_quoted(statement))
+    ours = _theorem(statement, masked(statement))
     name = (ours and ours.name) or "?"
     namesakes = [i for i, theorem in enumerate(theorems) if theorem.name == name]
     if not namesakes and bare[: starts[0]].strip():
@@ -60,30 +59,6 @@ def proof_in(code: str, statement: str) -> str:
         return theorem.proof
     steps.append(f"show {_thesis(ours)}\n{_below(theorem.proof)}")
     return "proof -\n" + textwrap.indent("\n".join(steps), "  ") + "\nqed"
-
-
-def _blank_quoted(code: str) -> str:
-    """The same text with spaces for comments, and `"   "` for each string or cartouche."""
-    pieces, done, depth, opener = [], 0, 0, ""
-    for lexeme in _LEXEME.finditer(code):
-        text = _SPELLINGS.get(lexeme[0], lexeme[0])
-        if not opener:
-            if text in _CLOSERS:
-                pieces.append(code[done : lexeme.start()])
-                done, depth, opener = lexeme.start(), 1, text
-        elif text == _CLOSERS[opener]:
-            depth -= 1
-            if not depth:
-                pieces.append(_blanked(code[done : lexeme.end()], opener))
-                done, opener = lexeme.end(), ""
-        elif text == opener:
-            depth += 1
-    return "".join(pieces) + (_blanked(code[done:], "(*") if opener else code[done:])
-
-
-def _blanked(text: str, opener: str) -> str:
-    spaces = "\n".join(" " * len(line) for line in text.split("\n"))
-    return spaces if opener == "(*" else f'"{spaces[1:-1]}"'
 
 
 def _theorem(code: str, bare: str) -> _Theorem | None:
@@ -135,7 +110,7 @@ def _as_have(helper: _Theorem) -> str:
     shows, assumes, fixes = (helper.elements.get(e, "") for e in ("shows", "assumes", "fixes"))
     fixed = set(_WORD.findall(_QUOTED.sub("", fixes)))
     terms = f"{assumes} {shows}"
-    quoted = _QUOTED.finditer(_blank_quoted(terms))
+    quoted = _QUOTED.finditer(masked(terms))
     words = (word for term in quoted for word in _WORD.findall(terms, term.start(), term.end()))
     free = dict.fromkeys(w for w in words if _VARIABLE.fullmatch(w) and w not in fixed)
     variables = " and ".join(filter(None, [fixes, " ".join(free)]))
@@ -151,7 +126,7 @@ def _as_have(helper: _Theorem) -> str:
 def _thesis(ours: _Theorem | None) -> str:
     """`?thesis` is only the conclusion of a rule, and only one of several claims."""
     shows = ours.elements["shows"] if ours else ""
-    several = len(_QUOTED.findall(_blank_quoted(shows))) > 1
+    several = len(_QUOTED.findall(masked(shows))) > 1
     return shows if several or _STRUCTURED.search(shows) else "?thesis"
 
 

@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 
+from agent.provers.comments import keeping_comments
 from agent.provers.interface import Site, State, Target
 from agent.provers.lean.checking.survey import Trouble
 from agent.provers.lean.process.replies import Region
+from agent.provers.lean.syntax.comments import enclosed
 from agent.provers.lean.syntax.indentation import clipped, overhang, shifted
 from agent.provers.lean.syntax.lexer import masked, outer_words
 from agent.provers.lean.syntax.outliner import HOLES, hole_style, outline
@@ -50,6 +52,11 @@ class Place:
         return clipped(shifted(self._relative, self._overhang))
 
     def edit(self, proof: str | None) -> Edit:
+        """A hole is only ever checked, so it need not keep the comments of what it replaces."""
+        edit = self._spelled(proof)
+        return edit if proof is None else keeping_comments(self.text, edit, enclosed)
+
+    def _spelled(self, proof: str | None) -> Edit:
         start, end = self.cut.inner
         written, line = self.text[start:end], self._line
         if proof is not None and proof == self.draft:

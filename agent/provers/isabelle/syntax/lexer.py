@@ -1,0 +1,49 @@
+"""Finds the comments, strings and cartouches of Isar text, with no prover and in linear time."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_LEXEME = re.compile(r"""\(\*|\*\)|\\<open>|\\<close>|\\["`\\]|[‹›"`]""")
+_CLOSERS = {"(*": "*)", "‹": "›", '"': '"', "`": "`"}
+_SPELLINGS = {"\\<open>": "‹", "\\<close>": "›"}
+
+
+@dataclass(frozen=True)
+class Quoted:
+    start: int
+    end: int
+    opener: str
+    """`(*`, `‹` in either spelling, `"` or a backquote."""
+    closed: bool = True
+    """Otherwise it runs to the end of the text."""
+
+
+def quoted(text: str) -> Iterator[Quoted]:
+    """The outermost ones, in order."""
+    start, depth, opener = 0, 0, ""
+    for lexeme in _LEXEME.finditer(text):
+        found = _SPELLINGS.get(lexeme[0], lexeme[0])
+        if not opener:
+            if found in _CLOSERS:
+                start, depth, opener = lexeme.start(), 1, found
+        elif found == _CLOSERS[opener]:
+            depth -= 1
+            if not depth:
+                yield Quoted(start, lexeme.end(), opener)
+                opener = ""
+        elif found == opener:
+            depth += 1
+    if opener:
+        yield Quoted(start, len(text), opener, closed=False)
+
+
+def masked(text: str) -> str:
+    """The same text with spaces for comments, and `"   "` for each string or cartouche."""
+    pieces, position = [], 0
+    for span in quoted(text):
+        spaces = re.sub(r"[^\n]", " ", text[span.start : span.end])
+        is_literal = span.closed and span.opener != "(*"
+        pieces += [text[position : span.start], f'"{spaces[1:-1]}"' if is_literal else spaces]
+        position = span.end
+    return "".join([*pieces, text[position:]])
