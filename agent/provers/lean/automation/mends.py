@@ -20,6 +20,7 @@ _MISSING_CASE = re.compile(rf"[Aa]lternative [`']({NAME})[`'] has not been provi
 _WRONG_CASE = re.compile(
     rf"[Ii]nvalid alternative name [`']({NAME})[`']: Expected [`']({NAME})[`']"
 )
+_EMPTY_REWRITE = re.compile(r"(?:rwa?|rewrite)\s*\[\s*\]")
 _TYPES = {"ℕ": "Nat", "ℤ": "Int"}
 
 
@@ -27,7 +28,7 @@ async def mends(at: Situation, step: Step, message: str) -> list[Sequence[Step]]
     text = _SLOT.join(step.parts)
     found: dict[str, Sequence[Step]] = {}
     async for variant in _variants(at, text, message):
-        if variant != text and variant not in found:
+        if variant != text and variant not in found and not _EMPTY_REWRITE.search(variant):
             found[variant] = _steps(step, variant)
         if len(found) == _MAX_MENDS:
             break
@@ -137,7 +138,11 @@ def _filtered(text: str, keep: Callable[[int, str], bool]) -> str:
         return text
     start, end, items = found
     kept = [item for number, item in enumerate(items) if _SLOT in item or keep(number, item)]
-    return text if kept == items else f"{text[:start]}[{', '.join(kept)}]{text[end:]}"
+    if kept == items:
+        return text
+    if not kept and not _EMPTY_REWRITE.search(f"{text[:start]}[]"):
+        return text[:start].rstrip() + text[end:]
+    return f"{text[:start]}[{', '.join(kept)}]{text[end:]}"
 
 
 def _loosened(text: str) -> Iterator[str]:
