@@ -232,7 +232,7 @@ async def test_a_killed_prover_is_replaced_and_its_states_are_rebuilt(provers, t
 
 
 async def test_the_slow_stepper_takes_over_with_one_warning(solve, monkeypatch):
-    monkeypatch.setattr(service, "RELEASES", ("service.ML",))
+    monkeypatch.setattr(service, "RELEASES", ("process/service.ML",))
     events = []
     text = theory('lemma l: "rev [a] = [a]" sorry', imports="HOL.List")
     assert statuses(await solve("T.thy", text, events=events)) == {"l": "proved"}

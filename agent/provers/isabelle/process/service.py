@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import shutil
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import count, product
@@ -15,10 +16,12 @@ from agent.provers.isabelle.process.server import Lost, Node, Rejected, Server
 from agent.provers.isabelle.process.stepper import ML, PARSERS, grouped, isar_string, ml_string
 from agent.provers.isabelle.setup.project import Project
 
-RELEASES = ("release_2025.ML", "release_2026.ML")
+RELEASES = ("compatibility/release_2025.ML", "compatibility/release_2026.ML")
 _SOURCES = (
-    *("commands.ML", "terms.ML", "steps.ML", "goals.ML", "instances.ML", "survey.ML"),
-    *("library.ML", "search.ML", "values.ML", "operations.ML", "audit.ML", "service.ML"),
+    *("syntax/commands.ML", "checking/terms.ML", "process/steps.ML", "checking/goals.ML"),
+    *("automation/instances.ML", "automation/survey.ML", "automation/library.ML"),
+    *("automation/search.ML", "audit/values.ML", "audit/operations.ML", "audit/audit.ML"),
+    "process/service.ML",
 )
 _GRACE_SECONDS = 15
 """Past its limit, a request has this long to stop by itself. Garbage collection counts."""
@@ -98,8 +101,7 @@ class Service:
             complaints = []
             for parser, release in product(PARSERS, RELEASES):
                 # Copies, since a path that Isabelle accepts has few kinds of character.
-                for name in (parser, release, *_SOURCES):
-                    (scratch / name).write_bytes((ML / name).read_bytes())
+                shutil.copytree(ML, scratch, dirs_exist_ok=True)
                 body = "".join(f'ML_file "{name}"\n' for name in (parser, release, *_SOURCES))
                 body += (
                     f"ML \\<open>Agent_Service.start \\<^theory> {ml_string(str(socket))}\\<close>"

@@ -10,7 +10,7 @@ from agent.provers.interface import Failed, Goal, State, TimedOut
 from agent.provers.isabelle.syntax.commands import Command
 
 ML = Path(__file__).parent.with_name("ml")
-PARSERS = ("parser_2025.ML", "parser_2026.ML")
+PARSERS = ("compatibility/parser_2025.ML", "compatibility/parser_2026.ML")
 HOLE_ORACLE = "Pure.skip_proof"
 ANY_EARLIER = "*"
 """The tag of a hole whose place a stepper cannot tell."""

@@ -6,6 +6,7 @@ no keys, it refutes nothing, and it assumes the worst of a theorem that it canno
 
 import re
 import secrets
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -65,12 +66,11 @@ class TheoryStepper:
     async def commands(self, text: str) -> list[Command]:
         given, spans = (self._file.with_name(secrets.token_hex(8)) for _ in range(2))
         given.write_text(self._symbols.encode(text), "utf-8")
-        for name in (*PARSERS, "commands.ML"):
-            self._file.with_name(name).write_bytes((ML / name).read_bytes())
+        shutil.copytree(ML, self._file.parent, dirs_exist_ok=True)
         source, result = (f"(Path.explode {ml_string(str(path))})" for path in (given, spans))
         call = f"File.write {result} (Agent_Commands.outline \\<^theory> (File.read {source}))"
         for parser in PARSERS:
-            files = f'ML_file "{parser}" ML_file "commands.ML"'
+            files = f'ML_file "{parser}" ML_file "syntax/commands.ML"'
             messages = await self._ask(self.root, f"{files} ML \\<open>{call}\\<close>")
             if spans.exists():
                 break
