@@ -175,6 +175,10 @@ class Declaration:
     """The axioms and oracles that it may rest on, beyond those of the logic itself."""
     compiled: tuple[str, ...] = ()
     """The kinds of compiled evaluation that it trusts, such as `eval` or `native_decide`."""
+    undecided: bool = False
+    """Its `error` is a time-out or a crash, and so says nothing against the proof."""
+    exported: str = ""
+    """What the `holes` of an importing file call it, where that is not its `name`."""
 
 
 @dataclass(frozen=True)
