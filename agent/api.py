@@ -30,6 +30,7 @@ class CheckOptions(TypedDict, total=False):
     trust_compiler: bool
     session: str
     session_dirs: Sequence[File]
+    pass_env: Sequence[str]
 
 
 class Options(CheckOptions, total=False):

@@ -9,6 +9,14 @@ from typing import Any
 
 import platformdirs
 from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    TomlConfigSettingsSource,
+)
 
 from agent.errors import BadInput
 from agent.settings import Settings
@@ -31,6 +39,8 @@ _PROJECT_MAY_LOWER = {
     "samples", "child_samples", "max_depth", "max_calls", "max_tokens", "max_cost",
     "answer_tokens", "jobs", "model_jobs",
 }  # fmt: skip
+_SEPARATORS = {"price": ",", "pass_env": ",", "session_dirs": os.pathsep}
+"""Of the lists in an environment variable."""
 
 Values = dict[str, Any]
 
@@ -53,44 +63,70 @@ def load_settings(
     spell: Callable[[str], str] = str,
 ) -> Settings:
     """`given` wins. `near` finds the project, and `spell` writes a name as the caller gave it."""
-    user = _read(user_file()) if user_file().is_file() else {}
-    project = {}
-    if file := project_file(near):
-        project = _harmless(_read(file), Settings(**user), file, warn)
-    explicit = _validated(given, Settings.model_fields.keys(), spell)
-    return Settings(**user | project | _environment() | explicit)
+
+    class Layered(BaseSettings, Settings):
+        @classmethod
+        def settings_customise_sources(
+            cls, settings_cls: type[BaseSettings], *_: Any, **__: Any
+        ) -> tuple[PydanticBaseSettingsSource, ...]:
+            user = _File(cls, user_file())
+            project = _ProjectFile(cls, project_file(near), Settings(**user()), warn)
+            flags = InitSettingsSource(cls, _validated(given, Settings.model_fields.keys(), spell))
+            return flags, _Environment(cls, env_prefix=PREFIX, env_ignore_empty=True), project, user
+
+    return Settings(**Layered().model_dump(exclude_unset=True))
 
 
-def _read(file: Path) -> Values:
-    try:
-        table = tomllib.loads(Source.read(file).text)
-    except tomllib.TOMLDecodeError as error:
-        raise BadInput(f"{file} is not TOML: {error}.") from error
-    except RecursionError:
-        raise BadInput(f"{file} is nested too deeply. No setting needs that.") from None
-    values = {key.replace("-", "_"): value for key, value in table.items()}
-    values = _validated(values, _LASTING, str, f"{file}: ")
-    if "runs_dir" in values:
-        values["runs_dir"] = file.parent / values["runs_dir"].expanduser()
-    if "session_dirs" in values:
-        values["session_dirs"] = [file.parent / d.expanduser() for d in values["session_dirs"]]
-    return values
+class _File(TomlConfigSettingsSource):
+    """Each layer is validated by itself, so that a mistake is named with its place."""
+
+    def _read_file(self, file_path: Any) -> Values:
+        try:
+            table = tomllib.loads(Source.read(file_path).text)
+        except tomllib.TOMLDecodeError as error:
+            raise BadInput(f"{file_path} is not TOML: {error}.") from error
+        except RecursionError:
+            raise BadInput(f"{file_path} is nested too deeply. No setting needs that.") from None
+        values = {key.replace("-", "_"): value for key, value in table.items()}
+        values, folder = _validated(values, _LASTING, str, f"{file_path}: "), file_path.parent
+        if "runs_dir" in values:
+            values["runs_dir"] = folder / values["runs_dir"].expanduser()
+        if "session_dirs" in values:
+            values["session_dirs"] = [folder / d.expanduser() for d in values["session_dirs"]]
+        return values
 
 
-def _environment() -> Values:
-    values: Values = {
-        name.removeprefix(PREFIX).lower(): value
-        for name, value in os.environ.items()
-        if name.startswith(PREFIX) and value
-    }
-    for name, separator in ("price", ","), ("session_dirs", os.pathsep):
-        if name in values:
-            values[name] = values[name].split(separator)
-    if os.environ.get("OPENAI_BASE_URL"):
-        # It outranks the files, and the model's client reads it, so no run's folder keeps it.
-        values.setdefault("base_url", None)
-    ours = {name: value for name, value in values.items() if name not in _READ_BY_PROVERS}
-    return _validated(ours, _LASTING, lambda name: PREFIX + name.upper())
+class _ProjectFile(_File):
+    def __init__(
+        self,
+        settings_cls: type[BaseSettings],
+        file: Path | None,
+        user: Settings,
+        warn: Callable[[str], None],
+    ) -> None:
+        self._user, self._warn = user, warn
+        super().__init__(settings_cls, file)
+
+    def _read_file(self, file_path: Any) -> Values:
+        return _harmless(super()._read_file(file_path), self._user, file_path, self._warn)
+
+
+class _Environment(EnvSettingsSource):
+    def prepare_field_value(
+        self, field_name: str, field: FieldInfo, value: Any, value_is_complex: bool
+    ) -> Any:
+        separator = _SEPARATORS.get(field_name)
+        return value.split(separator) if value and separator else value
+
+    def __call__(self) -> Values:
+        prefix = PREFIX.lower()
+        names = {name.removeprefix(prefix) for name in self.env_vars if name.startswith(prefix)}
+        # The library passes over a variable that names no setting, which is mostly a typing error.
+        values = dict.fromkeys(sorted(names - _READ_BY_PROVERS)) | super().__call__()
+        if os.environ.get("OPENAI_BASE_URL"):
+            # It outranks the files, and the model's client reads it, so no run's folder keeps it.
+            values.setdefault("base_url", None)
+        return _validated(values, _LASTING, lambda name: PREFIX + name.upper())
 
 
 def _validated(

@@ -1,18 +1,18 @@
 """What a run was asked to do. A run's folder keeps a copy, so no field may hold a key."""
 
-import os
 import re
 from pathlib import Path
 from typing import Literal, Self
 
-import psutil
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from agent.machine import free_memory, usable_cores
 
 _WORKER_BYTES = 2 * 2**30
 
 
 def _default_jobs() -> int:
-    return max(1, min(os.cpu_count() or 1, psutil.virtual_memory().available // _WORKER_BYTES))
+    return max(1, min(usable_cores(), free_memory() // _WORKER_BYTES))
 
 
 class Settings(BaseModel):
@@ -56,6 +56,8 @@ class Settings(BaseModel):
     """None leaves it to the prover's custom."""
     session: str | None = None
     session_dirs: tuple[Path, ...] = ()
+    pass_env: tuple[str, ...] = ()
+    """The names of more environment variables for child processes."""
 
     @property
     def paper(self) -> bool:
@@ -67,6 +69,13 @@ class Settings(BaseModel):
         if url and re.search(r"//[^/]*@|\?", url):
             raise ValueError("a run keeps its URL, so leave out secrets and set OPENAI_API_KEY")
         return url
+
+    @field_validator("pass_env")
+    @classmethod
+    def _names_alone(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(name.isidentifier() for name in names):
+            raise ValueError("give a variable's name alone, and set its value in the environment")
+        return names
 
     @model_validator(mode="after")
     def _one_destination(self) -> Self:

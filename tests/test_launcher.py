@@ -5,6 +5,8 @@ import psutil
 import pytest
 
 from agent import launcher
+from agent.settings import Settings
+from agent.solving.provers import open_provers
 
 # A grandchild in a session of its own that ignores SIGTERM, and whose parent has gone.
 STUBBORN = """
@@ -28,12 +30,33 @@ time.sleep(120)
 
 
 @pytest.mark.anyio
-async def test_a_child_gets_no_key(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
-    monkeypatch.setenv("HARMLESS", "kept")
+async def test_a_child_gets_what_builds_need_and_no_secret_among_it(monkeypatch):
+    needed = {
+        "LEAN_PATH": "/opt/lean@4:/lib",
+        "ISABELLE_IDENTIFIER": "mine",
+        "LC_ALL": "C.UTF-8",
+        "HF_HOME": "/models",
+        "http_proxy": "http://proxy.example:3128",
+    }
+    names = "OPENAI_API_KEY2 PGPASSWORD DATABASE_URL ANYTHING LAKE_CACHE_KEY HF_TOKEN LC_PASSWD"
+    withheld = dict.fromkeys(names.split(), "hidden") | {
+        "HTTPS_PROXY": "http://me:hidden@proxy.example",
+        "ALL_PROXY": "me:hidden@proxy.example:1080",
+        "JAVA_TOOL_OPTIONS": "-Dhttp.proxyPassword=hidden",
+    }
+    for name, value in (needed | withheld).items():
+        monkeypatch.setenv(name, value)
     seen = (await launcher.run(["env"])).stdout
-    assert "sk-secret" not in seen
-    assert "HARMLESS=kept" in seen
+    assert "hidden" not in seen
+    assert {f"{name}={value}" for name, value in needed.items()} <= {*seen.splitlines()}
+
+
+@pytest.mark.anyio
+async def test_a_variable_that_the_user_names_is_passed_for_that_run_alone(monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "wanted")
+    async with open_provers(Settings(pass_env=["MY_TOKEN"]), print):
+        assert "MY_TOKEN=wanted" in (await launcher.run(["env"])).stdout
+    assert "MY_TOKEN" not in (await launcher.run(["env"])).stdout
 
 
 @pytest.mark.anyio

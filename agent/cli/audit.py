@@ -31,6 +31,7 @@ def audit(
     check_timeout: options.CheckTimeout = None,
     session: options.Session = None,
     session_dirs: options.SessionDirs = None,
+    pass_env: options.PassEnv = None,
 ) -> None:
     """Look for faults in theorems' statements."""
     arguments: dict[str, Any] = dict(locals())

@@ -20,6 +20,7 @@ def check(
     trust_compiler: options.TrustCompiler = None,
     session: options.Session = None,
     session_dirs: options.SessionDirs = None,
+    pass_env: options.PassEnv = None,
 ) -> None:
     """The final check alone, for any proof from anywhere."""
     arguments: dict[str, Any] = dict(locals())

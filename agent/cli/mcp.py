@@ -7,7 +7,10 @@ from agent.cli.running import errors_as_status
 
 
 def mcp(
-    model: options.Model = None, base_url: options.BaseUrl = None, runs_dir: options.RunsDir = None
+    model: options.Model = None,
+    base_url: options.BaseUrl = None,
+    runs_dir: options.RunsDir = None,
+    pass_env: options.PassEnv = None,
 ) -> None:
     """Serve solve, repair, check and trace to a coding assistant, over MCP on stdio."""
     arguments: dict[str, Any] = dict(locals())

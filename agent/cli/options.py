@@ -48,6 +48,12 @@ SessionDirs = Annotated[
         "A folder with a ROOT file (repeatable).", "--session-dir", panel="Prover", metavar="DIR"
     ),
 ]
+PassEnv = Annotated[
+    list[str] | None,
+    option(
+        "A variable that provers and builds get too (repeatable).", panel="Prover", metavar="NAME"
+    ),
+]
 Model = Annotated[
     str | None,
     option("An OpenAI-compatible model, vllm:NAME or replay:RUN.", panel="Model", metavar="NAME"),

@@ -122,6 +122,7 @@ def solve(
     trust_compiler: options.TrustCompiler = None,
     session: options.Session = None,
     session_dirs: options.SessionDirs = None,
+    pass_env: options.PassEnv = None,
 ) -> None:
     """Fill in each missing proof, repair each broken one, and check the result."""
     arguments: dict[str, Any] = dict(locals())

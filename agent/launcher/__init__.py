@@ -1,7 +1,6 @@
-"""Starts every child process: with no API key, and under a guard that ends it when we die."""
+"""Starts every child process: with no secret, and under a guard that ends it when we die."""
 
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -14,9 +13,9 @@ from typing import Any
 import anyio
 from anyio.abc import Process
 
-Command = Sequence[str | Path]
+from agent.launcher.environment import inherited
 
-_SECRET = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS)(_|$)", re.IGNORECASE)
+Command = Sequence[str | Path]
 
 
 @cache
@@ -31,10 +30,9 @@ def _guarded(command: Command) -> list[str]:
 
 
 def _options(cwd: Path | None, env: Mapping[str, str] | None) -> dict[str, Any]:
-    inherited = {name: value for name, value in os.environ.items() if not _SECRET.search(name)}
     return {
         "cwd": cwd,
-        "env": {**inherited, **(env or {})},
+        "env": {**inherited(), **(env or {})},
         "pass_fds": (_lifeline(),),
         # Ctrl-C is ours to handle: children must live until the work so far is saved.
         "start_new_session": True,

@@ -46,9 +46,10 @@ async def open_vllm(name: str, settings: Settings, announce: Announce) -> AsyncI
     served = settings.model_copy(update={"base_url": f"http://{_HOST}:{port}/v1"})
 
     announce(f"Starting vLLM with {name}. The first start downloads the model.")
+    added = {name: os.environ[name] for name in settings.pass_env if name in os.environ}
     failure = None
     async with (
-        launch(command, env={"VLLM_API_KEY": key}) as process,
+        launch(command, env={**added, "VLLM_API_KEY": key}) as process,
         anyio.create_task_group() as group,
     ):
         output = _Output(process, key, announce)

@@ -1,7 +1,7 @@
 """The event log: one JSON object a line, written at once, so that a killed run has lost none."""
 
 import json
-import time
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,7 +10,6 @@ from typing import Any
 import structlog
 from structlog.typing import EventDict, FilteringBoundLogger
 
-from agent.errors import BadInput
 from agent.record.folder import require_readable
 
 FORMAT_VERSION = 1
@@ -22,24 +21,23 @@ Log = FilteringBoundLogger
 
 @contextmanager
 def open_log(path: Path, listeners: Sequence[Listener] = ()) -> Iterator[Log]:
-    with path.open("ab", buffering=0) as file:
+    def publish(_logger: object, _level: str, event: EventDict) -> EventDict:
+        for listener in listeners:
+            listener(event)
+        return event
 
-        def publish(_logger: object, _level: str, event: EventDict) -> EventDict:
-            event["time"] = round(time.time(), 3)
-            try:
-                file.write(json.dumps(event, ensure_ascii=False).encode(errors="replace") + b"\n")
-            except OSError as error:
-                raise BadInput(f"Cannot write {path}: {error.strerror}.") from error
-            for listener in listeners:
-                listener(event)
-            raise structlog.DropEvent
-
+    with path.open("a", encoding="utf-8", errors="replace") as file:
         if file.tell():
-            file.write(b"\n")  # a kill may have left half a line
+            file.write("\n")  # a kill may have left half a line
         log: Log = structlog.wrap_logger(
-            structlog.ReturnLogger(),
-            processors=[publish],
-            wrapper_class=structlog.make_filtering_bound_logger(0),
+            structlog.WriteLogger(file),
+            processors=[
+                structlog.processors.add_log_level,
+                structlog.processors.TimeStamper(key="time"),
+                publish,
+                structlog.processors.JSONRenderer(ensure_ascii=False),
+            ],
+            wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
         ).bind()
         log.info("run_started", version=FORMAT_VERSION)
         yield log

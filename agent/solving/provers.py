@@ -8,6 +8,7 @@ from pathlib import Path
 import anyio
 from anyio.abc import TaskGroup, TaskStatus
 
+from agent.launcher.environment import passing
 from agent.provers import prover_name, start_prover
 from agent.provers.interface import Announce, Prover
 from agent.settings import Settings
@@ -66,6 +67,7 @@ class Provers:
 
 @asynccontextmanager
 async def open_provers(settings: Settings, announce: Announce) -> AsyncIterator[Provers]:
-    async with anyio.create_task_group() as group:
-        yield Provers(group, settings, announce)
-        group.cancel_scope.cancel()
+    with passing(settings.pass_env):
+        async with anyio.create_task_group() as group:
+            yield Provers(group, settings, announce)
+            group.cancel_scope.cancel()

@@ -24,7 +24,7 @@ def report(tmp_path, monkeypatch):
     program.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
-    monkeypatch.setenv("STAND_IN_REPORT", str(tmp_path / "report"))
+    monkeypatch.setenv("VLLM_STAND_IN_REPORT", str(tmp_path / "report"))
     return tmp_path / "report"
 
 

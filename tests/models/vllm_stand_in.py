@@ -19,7 +19,7 @@ parser.add_argument("--enable-prefix-caching", action="store_true", required=Tru
 options = parser.parse_args()
 
 key = os.environ["VLLM_API_KEY"]
-Path(os.environ["STAND_IN_REPORT"]).write_text(json.dumps({"pid": os.getpid(), **os.environ}))
+Path(os.environ["VLLM_STAND_IN_REPORT"]).write_text(json.dumps({"pid": os.getpid(), **os.environ}))
 print(f"Loading weights, with {key}", flush=True)
 if options.model == "too-large":
     sys.exit("CUDA out of memory")

@@ -27,7 +27,7 @@ from agent.provers.interface import Announce
 from agent.record.events import Listener
 from agent.record.folder import RunFolder
 
-MAY_CHANGE = {"jobs", "model_jobs", "base_url", "runs_dir", "session", "session_dirs"}
+MAY_CHANGE = {"jobs", "model_jobs", "base_url", "runs_dir", "pass_env", "session", "session_dirs"}
 """The settings that say where a benchmark runs, and not what it measures."""
 
 
