@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import anyio
 from anyio.abc import Process
@@ -52,12 +52,14 @@ async def launch(
 
 
 async def start(
-    command: Command, *, cwd: Path | None = None, env: Mapping[str, str] | None = None
+    command: Command,
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    stderr: int | IO[bytes] = subprocess.STDOUT,
 ) -> Process:
     """`launch` for a child that outlives the calling task. Its owner has to `stop` it."""
-    return await anyio.open_process(
-        _guarded(command), stderr=subprocess.STDOUT, **_options(cwd, env)
-    )
+    return await anyio.open_process(_guarded(command), stderr=stderr, **_options(cwd, env))
 
 
 async def stop(process: Process) -> None:

@@ -43,8 +43,7 @@ class Pool:
         self.workers: list[Worker] = []
         for number in range(size):
             (folder := scratch / str(number)).mkdir()
-            sandbox: list[str | Path] = [*_SANDBOX, "--bind", folder, folder] if sandboxed else []
-            self.workers.append(Worker(folder, sandbox))
+            self.workers.append(Worker(folder, fence(folder) if sandboxed else []))
         self.memory_limit = max(_LEAST_BYTES, psutil.virtual_memory().total * 3 // (4 * size))
         self._idle = list(self.workers)
         self._open_files: set[int] = set()
@@ -134,6 +133,11 @@ class Pool:
                 self._changed.wait(0.1)
         for worker in self.workers:
             worker.reset()
+
+
+def fence(scratch: Path) -> list[str | Path]:
+    """Before a command, it takes the network away, and leaves one folder to write in."""
+    return [*_SANDBOX, "--bind", scratch, scratch]
 
 
 async def can_sandbox() -> bool:

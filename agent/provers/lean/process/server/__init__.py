@@ -1,0 +1,1 @@
+"""The stepper for any release, on the language server of Lean."""
