@@ -41,7 +41,9 @@ class Options(CheckOptions, total=False):
     drafts: Sequence[File]
     model: str
     base_url: str
-    api: Literal["chat", "completions"]
+    api_key_env: str
+    api: Literal["chat", "completions", "responses"]
+    reasoning_effort: str
     prompt: str
     temperature: float
     top_p: float

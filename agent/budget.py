@@ -13,6 +13,10 @@ class Usage:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cost: float = 0
+    cached_tokens: int = 0
+    """A part of the prompt tokens."""
+    reasoning_tokens: int = 0
+    """A part of the completion tokens."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -20,6 +24,8 @@ class Usage:
             self.prompt_tokens + other.prompt_tokens,
             self.completion_tokens + other.completion_tokens,
             self.cost + other.cost,
+            self.cached_tokens + other.cached_tokens,
+            self.reasoning_tokens + other.reasoning_tokens,
         )
 
     def beyond(self, other: "Usage") -> "Usage":

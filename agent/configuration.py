@@ -19,7 +19,7 @@ from pydantic_settings import (
 )
 
 from agent.errors import BadInput
-from agent.settings import Settings
+from agent.settings import Settings, answer_limit
 from agent.source import Source
 
 FILE_NAME = "agent.toml"
@@ -150,7 +150,7 @@ def _validated(
 
 
 def _harmless(values: Values, user: Settings, file: Path, warn: Callable[[str], None]) -> Values:
-    limits = user.model_dump()
+    limits = user.model_dump() | {"answer_tokens": answer_limit(user)}
     if user.child_samples is None:
         limits["child_samples"] = user.samples
     kept = {

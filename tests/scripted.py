@@ -25,6 +25,7 @@ class Request:
     body: dict[str, Any]
     key: str
     prompt: str
+    headers: dict[str, str]
     answered: bool = False
     closed_early: bool = False
     """The client hung up during the delay."""
@@ -46,6 +47,11 @@ class Raw:
 
 def refusal(status: int, message: str, **fields: object) -> Raw:
     return Raw(status, {"error": {"message": message, **fields}})
+
+
+def streamed(*events: object) -> Raw:
+    lines = (f"data: {e if isinstance(e, str) else json.dumps(e)}\r\n\r\n" for e in events)
+    return Raw(200, f": busy\n\n{''.join(lines)}".encode(), {"Content-Type": "text/event-stream"})
 
 
 Script = Callable[[str, int], str | dict[str, Any]]
@@ -133,9 +139,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        prompt = body["messages"][-1]["content"] if "messages" in body else body["prompt"]
+        messages = body.get("messages", body.get("input"))
+        prompt = messages[-1]["content"] if messages else body.get("prompt", "")
         key = self.headers.get("Authorization", "").removeprefix("Bearer ")
-        request = Request(self.path, body, key, prompt)
+        request = Request(self.path, body, key, prompt, dict(self.headers))
         try:
             raw = self.server.scripted.respond(request, self.connection)
         finally:

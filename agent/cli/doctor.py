@@ -9,7 +9,10 @@ from agent.record.legible import inert
 
 
 def doctor(
-    as_json: options.Json = False, model: options.Model = None, base_url: options.BaseUrl = None
+    as_json: options.Json = False,
+    model: options.Model = None,
+    base_url: options.BaseUrl = None,
+    api_key_env: options.ApiKeyEnv = None,
 ) -> None:
     """Find the provers and the model, prove a small lemma, and say how to mend what is missing."""
     arguments: dict[str, Any] = dict(locals())

@@ -9,6 +9,7 @@ from agent.cli.running import errors_as_status
 def mcp(
     model: options.Model = None,
     base_url: options.BaseUrl = None,
+    api_key_env: options.ApiKeyEnv = None,
     runs_dir: options.RunsDir = None,
     pass_env: options.PassEnv = None,
 ) -> None:

@@ -56,10 +56,17 @@ PassEnv = Annotated[
 ]
 Model = Annotated[
     str | None,
-    option("An OpenAI-compatible model, vllm:NAME or replay:RUN.", panel="Model", metavar="NAME"),
+    option(
+        "An OpenAI-compatible model, vllm:NAME, command:PROGRAM or replay:RUN.",
+        panel="Model",
+        metavar="NAME",
+    ),
 ]
 BaseUrl = Annotated[
     str | None, option("Its server; also OPENAI_BASE_URL.", panel="Model", metavar="URL")
+]
+ApiKeyEnv = Annotated[
+    str | None, option("The variable that holds that server's key.", panel="Model", metavar="NAME")
 ]
 
 

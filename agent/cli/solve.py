@@ -47,8 +47,13 @@ def solve(
     ] = False,
     model: options.Model = None,
     base_url: options.BaseUrl = None,
+    api_key_env: options.ApiKeyEnv = None,
     api: Annotated[
-        str | None, option("Which API to call (chat).", panel="Model", metavar="chat|completions")
+        str | None,
+        option("chat (default), completions or responses.", panel="Model", metavar="NAME"),
+    ] = None,
+    reasoning_effort: Annotated[
+        str | None, option("Such as low, medium or high.", panel="Model", metavar="LEVEL")
     ] = None,
     prompt: Annotated[
         str | None, option("The template for whole proofs.", panel="Model", metavar="NAME")
@@ -60,7 +65,8 @@ def solve(
         float | None, option("Of sampling (0.95).", panel="Model", metavar="P")
     ] = None,
     answer_tokens: Annotated[
-        int | None, option("The longest answer (2048).", panel="Model", metavar="N")
+        int | None,
+        option("The longest answer (2048; 32768 with reasoning).", panel="Model", metavar="N"),
     ] = None,
     context_tokens: Annotated[
         int | None,
@@ -99,7 +105,10 @@ def solve(
         option("Share proofs between goals and runs (on).", "--reuse/--no-reuse", panel="Search"),
     ] = None,
     timeout: Annotated[
-        float | None, option("For each theorem's search (120).", panel="Budget", metavar="SECONDS")
+        float | None,
+        option(
+            "For each theorem's search (120; more with a model).", panel="Budget", metavar="SECONDS"
+        ),
     ] = None,
     max_calls: Annotated[
         int | None, option("Completions for each theorem (64).", panel="Budget", metavar="N")
@@ -139,9 +148,11 @@ def solve(
         settings = options.settings_from(arguments, next(iter(paths), None))
         folder = RunFolder.find(resume, settings.runs_dir) if resume else None
         if folder:
-            earlier_files, earlier_settings = earlier_request(folder)
+            earlier_files, earlier_settings = earlier_request(folder, settings.model)
             if output or in_place:
                 earlier_settings |= {"output": None, "in_place": False}
+            if str(earlier_settings["model"]).startswith("command:"):
+                del earlier_settings["model"]
             paths = paths or earlier_files
             settings = options.settings_from(arguments, base=earlier_settings)
         if not paths:

@@ -35,7 +35,7 @@ def worst_case(settings: Settings, theorems: int) -> Usage:
     if not settings.model:
         return Usage()
     calls = theorems * settings.max_calls
-    prompt_bytes, answer_tokens = room(settings)
+    prompt_bytes, answer_tokens = room(settings, reasons=True)
     prompt, completion = calls * most_tokens(prompt_bytes), calls * answer_tokens
     if settings.max_tokens is not None and prompt + completion > settings.max_tokens:
         # The dearer kind of token takes as much of the cap as it can.

@@ -1,4 +1,4 @@
-"""The parameters that one server takes, as learnt from what it refuses."""
+"""The API and the parameters that one server takes, as learnt from what it refuses."""
 
 import re
 from dataclasses import dataclass, field
@@ -6,8 +6,15 @@ from dataclasses import dataclass, field
 from agent.models.interface import Prompt
 from agent.settings import Settings
 
-_OPTIONAL = "n", "top_p", "temperature", "stop", "logprobs"
+_OPTIONAL = (
+    *("n", "top_p", "temperature", "stop", "logprobs", "reasoning_effort", "reasoning", "store"),
+    *("stream_options", "stream"),
+)
 """In the order of blame: `n must be 1 at temperature 0` is about `n`."""
+_LIMITS = "max_tokens", "max_completion_tokens", "max_output_tokens"
+_ONLY_RESPONSES = re.compile(r"\bonly\b.{0,40}(v1/responses|responses api)", re.IGNORECASE)
+_LEAST_LIMIT = 256
+"""A smaller number in a refusal is something else, such as the `1` of a range."""
 
 
 @dataclass
@@ -15,32 +22,52 @@ class Dialect:
     settings: Settings
     dropped: set[str] = field(default_factory=set)
     limit_name: str = "max_tokens"
+    longest_answer: int | None = None
+
+    def __post_init__(self) -> None:
+        self.api = self.settings.api
 
     def parameters(self, prompt: Prompt, count: int) -> dict[str, object]:
-        chat, own = self.settings.api == "chat", prompt.temperature
+        own, effort = prompt.temperature, self.settings.reasoning_effort
         optional: dict[str, object] = {
             "temperature": self.settings.temperature if own is None else own,
             "top_p": self.settings.top_p,
+            "stream": True,
+            "n": count if count > 1 else None,
         }
-        if count > 1:
-            optional["n"] = count
+        limit = min(prompt.answer_tokens, self.longest_answer or prompt.answer_tokens)
+        if self.api == "responses":
+            optional |= {"store": False, "reasoning": effort and {"effort": effort}}
+        elif "stream" not in self.dropped:
+            optional["stream_options"] = {"include_usage": True}
         # A chat model may write a stop string in its reasoning, and then never answers.
-        if prompt.stop and not chat:
-            optional["stop"] = [*prompt.stop]
-        if prompt.logprobs:
-            optional["logprobs"] = True if chat else 1
-        taken = {name: value for name, value in optional.items() if name not in self.dropped}
-        return {self.limit_name: prompt.answer_tokens, **taken}
+        if self.api == "chat":
+            optional |= {"reasoning_effort": effort, "logprobs": prompt.logprobs or None}
+        elif self.api == "completions":
+            optional |= {"stop": [*prompt.stop] or None, "logprobs": int(prompt.logprobs) or None}
+        taken = {n: v for n, v in optional.items() if v is not None and n not in self.dropped}
+        return {"max_output_tokens" if self.api == "responses" else self.limit_name: limit, **taken}
 
     def learn(self, sent: dict[str, object], refusal: str) -> str | None:
-        """Drop or rename the parameter that a refusal is about. Gives its name, if it is one.
+        """Change what a refusal is about. Gives its name, or None if nothing is left to change.
 
         The limit on the answer is never dropped, since the budget rests on it.
         """
-        if "max_tokens" in sent and "max_completion_tokens" in refusal:
-            self.limit_name = "max_completion_tokens"
-            return "max_tokens"
+        if "max_output_tokens" not in sent and _ONLY_RESPONSES.search(refusal):
+            if self.api == "completions":
+                return None
+            self.api = "responses"
+            return "api"
         words = set(re.findall(r"(?<!\\)\b\w+", refusal.lower()))
+        if "max_tokens" in sent and "max_completion_tokens" in words:
+            self.limit_name = "max_completion_tokens"
+            return "limit"
+        limit = next(value for name, value in sent.items() if name in _LIMITS)
+        assert isinstance(limit, int)
+        lower = [int(w) for w in words if w.isdecimal() and _LEAST_LIMIT <= int(w) < limit]
+        if lower and not words.isdisjoint(_LIMITS):
+            self.longest_answer = max(lower)
+            return "limit"
         blamed = [name for name in _OPTIONAL if name in sent and name in words]
         # Servers have many words for refusing several choices.
         blamed += ["n"] if "n" in sent else []

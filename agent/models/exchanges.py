@@ -28,6 +28,8 @@ class Exchange(BaseModel):
     continues: bool = False
     prompt_tokens: NonNegativeInt = 0
     completion_tokens: NonNegativeInt = 0
+    cached_tokens: NonNegativeInt = 0
+    reasoning_tokens: NonNegativeInt = 0
     """A request for several samples shares its tokens out among them."""
     error: str | None = None
 
@@ -63,4 +65,5 @@ class Exchanges:
         if saved.answer is None:
             return None
         answer = Answer(saved.answer, saved.reasoning, saved.logprob, saved.continues)
-        return Reply((answer,), saved.prompt_tokens, saved.completion_tokens)
+        parts = saved.cached_tokens, saved.reasoning_tokens
+        return Reply((answer,), saved.prompt_tokens, saved.completion_tokens, *parts)

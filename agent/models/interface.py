@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from agent.settings import Settings
@@ -25,6 +25,10 @@ class Prompt:
     """For chat: the questions and answers that came before `text`."""
     temperature: float | None = None
     """In place of the run's."""
+    within: Callable[[int], "Prompt"] | None = field(default=None, compare=False, repr=False)
+    """The same question in at most so many bytes, for a server that finds this one too long."""
+    heard: Callable[[], None] = field(default=lambda: None, compare=False, repr=False)
+    """A model calls this whenever a part of its reply arrives, to show that it is still at work."""
 
 
 @dataclass(frozen=True)
@@ -44,10 +48,24 @@ class Reply:
     """There may be fewer than were asked for. None at all only after `batch` was lowered."""
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    cached_tokens: int = 0
+    """Those of the prompt that the server had in its cache."""
+    reasoning_tokens: int = 0
+    """Those of the completion that went on reasoning."""
+    needs_room: bool = False
+    """An answer's limit was spent on reasoning alone."""
 
 
 class Lost(Exception):
     """A request failed. That costs its samples, and the run goes on."""
+
+
+class Failing(Lost):
+    """The model could not be had: its server is gone, stalls or refuses the request."""
+
+
+class TooLong(Lost):
+    """The prompt and its answer do not fit the model's window. Nothing was billed."""
 
 
 class Model(Protocol):

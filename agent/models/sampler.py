@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
-from dataclasses import asdict, dataclass
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib.metadata import entry_points
 from itertools import count, islice
@@ -11,17 +11,20 @@ from itertools import count, islice
 import anyio
 
 from agent.budget import Budget, Exhausted, Usage
+from agent.models.command import Command
 from agent.models.cost import price_of, priced
 from agent.models.exchanges import Exchange, Exchanges
 from agent.models.interface import (
     MAX_ANSWER_CHARACTERS,
     Announce,
     Answer,
+    Failing,
     Lost,
     Model,
     Opener,
     Prompt,
     Reply,
+    TooLong,
 )
 from agent.models.replay import Replay
 from agent.models.tokens import most_tokens, room, size
@@ -30,6 +33,8 @@ from agent.record.folder import RunFolder
 from agent.settings import Settings
 
 ENTRY_POINTS = "proof_agent.models"
+_SHORTEST_ANSWER = 1024
+_SILENT = "the model was silent for too long. If it is just slow, raise --timeout"
 
 
 @asynccontextmanager
@@ -53,6 +58,8 @@ def open_model(
     plugins = entry_points(group=ENTRY_POINTS)
     if colon and kind == "replay":
         return nullcontext(Replay(name, settings, folder))
+    if colon and kind == "command":
+        return nullcontext(Command(name, settings))
     if colon and kind in plugins.names:
         opener: Opener = plugins[kind].load()
         return opener(name, settings, announce)
@@ -88,11 +95,14 @@ class Sampler:
         self.prompt_bytes, self.answer_tokens = room(settings, model.context_tokens)
         self.announce = announce
         """Says each line once."""
+        self.lost: str | None = None
+        """Why the model counts as gone: its latest request failed, and not for its length."""
+        self._settings = settings
         self._model, self._name, self._exchanges = model, settings.model or "", exchanges
         self._price = price_of(settings)
         self._turns = turns or anyio.Semaphore(settings.model_jobs)
         self._taken: defaultdict[str, set[int]] = defaultdict(set)
-        # A stalled request must leave its theorem time for another. A slow model earns more.
+        # A silent request must leave its theorem time for another. A slow model earns more.
         self._patience = settings.timeout / 2
 
     async def sample(
@@ -143,9 +153,38 @@ class Sampler:
             if calls > 1:
                 await self._request_all(order, samples, 1)
             return
+        except TooLong as error:
+            await self._request_less(order, samples, error)
+            return
         _log_spending(order)
         self._deliver(order, samples, answers)
         await self._request_all(order, samples[len(answers) :], self._model.batch)
+
+    async def _request_less(self, order: _Order, samples: Sequence[int], error: TooLong) -> None:
+        """Later prompts start from the size that this one ends with."""
+        prompt = order.prompt
+        if prompt.answer_tokens > max(_SHORTEST_ANSWER, size(prompt) // 2):
+            self.answer_tokens = min(self.answer_tokens, prompt.answer_tokens // 2)
+            less = replace(prompt, answer_tokens=self.answer_tokens)
+        elif prompt.within and size(less := prompt.within(size(prompt) * 2 // 3)) < size(prompt):
+            self.prompt_bytes = min(self.prompt_bytes, size(prompt) * 2 // 3)
+            less = replace(prompt, text=less.text, system=less.system, history=less.history)
+        else:
+            with suppress(Exhausted):
+                async with order.budget.reserve(Usage(len(samples))):
+                    self._deliver(order, samples, self._lose(order, samples, error, 0))
+            return
+        await self._request(replace(order, prompt=less), samples)
+
+    def _lose(
+        self, order: _Order, samples: Sequence[int], lost: Lost, seconds: float
+    ) -> Sequence[Answer]:
+        for sample in samples:
+            self._save(order.prompt, sample, error=str(lost))
+        self._log(order, samples, Usage(len(samples)), seconds, error=str(lost))
+        self.announce(f"A sample is lost: {lost}.")
+        self.lost = str(lost) if isinstance(lost, Failing) else None
+        return [Answer()] * len(samples)
 
     async def _call(
         self, order: _Order, samples: Sequence[int], report: Callable[[Usage], None]
@@ -154,17 +193,19 @@ class Sampler:
         started = anyio.current_time()
         try:
             reply = await self._complete(order.prompt, samples)
+        except TooLong:
+            report(Usage())
+            raise
         except Lost as lost:
-            for sample in samples:
-                self._save(order.prompt, sample, error=str(lost))
-            self._log(order, samples, Usage(len(samples)), _since(started), error=str(lost))
-            self.announce(f"A sample is lost: {lost}.")
-            return [Answer()] * len(samples)
+            return self._lose(order, samples, lost, _since(started))
         except anyio.get_cancelled_exc_class():
             self._log(order, samples, Usage(len(samples)), _since(started), error="cancelled")
             raise
 
         report(usage := self._usage(reply))
+        self.lost = None if reply.answers else self.lost
+        if reply.needs_room:
+            self._make_room(order.prompt)
         answers = [_within_limit(answer) for answer in reply.answers]
         for place, (sample, answer) in enumerate(zip(samples, answers, strict=False)):
             self._save(
@@ -176,24 +217,46 @@ class Sampler:
                 continues=answer.continues,
                 prompt_tokens=(reply.prompt_tokens + place) // len(answers),
                 completion_tokens=(reply.completion_tokens + place) // len(answers),
+                cached_tokens=(reply.cached_tokens + place) // len(answers),
+                reasoning_tokens=(reply.reasoning_tokens + place) // len(answers),
             )
         if answers:
             self._log(order, samples[: len(answers)], usage, _since(started))
         return answers
 
+    def _make_room(self, prompt: Prompt) -> None:
+        prompt_bytes, answer_tokens = room(self._settings, self._model.context_tokens, reasons=True)
+        if answer_tokens > prompt.answer_tokens:
+            self.prompt_bytes = min(self.prompt_bytes, prompt_bytes)
+            self.answer_tokens = answer_tokens
+        else:
+            self.announce(f"{self._name} ran out of tokens while reasoning. Raise --answer-tokens.")
+
     async def _complete(self, prompt: Prompt, samples: Sequence[int]) -> Reply:
-        started = anyio.current_time()
+        last = anyio.current_time()
+        latest = last + max(self._settings.timeout, self._patience)
+
+        def heard() -> None:
+            nonlocal last
+            self._patience = max(self._patience, 2 * _since(last))
+            last = anyio.current_time()
+            clock.deadline = min(last + self._patience, latest)
+
         with anyio.move_on_after(self._patience) as clock:
-            reply = await self._model.complete(prompt, samples)
-        self._patience = max(self._patience, 2 * _since(started))
+            reply = await self._model.complete(replace(prompt, heard=heard), samples)
+        heard()
         if clock.cancelled_caught:
-            raise Lost("the model did not answer in time. If it is just slow, raise --timeout")
+            raise Failing(_SILENT)
         if not reply.answers and len(samples) <= self._model.batch:
             raise Lost("the model gave no answer")
         return reply
 
     def _usage(self, reply: Reply) -> Usage:
-        return priced(self._price, len(reply.answers), reply.prompt_tokens, reply.completion_tokens)
+        tokens = reply.prompt_tokens, reply.completion_tokens
+        usage = priced(self._price, len(reply.answers), *tokens)
+        return usage + Usage(
+            cached_tokens=reply.cached_tokens, reasoning_tokens=reply.reasoning_tokens
+        )
 
     def _save(self, prompt: Prompt, sample: int, **outcome: object) -> None:
         asked = {"model": self._name, "sample": sample, "system": prompt.system}
@@ -210,6 +273,8 @@ class Sampler:
             samples=[*samples],
             prompt_tokens=usage.prompt_tokens,
             completion_tokens=usage.completion_tokens,
+            cached_tokens=usage.cached_tokens,
+            reasoning_tokens=usage.reasoning_tokens,
             cost=usage.cost,
             seconds=round(seconds, 3),
             **facts,

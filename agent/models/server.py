@@ -1,19 +1,19 @@
-"""A model behind an OpenAI-compatible server, through its chat or its completions API."""
+"""A model behind an OpenAI-compatible server, through any of its three APIs."""
 
-import os
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Any
-from urllib.parse import urlsplit
 
 import openai
-from pydantic import HttpUrl, ValidationError
+from pydantic import ValidationError
 
-from agent.errors import BadInput, Unavailable
+from agent.errors import Unavailable
+from agent.models.address import Address, account_headers, address_of
 from agent.models.dialect import Dialect
-from agent.models.interface import MAX_ANSWER_CHARACTERS, Announce, Lost, Prompt, Reply
+from agent.models.interface import Announce, Failing, Lost, Prompt, Reply, TooLong
+from agent.models.stream import read_body
 from agent.models.tokens import fewest_tokens, likely_tokens
 from agent.models.wire import Completion, Counts, Listing
 from agent.settings import Settings
@@ -24,7 +24,10 @@ _SHORTEST_SECRET = 8
 """Local servers are given keys such as `x`, which answers hold by chance."""
 _LISTS_EVERY_NAME = {"vllm", "system", "library"}
 """The owners in the listings of vLLM, OpenAI and Ollama. Others take names that they omit."""
-_TOO_LONG = re.compile(r"context[ _](length|size|window)|too long|max_model_len", re.IGNORECASE)
+_TOO_LONG = re.compile(
+    r"context[ _](length|size|window|limit)|too long|max_model_len|input token count", re.IGNORECASE
+)
+_QUIETLY_CHANGED = ("api", "limit", "n", "store", "stream", "stream_options")
 _NO_SUCH_MODEL = re.compile(
     r"model.{0,120}(not (exist|found)|not_found)|(invalid|unknown|valid) model", re.IGNORECASE
 )
@@ -34,36 +37,40 @@ _NO_SUCH_MODEL = re.compile(
 async def open_server(
     name: str, settings: Settings, announce: Announce, key: str | None = None
 ) -> AsyncIterator["Server"]:
-    url = settings.base_url or os.environ.get("OPENAI_BASE_URL")
-    key = (key or os.environ.get("OPENAI_API_KEY", "")).strip()
-    if not url and not key:
-        raise Unavailable(f"To ask {name}, set OPENAI_API_KEY, or give its server's --base-url.")
-    try:
-        url = str(HttpUrl(url)) if url else None
-    except ValidationError:
-        raise BadInput("--base-url must be like http://localhost:8000/v1.") from None
-    if not (key.isascii() and key.isprintable()):
-        raise Unavailable("OPENAI_API_KEY has characters that no key has. Set it again.")
-    # The sampler has the clock: a client that timed out would ask, and pay, again.
-    timeout = openai.Timeout(None, connect=5)
-    async with openai.AsyncOpenAI(base_url=url, api_key=key or "none", timeout=timeout) as client:
-        server = Server(client, name, settings, announce)
+    address = address_of(name, settings, key)
+    key = address.key or "none"
+    withheld: Any = {
+        header: f"Bearer {key}" if header.lower() == "authorization" else openai.Omit()
+        for header in (() if address.is_openai else account_headers())
+    }
+    async with openai.AsyncOpenAI(
+        base_url=address.url,
+        api_key=key,
+        default_headers=withheld,
+        default_query=address.query,
+        # The sampler has the clock: a client that timed out would ask, and pay, again.
+        timeout=openai.Timeout(None, connect=5),
+    ) as client:
+        server = Server(client, address, name, settings, announce)
         await server.greet()
         yield server
 
 
 class Server:
     def __init__(
-        self, client: openai.AsyncOpenAI, name: str, settings: Settings, announce: Announce
+        self,
+        client: openai.AsyncOpenAI,
+        address: Address,
+        name: str,
+        settings: Settings,
+        announce: Announce,
     ) -> None:
-        self.batch = _BATCH
+        self.batch = 1 if settings.api == "responses" else _BATCH
         self.context_tokens: int | None = None
         self._client, self._name, self._announce = client, name, announce
-        self._chat = settings.api == "chat"
+        self._address, self._place = address, address.shown
         self._dialect = Dialect(settings)
         self._has_answered = False
-        url = urlsplit(str(client.base_url))
-        self._place = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}"
 
     async def greet(self) -> None:
         """Find a wrong address, key or name without paying for a call."""
@@ -76,7 +83,8 @@ class Server:
             raise Unavailable(message) from None
         except openai.APIStatusError as error:
             # A key may be allowed to complete, and not to list.
-            if error.status_code == 401 and "scope" not in error.message:
+            refused = error.status_code == 401 and "scope" not in error.message
+            if refused and not await self._takes_key(client):
                 raise self._unavailable(error) from None
             return
         except ValidationError:
@@ -92,67 +100,76 @@ class Server:
         if "llamacpp" in owners:
             self.batch = 1  # It counts the tokens of one choice only.
 
+    async def _takes_key(self, client: openai.AsyncOpenAI) -> bool:
+        """Anthropic lists no model for a bearer key. A request with no message costs nothing."""
+        if not self._address.key:
+            return False
+        try:
+            await client.chat.completions.with_raw_response.create(model=self._name, messages=[])
+        except openai.APIError as error:
+            return isinstance(error, openai.APIStatusError) and error.status_code != 401
+        return True
+
     async def complete(self, prompt: Prompt, samples: Sequence[int]) -> Reply:
         while len(samples) <= self.batch:
             parameters = self._dialect.parameters(prompt, len(samples))
             try:
-                body = await self._post(prompt, parameters)
+                completion = await self._post(prompt, parameters)
             except openai.APIStatusError as error:
                 self._recover(error, parameters)
-            except Lost:
-                raise
+            except Lost as lost:
+                raise type(lost)(f"{self._place}: {self._in_brief(str(lost))}") from None
+            except ValidationError:
+                raise Lost(f"{self._place} sent something that is no completion") from None
             except Exception as error:
                 # A body that breaks off raises the HTTP library's errors, not the client's.
-                raise Lost(f"the connection failed ({type(error).__name__})") from None
+                reason = f"the connection to {self._place} failed ({type(error).__name__})"
+                raise Failing(reason) from None
             else:
-                return self._reply(prompt, len(samples), body)
+                return self._reply(prompt, len(samples), completion)
         return Reply(())
 
-    async def _post(self, prompt: Prompt, parameters: dict[str, Any]) -> bytes:
+    async def _post(self, prompt: Prompt, parameters: dict[str, Any]) -> Completion:
+        said = [("system", prompt.system)] * bool(prompt.system)
+        for question, answer in prompt.history:
+            said += [("user", question), ("assistant", answer)]
+        messages: Any = [{"role": r, "content": text} for r, text in (*said, ("user", prompt.text))]
+        client, api = self._client.with_streaming_response, self._dialect.api
+        common: Any = {"model": self._name, "extra_body": parameters}
         request: Any
-        if self._chat:
-            said = [("system", prompt.system)] * bool(prompt.system)
-            for question, answer in prompt.history:
-                said += [("user", question), ("assistant", answer)]
-            said.append(("user", prompt.text))
-            messages: Any = [{"role": role, "content": text} for role, text in said]
-            request = self._client.chat.completions.with_streaming_response.create(
-                model=self._name, messages=messages, extra_body=parameters
-            )
+        if api == "chat":
+            request = client.chat.completions.create(messages=messages, **common)
+        elif api == "responses":
+            request = client.responses.create(input=messages, **common)
         else:
-            request = self._client.completions.with_streaming_response.create(
-                model=self._name, prompt=prompt.text, extra_body=parameters
-            )
-        body = bytearray()
+            request = client.completions.create(prompt=prompt.text, **common)
         async with request as response:
-            async for chunk in response.iter_bytes():
-                body += chunk
-                if len(body) > _BATCH * MAX_ANSWER_CHARACTERS:
-                    raise Lost(f"the reply is over {_BATCH * MAX_ANSWER_CHARACTERS >> 20} MB")
-        return bytes(body)
+            streamed = "text/event-stream" in response.headers.get("content-type", "")
+            return await read_body(response.iter_bytes(), api, streamed, prompt.heard)
 
     def _recover(self, error: openai.APIStatusError, sent: dict[str, object]) -> None:
         """Return if the request is worth sending again, with what was learnt."""
         status, said = error.status_code, self._said(error)
         refused = status in (400, 422)
         if status == 413 or (refused and _TOO_LONG.search(said)):
-            raise Lost("the prompt and answer are past the model's window: set --context-tokens")
-        for_good = status in (401, 402, 403, 404) or error.code == "insufficient_quota"
-        if not self._has_answered and (for_good or (refused and _NO_SUCH_MODEL.search(said))):
-            raise self._unavailable(error) from None
-        name = self._dialect.learn(sent, f"{error.param or ''} {said}") if refused else None
+            raise TooLong("the prompt and answer are past the model's window: set --context-tokens")
+        no_model = refused and _NO_SUCH_MODEL.search(said)
+        # OpenAI answers 404 where a model has only the Responses API.
+        elsewhere = status == 404 and "responses" in said.lower()
+        name = None
+        if elsewhere or (refused and not no_model):
+            name = self._dialect.learn(sent, f"{error.param or ''} {said}")
         if name is None:
-            raise Lost(f"{self._place} answered {status}: {said}") from None
-        if name == "n":
+            for_good = status in (401, 402, 403, 404) or error.code == "insufficient_quota"
+            if not self._has_answered and (for_good or no_model):
+                raise self._unavailable(error) from None
+            raise Failing(f"{self._place} answered {status}: {said}") from None
+        if name in ("n", "api"):
             self.batch = 1
-        elif name != "max_tokens":
+        if name not in _QUIETLY_CHANGED:
             self._announce(f"{self._name} refuses '{name}', which is left out from now on.")
 
-    def _reply(self, prompt: Prompt, asked: int, body: bytes) -> Reply:
-        try:
-            completion = Completion.model_validate_json(body.decode(errors="replace"))
-        except ValidationError:
-            raise Lost(f"{self._place} sent something that is no completion") from None
+    def _reply(self, prompt: Prompt, asked: int, completion: Completion) -> Reply:
         choices = completion.choices[:asked]
         if not choices:
             raise Lost(f"{self._place} sent no choice")
@@ -165,10 +182,9 @@ class Server:
             for a in (choice.answer for choice in choices)
         )
         cut_off = [choice.finish_reason == "length" for choice in choices]
-        if any(cut and not answer.text for cut, answer in zip(cut_off, answers, strict=True)):
-            self._announce(
-                f"{self._name} ran out of tokens while reasoning. Raise --answer-tokens."
-            )
+        needs_room = any(
+            cut and _only_thinks(a.text) for cut, a in zip(cut_off, answers, strict=True)
+        )
         usage = completion.usage or Counts()
         if usage.prompt_tokens and usage.prompt_tokens < fewest_tokens(prompt.text):
             self._announce(
@@ -180,12 +196,15 @@ class Server:
         # Some servers count one choice only, and some count nothing.
         if spent is None or (len(choices) > 1 and spent < sum(map(fewest_tokens, written))):
             spent = sum(min(prompt.answer_tokens, likely_tokens(text)) for text in written)
-        return Reply(answers, usage.prompt_tokens or likely_tokens(prompt.text), spent)
+        read = usage.prompt_tokens or likely_tokens(prompt.text)
+        return Reply(
+            answers, read, spent + usage.uncounted, usage.cached, usage.reasoning, needs_room
+        )
 
     def _unavailable(self, error: openai.APIStatusError) -> Unavailable:
         if error.status_code == 401:
             # Its own words may quote a part of the key.
-            return Unavailable(f"{self._place} refuses the key. Set OPENAI_API_KEY to a valid one.")
+            return Unavailable(f"{self._place} refuses the key. {self._address.key_advice}")
         return Unavailable(
             f"{self._place} will not run '{self._name}' "
             f"({error.status_code}: {self._said(error)}). Check --model, --api and --base-url."
@@ -195,8 +214,15 @@ class Server:
         if error.status_code == 401:
             return "the key is refused"
         said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-        return " ".join(self._without_key(str(said))[:400].split())
+        return self._in_brief(str(said))
+
+    def _in_brief(self, text: str) -> str:
+        return " ".join(self._without_key(text)[:400].split())
 
     def _without_key(self, text: str) -> str:
         key = self._client.api_key
         return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
+
+
+def _only_thinks(text: str) -> bool:
+    return not text.strip() or ("<think>" in text and "</think>" not in text)

@@ -3,7 +3,7 @@
 import re
 
 from agent.models.interface import Prompt
-from agent.settings import Settings
+from agent.settings import ANSWER_TOKENS, Settings, answer_limit
 
 _BYTES_PER_TOKEN = 2.5
 """Formal text is denser than prose, which has about 4."""
@@ -32,11 +32,15 @@ def fewest_tokens(text: str) -> int:
     return len(_PIECE.findall(text)) * 9 // 10
 
 
-def room(settings: Settings, window: int | None = None) -> tuple[int, int]:
+def room(
+    settings: Settings, window: int | None = None, *, reasons: bool = False
+) -> tuple[int, int]:
     """The most bytes of a prompt, and the most tokens of its answer."""
-    answer = settings.answer_tokens
+    answer = answer_limit(settings, reasons=reasons)
     context = settings.context_tokens or _USUAL_PROMPT_TOKENS + answer
     context = min(context, window or context)
     if answer >= context:
         answer = max(1, context // 2)
+    elif not settings.answer_tokens and answer > ANSWER_TOKENS:
+        answer = min(answer, max(context // 2, context - _USUAL_PROMPT_TOKENS))
     return int(max(0, context - answer - _CHAT_TEMPLATE_TOKENS) * _BYTES_PER_TOKEN), answer

@@ -1,6 +1,8 @@
 """The JSON of OpenAI-compatible servers, parsed as loosely as they write it."""
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt
+from typing import Any
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, NonNegativeInt
 
 from agent.models.interface import Answer
 
@@ -33,7 +35,7 @@ class _Part(_Frozen):
     text: str = ""
 
 
-class _Message(_Frozen):
+class Message(_Frozen):
     content: str | list[_Part] | None = None
     reasoning_content: str | None = None
     reasoning: str | None = None
@@ -43,7 +45,7 @@ class _Token(_Frozen):
     logprob: float | None = None
 
 
-class _Logprobs(_Frozen):
+class Logprobs(_Frozen):
     content: list[_Token] | None = None
     """For chat, and from llama.cpp for completions too."""
     token_logprobs: list[float | None] | None = None
@@ -55,10 +57,13 @@ class _Logprobs(_Frozen):
 
 
 class Choice(_Frozen):
+    """A whole one, or a piece of one in a stream."""
+
+    index: int = 0
     text: str | None = None
-    message: _Message = _Message()
+    message: Message = Field(default=Message(), validation_alias=AliasChoices("message", "delta"))
     finish_reason: str | None = None
-    logprobs: _Logprobs | None = None
+    logprobs: Logprobs | None = None
 
     @property
     def answer(self) -> Answer:
@@ -71,11 +76,87 @@ class Choice(_Frozen):
         )
 
 
+class _Details(_Frozen):
+    cached_tokens: NonNegativeInt | None = None
+    reasoning_tokens: NonNegativeInt | None = None
+
+
+def _either(chat: str, responses: str) -> Any:
+    return Field(default=None, validation_alias=AliasChoices(chat, responses))
+
+
 class Counts(_Frozen):
-    prompt_tokens: NonNegativeInt | None = None
-    completion_tokens: NonNegativeInt | None = None
+    prompt_tokens: NonNegativeInt | None = _either("prompt_tokens", "input_tokens")
+    completion_tokens: NonNegativeInt | None = _either("completion_tokens", "output_tokens")
+    total_tokens: NonNegativeInt | None = None
+    of_prompt: _Details | None = _either("prompt_tokens_details", "input_tokens_details")
+    of_completion: _Details | None = _either("completion_tokens_details", "output_tokens_details")
+
+    @property
+    def cached(self) -> int:
+        return (self.of_prompt and self.of_prompt.cached_tokens) or 0
+
+    @property
+    def reasoning(self) -> int:
+        return (self.of_completion and self.of_completion.reasoning_tokens) or self.uncounted
+
+    @property
+    def uncounted(self) -> int:
+        """Gemini bills its thinking, and counts it in the total alone."""
+        if self.prompt_tokens is None or self.completion_tokens is None:
+            return 0
+        return max(0, (self.total_tokens or 0) - self.prompt_tokens - self.completion_tokens)
 
 
 class Completion(_Frozen):
     choices: list[Choice]
     usage: Counts | None = None
+
+
+class _Error(_Frozen):
+    message: str = "an error"
+
+
+class _Item(_Frozen):
+    type: str
+    content: list[_Part] | None = None
+    summary: list[_Part] | None = None
+
+
+class Response(_Frozen):
+    """Of the Responses API."""
+
+    output: list[_Item]
+    status: str | None = None
+    usage: Counts | None = None
+    error: _Error | None = None
+
+    @property
+    def completion(self) -> Completion:
+        def text(kind: str) -> str:
+            items = (item for item in self.output if item.type == kind)
+            return "".join(p.text for item in items for p in item.content or item.summary or ())
+
+        choice = Choice(
+            message=Message(content=text("message"), reasoning=text("reasoning")),
+            finish_reason="length" if self.status == "incomplete" else "stop",
+        )
+        return Completion(choices=[] if self.error else [choice], usage=self.usage)
+
+
+class Event(_Frozen):
+    """One event of a stream, in any of the three APIs."""
+
+    choices: list[Choice] | None = None
+    usage: Counts | None = None
+    type: str | None = None
+    response: Response | None = None
+    error: _Error | str | None = None
+    message: str | None = None
+
+    @property
+    def failure(self) -> str | None:
+        error = self.error or (self.response and self.response.error)
+        if isinstance(error, _Error):
+            return error.message
+        return error or ((self.message or "an error") if self.type == "error" else None)

@@ -25,6 +25,6 @@ async def prove(task: Task) -> Result:
 
 
 async def _erp_on_another_prompt(task: Task) -> Result:
-    prompt = "informal-first" if task.settings.api == "chat" else "zero-shot"
+    prompt = "informal-first" if task.settings.chats else "zero-shot"
     attempt = partial(augment, close=recursion.erp(Effort.STRUCTURAL))
     return await each_semi_proof(task, attempt, prompt=prompt)

@@ -77,10 +77,10 @@ def _lost(
     if not missing:
         return []
 
-    lines = ([line.strip() for line in text.split("\n")] for text in (old, new))
+    was, now = ([line.strip() for line in text.split("\n")] for text in (old, new))
     moved: dict[int, int] = {}
     unchanged: set[int] = set()
-    for kind, first, last, start, end in SequenceMatcher(None, *lines, False).get_opcodes():
+    for kind, first, last, start, end in SequenceMatcher(None, was, now, False).get_opcodes():
         for line in range(first, last):
             # Where several steps became one, the comments on all of them go above it.
             moved[line] = start if start == end else min(start + line - first, end - 1)

@@ -22,6 +22,7 @@ _STYLES = {
 }
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _CARRIED_OVER = (
+    "api_key_env", "reasoning_effort",
     "base_url", "api", "prompt", "temperature", "top_p", "answer_tokens", "context_tokens",
     "policy", "preset", "max_tokens", "max_cost", "check_timeout", "session", "runs_dir",
 )  # fmt: skip

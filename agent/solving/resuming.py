@@ -4,12 +4,16 @@ from pathlib import Path
 from typing import Any
 
 from agent.budget import Usage
+from agent.errors import BadInput
 from agent.record.events import read_events
 from agent.record.folder import RunFolder
 
 
-def earlier_request(folder: RunFolder) -> tuple[list[Path], dict[str, Any]]:
-    """The files and settings of a run, with its paths as they are from the current folder."""
+def earlier_request(folder: RunFolder, model: str | None) -> tuple[list[Path], dict[str, Any]]:
+    """The files and settings of a run, with its paths as they are from the current folder.
+
+    `model` is the one that the user names now.
+    """
     request = folder.read("settings")
     then, settings = Path(request["cwd"]), request["settings"]
 
@@ -19,6 +23,9 @@ def earlier_request(folder: RunFolder) -> tuple[list[Path], dict[str, Any]]:
     paths = {name: [*map(here, settings[name])] for name in ("drafts", "session_dirs")}
     output = settings["output"] and here(settings["output"])
     moved = {**paths, "output": output, "runs_dir": folder.path.parent}
+    # A run's folder may have come with a project, whose files may name no program.
+    if (settings["model"] or "").startswith("command:") and not model:
+        raise BadInput(f"{folder.path} ran a program. Name it again: --model 'command:PROGRAM'.")
     return [*map(here, request["files"])], settings | moved
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import jinja2
@@ -55,12 +55,12 @@ class Material:
 def whole_proof_prompt(settings: Settings) -> str:
     model = (settings.model or "").lower()
     trained_on = next((name for part, name in _OPEN_PROVERS.items() if part in model), None)
-    return settings.prompt or trained_on or ("chat" if settings.api == "chat" else "few-shot")
+    return settings.prompt or trained_on or ("chat" if settings.chats else "few-shot")
 
 
 def require_prompt(settings: Settings) -> None:
     """Refuse a wrong `--prompt` before any work is done."""
-    _template(whole_proof_prompt(settings), settings.api)
+    _template(whole_proof_prompt(settings), settings)
 
 
 def write_prompt(
@@ -70,10 +70,10 @@ def write_prompt(
     # Advice depends on which work happened to end first, so a replay must not hang on its words.
     question = name, material.statement, *material.definitions, material.goal, material.informal
     key = digest(material.language.name, *question, str(bool(material.lessons)))[:20]
-    template = _template(whole_proof_prompt(settings) if name == "draft" else name, settings.api)
+    template = _template(whole_proof_prompt(settings) if name == "draft" else name, settings)
     for_whole_proof = name == "draft" or template.name == f"{name}.jinja"
     if for_whole_proof and material.so_far is not None:
-        template = _template("continue", settings.api)
+        template = _template("continue", settings)
 
     for shorter in _ever_shorter(material):
         try:
@@ -89,7 +89,8 @@ def write_prompt(
         )
         if size(prompt) <= most_bytes:
             break
-    return prompt
+    again = partial(write_prompt, name, material, settings, answer_tokens=answer_tokens)
+    return replace(prompt, within=again)
 
 
 def templates() -> jinja2.Environment:
@@ -97,8 +98,8 @@ def templates() -> jinja2.Environment:
     return _environment(platformdirs.user_config_path("proof-agent") / "prompts")
 
 
-def _template(name: str, api: str) -> jinja2.Template:
-    environment = templates()
+def _template(name: str, settings: Settings) -> jinja2.Template:
+    environment, api = templates(), "chat" if settings.chats else "completions"
     try:
         if name.endswith(".jinja"):
             loader = jinja2.FileSystemLoader(Path(name).parent)

@@ -21,6 +21,7 @@ def solve_with(command, tmp_path):
     async def solve_with(server, *options):
         (tmp_path / LEAN.file).write_text(LEAN.text)
         model = "--model", MODEL, "--base-url", server.url, "--policy", "direct"
+        model += "--api-key-env", "OPENAI_API_KEY"
         env = {**os.environ, "OPENAI_API_KEY": KEY}
         done = await command("solve", LEAN.file, *model, *options, env=env)
         written = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]

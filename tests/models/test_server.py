@@ -162,7 +162,7 @@ async def test_a_prompt_that_the_server_cut_gets_one_warning(sampling):
 async def test_reasoning_with_null_content_is_kept(sampling, field):
     choice = {"message": {"content": None, field: "hm"}, "finish_reason": "length"}
     with scripted(lambda *_: choice) as server:
-        async with sampling(**server.options) as run:
+        async with sampling(**server.options, answer_tokens=100) as run:
             (answer,) = await run.answers(1)
     assert (answer.text, answer.reasoning) == ("", "hm")
     assert "--answer-tokens" in run.notices[0]
@@ -187,11 +187,14 @@ async def test_log_probabilities_are_summed(sampling, logprobs):
 )
 async def test_a_wrong_key_or_name_fails_before_any_call(sampling, monkeypatch, reply, advice):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    with scripted(numbered, listing=reply) as server, pytest.raises(Unavailable, match=advice) as e:
-        async with sampling(**server.options):
+    with (
+        scripted(numbered, listing=reply, quirk=lambda _: reply) as server,
+        pytest.raises(Unavailable, match=advice) as e,
+    ):
+        async with sampling(**server.options, api_key_env="OPENAI_API_KEY"):
             pass
     assert KEY not in str(e.value)
-    assert server.requests == []
+    assert not any(server.prompts)
 
 
 @pytest.mark.parametrize(
@@ -230,7 +233,7 @@ async def test_a_malformed_address_is_bad_input(sampling, url):
 async def test_a_key_that_the_server_repeats_reaches_no_record(sampling, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     with scripted(lambda *_: f"your key is {KEY}") as server:
-        async with sampling(**server.options) as run:
+        async with sampling(**server.options, api_key_env="OPENAI_API_KEY") as run:
             texts = await run.texts(1)
             for status in 400, 401:
                 server.quirk = lambda request, status=status: refusal(status, f"bad {request.key}")

@@ -13,7 +13,7 @@ from agent.evaluation.problems import Problem, read_problems
 from agent.evaluation.selection import drawn, require_known
 from agent.models.cost import price_of
 from agent.policies import load_policy
-from agent.settings import Settings
+from agent.settings import Settings, answer_limit
 from agent.source import Source
 from agent.tools.prompts import require_prompt, whole_proof_prompt
 
@@ -152,7 +152,7 @@ class Experiment(BaseModel):
             elif (prompt := whole_proof_prompt(settings)) in _WRITTEN_FOR_INFORMAL_PROOFS:
                 yield f"{start}, which the prompt '{prompt}' wants. Expect fewer proofs."
         share = self.settings_of(self.policies[0], len(problems))
-        answer = share.answer_tokens
+        answer = answer_limit(share)
         if (share.max_tokens is not None and share.max_tokens <= answer) or (
             share.max_cost is not None and share.max_cost < answer * price_of(share)[1] / 1e6
         ):

@@ -27,7 +27,10 @@ from agent.provers.interface import Announce
 from agent.record.events import Listener
 from agent.record.folder import RunFolder
 
-MAY_CHANGE = {"jobs", "model_jobs", "base_url", "runs_dir", "pass_env", "session", "session_dirs"}
+MAY_CHANGE = {
+    "jobs", "model_jobs", "base_url", "api_key_env", "runs_dir", "pass_env", "session",
+    "session_dirs",
+}  # fmt: skip
 """The settings that say where a benchmark runs, and not what it measures."""
 
 

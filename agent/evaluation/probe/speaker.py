@@ -74,7 +74,7 @@ class Speaker:
         return self._after(kept, prompt)
 
     def _after(self, turns: Sequence[Turn], prompt: Prompt) -> Prompt:
-        if self.settings.api == "chat":
+        if self.settings.chats:
             return replace(prompt, history=tuple((turn.question, turn.answer) for turn in turns))
         text = words("transcript", system=prompt.system, turns=turns, question=prompt.text)
         return replace(prompt, text=text, system="", stop=(_NEXT_SPEAKER,))

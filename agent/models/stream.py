@@ -1,0 +1,98 @@
+"""Reads the body of a reply, which a server may stream as events or send at once."""
+
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field
+from io import StringIO
+
+from agent.models.interface import MAX_ANSWER_CHARACTERS, Failing, Lost
+from agent.models.wire import Choice, Completion, Counts, Event, Logprobs, Message, Response
+
+MAX_BYTES = 16 * MAX_ANSWER_CHARACTERS
+_TOO_LARGE = f"the reply is over {MAX_BYTES >> 20} MB"
+
+
+async def read_body(
+    chunks: AsyncIterator[bytes], api: str, streamed: bool, heard: Callable[[], None]
+) -> Completion:
+    """Raises `Lost`, or pydantic's `ValidationError` for what is no reply of this API."""
+    pending, events = bytearray(), _Events()
+    async for chunk in chunks:
+        heard()
+        pending += chunk
+        if streamed and b"\n" in chunk:
+            *lines, pending = pending.split(b"\n")
+            for line in lines:
+                events.take(line)
+        if len(pending) + events.size > MAX_BYTES:
+            raise Lost(_TOO_LARGE)
+    if streamed:
+        events.take(pending)
+        return events.completion()
+    text = pending.decode(errors="replace")
+    if api == "responses":
+        return Response.model_validate_json(text).completion
+    return Completion.model_validate_json(text)
+
+
+@dataclass
+class _Events:
+    size: int = 0
+    _choices: dict[int, "_Growing"] = field(default_factory=dict)
+    _usage: Counts | None = None
+    _response: Response | None = None
+    _ended: bool = False
+
+    def take(self, line: bytearray) -> None:
+        name, _, data = line.decode(errors="replace").partition(":")
+        if name != "data" or not data.strip():
+            return
+        if data.strip() == "[DONE]":
+            self._ended = True
+            return
+        event = Event.model_validate_json(data)
+        if failure := event.failure:
+            raise Failing(f"it gave up in mid-answer: {failure}")
+        self._usage = event.usage or self._usage
+        if event.type in ("response.completed", "response.incomplete"):
+            self._response = event.response
+        for piece in event.choices or ():
+            # Each piece counts, so that a stream of empty ones ends too.
+            self.size += 16 + self._choices.setdefault(piece.index, _Growing()).add(piece)
+            self._ended |= piece.finish_reason is not None
+
+    def completion(self) -> Completion:
+        if self._response:
+            return self._response.completion
+        if not self._ended:
+            raise Failing("its answer broke off")
+        choices = [self._choices[index].whole() for index in sorted(self._choices)]
+        return Completion(choices=choices, usage=self._usage)
+
+
+@dataclass
+class _Growing:
+    """One choice of a stream."""
+
+    text: StringIO = field(default_factory=StringIO)
+    reasoning: StringIO = field(default_factory=StringIO)
+    logprob: float | None = None
+    continues: bool = False
+    finish_reason: str | None = None
+
+    def add(self, piece: Choice) -> int:
+        """Gives the characters that it adds."""
+        answer = piece.answer
+        if answer.logprob is not None:
+            self.logprob = (self.logprob or 0) + answer.logprob
+        self.continues |= answer.continues
+        self.finish_reason = piece.finish_reason or self.finish_reason
+        return self.text.write(answer.text) + self.reasoning.write(answer.reasoning)
+
+    def whole(self) -> Choice:
+        text = self.text.getvalue()
+        return Choice(
+            text=text if self.continues else None,
+            message=Message(content=text, reasoning=self.reasoning.getvalue()),
+            finish_reason=self.finish_reason,
+            logprobs=None if self.logprob is None else Logprobs(token_logprobs=[self.logprob]),
+        )
