@@ -28,7 +28,7 @@ PREFIX = "PROOF_AGENT_"
 
 _OF_ONE_RUN = {"theorems", "lines", "drafts", "output", "in_place"}
 _LASTING = Settings.model_fields.keys() - _OF_ONE_RUN
-_READ_BY_PROVERS = {"isabelle", "isabelle_stepper", "lean"}
+_READ_BY_PROVERS = {"isabelle", "isabelle_stepper", "lean", "lean_stepper"}
 
 # A project's file may come from a stranger, so what is not listed here is closed to it.
 _PROJECT_MAY_SET = {

@@ -43,7 +43,9 @@ async def walk(document: Document, state: State, block: Block) -> None:
 
 
 async def plain_check(prover: LeanProver, source: Source, theorem_at: int) -> float:
-    context = await Projects(print).context(source)
+    projects = Projects(print)
+    context = await projects.context(source)
+    await projects.choose(context.imports.toolchain)
     file = prover.pool.open_file()
 
     def job(worker: Worker, _: Callable[[bool], None]) -> float:

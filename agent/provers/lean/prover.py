@@ -8,6 +8,7 @@ from pathlib import Path
 
 import anyio
 
+from agent.errors import Unavailable
 from agent.failure import plain_errors
 from agent.provers.interface import Announce, Document, Examination, Prover
 from agent.provers.lean.audit import open_statements
@@ -58,6 +59,8 @@ class LeanProver:
         self, source: Source, pool: Pool, *, followers: int = 0, behind: bool = False
     ) -> AsyncIterator[Survey]:
         context = await self._projects.context(source)
+        if not (choice := await self._projects.choose(context.imports.toolchain)).repl:
+            raise Unavailable(f"Lean cannot check {source.path}: {choice.reason}.")
         transcript = Transcript(pool.open_file(), self._settings.check_timeout)
         survey = Survey(source, context, transcript, final=pool is self.checkers, behind=behind)
 
@@ -75,11 +78,13 @@ class LeanProver:
             pool.close_file(transcript.file)
 
     async def about(self, folder: Path | None = None) -> Mapping[str, str]:
-        toolchain, _ = await self._projects.toolchain(folder or Path.cwd())
+        toolchain = await self._projects.toolchain(folder or Path.cwd())
+        choice = await self._projects.choose(toolchain)
         sandbox = "bubblewrap (no network, files read-only)"
         return {
             "version": f"Lean {toolchain.version}",
             "location": str(toolchain.root),
+            "stepper": f"{choice.stepper} ({choice.reason})",
             "automation": "grind, omega, simp_all, decide, exact?, and what a file imports",
             "fences": f"text, {sandbox}"
             if self.pool.sandboxed

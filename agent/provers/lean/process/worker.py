@@ -12,6 +12,7 @@ from lean_interact import LeanREPLConfig, LeanServer
 
 from agent import launcher
 from agent.provers.lean.process.replies import Reply
+from agent.provers.lean.setup.accelerator import PROGRAM, repl_folder
 from agent.provers.lean.setup.project import Imports
 
 R = TypeVar("R", bound=Reply)
@@ -39,10 +40,11 @@ class Rejected(Exception):
 
 class _Server(LeanServer):
     def __init__(self, imports: Imports, command: Sequence[str | Path], scratch: Path) -> None:
-        self._launch = command, imports.root or scratch, imports.toolchain.environment
+        self._launch = command, imports.root or scratch, imports.environment
         self._scratch = scratch
         self._errors: deque[str] = deque(maxlen=5)
-        super().__init__(LeanREPLConfig(local_repl_path=imports.repl, build_repl=False))
+        folder = repl_folder(imports.toolchain)
+        super().__init__(LeanREPLConfig(local_repl_path=folder, build_repl=False))
 
     def start(self) -> None:
         command, cwd, env = self._launch
@@ -115,7 +117,7 @@ class Worker:
         assert self.imports is not None
         if self._retired:
             raise Died("the prover has been shut down")
-        repl = self.imports.repl / ".lake" / "build" / "bin" / "repl"
+        repl = repl_folder(self.imports.toolchain) / PROGRAM
         command = [*self._sandbox, repl, self.imports.toolchain.root, self.stop_file]
         try:
             self._server = _Server(self.imports, command, self._scratch)

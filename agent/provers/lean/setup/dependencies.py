@@ -1,19 +1,16 @@
 """The user's modules that a file imports: which they are, and whether they are fit to use."""
 
 import filecmp
-import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from agent import launcher
 from agent.errors import BadInput
 from agent.provers.interface import Announce
-from agent.provers.lean.setup.project import header_of, root_of
-from agent.provers.lean.setup.toolchain import toolchain_in
+from agent.provers.lean.setup import lake
+from agent.provers.lean.setup.modules import imports_of, parts_of
+from agent.provers.lean.setup.project import root_of
+from agent.provers.lean.setup.toolchain import BUILD_SECONDS, run, toolchain_in
 from agent.source import Source
-
-_IMPORT = re.compile(r"\bimport\s+(?:all\s+)?((?:«[^»]*»|[\w'.])+)")
-_PART = re.compile(r"«([^»]*)»|([^.]+)")
 
 
 def imported_files(source: Source, among: frozenset[Path]) -> set[Path]:
@@ -26,12 +23,8 @@ async def rebuild_imports(source: Source, stale: Collection[Path], announce: Ann
     if not modules or not root:
         return
     announce(f"Building {', '.join(modules)} with the new proofs")
-    toolchain = await toolchain_in(root, announce)
-    command = [str(toolchain.lake), "build", "--no-cache", *(f"+{name}" for name in modules)]
-    built = await launcher.run(command, cwd=root, env=toolchain.environment)
-    if built.returncode:
-        errors = [line for line in built.stdout.splitlines() if line.startswith("error")]
-        raise BadInput("\n".join([f"An import of {source.path} does not build:", *errors[:3]]))
+    if errors := await lake.build(await toolchain_in(root, _silent), root, modules):
+        raise BadInput(f"An import of {source.path} does not build:\n{errors}")
 
 
 async def doubt_imports(
@@ -45,24 +38,31 @@ async def doubt_imports(
         and not (file.samefile(original[name]) or filecmp.cmp(file, original[name], shallow=False))
     ]
     root = root_of(source.path)
-    assert root is not None
-    packages = (root / ".lake" / "packages").resolve()
-    new = [name for name in used.keys() - original.keys() if packages not in used[name].parents]
-    if new:
-        announce(f"Checking the new imports {', '.join(sorted(new))}")
-        toolchain = await toolchain_in(root, announce)
-        command = [str(toolchain.lake), "env", "leanchecker", *new]
-        checked = await launcher.run(command, cwd=root, env=toolchain.environment)
-        if checked.returncode:
-            doubts.append(f"the kernel refuses a new import: {checked.stdout.strip()[:500]}")
+    folder = root or source.path.absolute().parent
+    packages = (folder / ".lake" / "packages").resolve()
+    new = sorted(n for n in used.keys() - original.keys() if packages not in used[n].parents)
+    if not new:
+        return doubts
+    toolchain = await toolchain_in(folder, _silent)
+    if not toolchain.leanchecker:
+        reason = f"Lean {toolchain.version} has no `leanchecker` to check it with"
+        return [*doubts, *(f"its import {name} is new, and {reason}" for name in new)]
+    announce(f"Checking the new imports {', '.join(new)}")
+    environment = toolchain.environment | (await lake.search_paths(toolchain, root) if root else {})
+    checked = await run([str(toolchain.leanchecker), *new], root, environment, BUILD_SECONDS)
+    if checked.returncode:
+        doubts.append(f"the kernel refuses a new import: {checked.stdout.strip()[:500]}")
     return doubts
+
+
+def _silent(_: str) -> None:
+    """What there is to say of a toolchain was said when the file was opened."""
 
 
 def _modules(source: Source, among: Collection[Path]) -> dict[str, Path]:
     found = {}
-    for module in _IMPORT.findall(header_of(source.text)):
-        parts = [quoted or plain for quoted, plain in _PART.findall(module)]
-        ending = f"/{'/'.join(parts)}.lean"
+    for module in imports_of(source.text):
+        ending = f"/{'/'.join(parts_of(module))}.lean"
         # `Basic` is the one nearest to the root of the library, and not `Data/Basic`.
         if files := [file for file in among if file.as_posix().endswith(ending)]:
             found[module] = min(files, key=lambda file: len(file.parts))

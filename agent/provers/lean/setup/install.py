@@ -1,5 +1,6 @@
-"""Installs conda-forge's Lean into the user's data folder."""
+"""Installs conda-forge's newest Lean into the user's data folder."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -9,38 +10,39 @@ from filelock import AsyncFileLock
 from agent.errors import Unavailable
 from agent.provers.interface import Announce
 
-VERSION = "4.33.0"
+
+def _home() -> Path:
+    return platformdirs.user_data_path("proof-agent")
 
 
-def _prefix() -> Path:
-    return platformdirs.user_data_path("proof-agent") / f"lean-{VERSION}"
-
-
-def installed() -> Path | None:
-    """Its `lean`, unless no installation has run to its end."""
-    return _prefix() / "bin" / "lean" if (_prefix() / ".complete").exists() else None
+def installations() -> list[Path]:
+    """The `lean` of each installation that has run to its end, the newest release first."""
+    prefixes = [marker.parent for marker in _home().glob("lean-*/.complete")]
+    prefixes.sort(key=lambda prefix: [*map(int, re.findall(r"\d+", prefix.name))], reverse=True)
+    return [prefix / "bin" / "lean" for prefix in prefixes]
 
 
 async def install(announce: Announce) -> Path:
     # It is slow to import, and most runs find Lean installed.
     import rattler
 
-    prefix = _prefix()
     try:
-        prefix.mkdir(parents=True, exist_ok=True)
+        records = await rattler.solve(
+            ["conda-forge"], ["lean4"], virtual_packages=rattler.VirtualPackage.detect()
+        )
+        [version] = [record.version for record in records if record.name.normalized == "lean4"]
+        (prefix := _home() / f"lean-{version}").mkdir(parents=True, exist_ok=True)
         async with AsyncFileLock(prefix.with_name(f"{prefix.name}.lock")):
-            if not installed():
-                announce(f"Installing Lean {VERSION} from conda-forge into {prefix} (about 800 MB)")
-                records = await rattler.solve(
-                    ["conda-forge"],
-                    [f"lean4 =={VERSION}"],
-                    virtual_packages=rattler.VirtualPackage.detect(),
-                )
+            if not (prefix / ".complete").exists():
+                announce(f"Installing Lean {version} from conda-forge into {prefix} (about 800 MB)")
                 await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
                 (prefix / ".complete").touch()
     except Exception as error:  # rattler's errors have no common base
+        if present := installations():
+            announce(f"Cannot look for or install a newer Lean: {error}")
+            return present[0]
         raise Unavailable(
-            f"Cannot install Lean into {prefix}: {error}. Check the network and the disk, then run"
+            f"Cannot install Lean into {_home()}: {error}. Check the network and the disk, then run"
             " `python -m agent setup lean`; or put your own `lean` on PATH."
         ) from error
     return prefix / "bin" / "lean"

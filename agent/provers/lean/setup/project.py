@@ -1,36 +1,24 @@
-"""What a file is checked in: its toolchain, and what Lake says of its imports and options."""
+"""What a file is checked in: its toolchain, its imports, and all that its build tells `lean`."""
 
 import json
+import os
 import re
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from agent import launcher
-from agent.errors import BadInput
+import anyio
+
 from agent.provers.interface import Announce, digest
-from agent.provers.lean.setup.toolchain import Toolchain, built_repl, toolchain_in
+from agent.provers.lean.setup import accelerator, lake, lakefile
+from agent.provers.lean.setup.accelerator import Choice
+from agent.provers.lean.setup.lake import FileSetup
+from agent.provers.lean.setup.lakefile import Configured, Table
+from agent.provers.lean.setup.modules import ImportGraph, header_of, imports_of, stamp
+from agent.provers.lean.setup.toolchain import Toolchain, nearest, pinned, toolchain_in
 from agent.provers.lean.syntax.lexer import masked
 from agent.source import Source
-
-_HEADER = re.compile(
-    r"(?:\s*(?:module|prelude)(?![\w'.]))*"
-    r"(?:\s*(?:public\s+)?(?:meta\s+)?import\s+(?:all\s+)?[\w'.]+)*"
-)
-_IMPORT = re.compile(r"import\s+(?:all\s+)?(\S+)")
-_LAKEFILES = ("lakefile.toml", "lakefile.lean")
-_NOT_BUILT = 3
-"""The exit status of Lake under `--no-build`."""
-_STANDALONE: dict[str, Any] = {
-    "name": "_stdin",
-    "isModule": False,
-    "importArts": {},
-    "dynlibs": [],
-    "plugins": [],
-    "options": {},
-}
 
 
 @dataclass(frozen=True)
@@ -38,96 +26,146 @@ class Imports:
     """A process holds one of these, and serves every file that has the same."""
 
     toolchain: Toolchain
-    repl: Path
     root: Path | None
     key: str
+    """Of the header, the arguments, and the state of each compiled file beneath the header."""
+    environment: Mapping[str, str] = field(compare=False)
+    """The toolchain's, with the project's search paths."""
 
 
 @dataclass(frozen=True)
 class Context:
     imports: Imports
     header: str
-    setup: object = field(compare=False)
-    """Lake's description of the module, which only Lean reads."""
+    module: str | None
+    """Its name, where a build gives it one."""
+    arguments: tuple[str, ...]
+    """What the build tells `lean`, as flags that work without `--setup`."""
     modules: Mapping[str, Path] = field(compare=False)
-    """The compiled file of each import that does not come with Lean."""
+    """The compiled file of each import, direct or not, that does not come with Lean."""
+    _configured: Configured = field(compare=False)
+    _description: Mapping[str, Any] | None = field(compare=False)
+
+    @property
+    def options(self) -> dict[str, str]:
+        settings = (setting.partition("=") for setting in _values(self.arguments, "-D"))
+        return {name: value for name, _, value in settings}
+
+    @property
+    def setup(self) -> dict[str, Any]:
+        """All of it as Lean's `ModuleSetup`, for the REPL, which has no command line."""
+        plugins = [plugin.partition("=") for plugin in _values(self.arguments, "--plugin")]
+        return {
+            "name": self.module or "_stdin",
+            "isModule": False,
+            "importArts": {},
+            **(self._description or {}),
+            "dynlibs": _values(self.arguments, "--load-dynlib"),
+            "plugins": [{"path": path, "initFn": f} if f else path for path, _, f in plugins],
+            "options": self.options,
+        }
+
+    def command(self, scratch: Path) -> list[str]:
+        """`lean` as the build runs it, less the file. It may write a file into `scratch`.
+
+        Run it in `imports.root`, with `imports.environment`.
+        """
+        lean = str(self.imports.toolchain.lean)
+        if self._description is None:
+            return [lean, *self.arguments]
+        (file := scratch / "setup.json").write_text(json.dumps(self._description), "utf-8")
+        return [lean, *self._configured.arguments, "--setup", str(file)]
 
 
-def header_of(text: str) -> str:
-    match = _HEADER.match(code := masked(text))
-    assert match is not None
-    return text[len(code) - len(code.lstrip()) : match.end()]
+def _values(arguments: Sequence[str], flag: str) -> list[str]:
+    """A value may be joined to its flag, or be the next argument."""
+    joined = f"{flag}=" if flag.startswith("--") else flag
+    return [
+        argument if before == flag else argument.removeprefix(joined)
+        for before, argument in zip(["", *arguments], arguments, strict=False)
+        if before == flag or (argument.startswith(joined) and argument != flag)
+    ]
 
 
 class Projects:
-    """Remembers what is slow to ask."""
+    """Remembers what is slow to ask, for as long as the files behind the answer stay the same."""
 
     def __init__(self, announce: Announce) -> None:
         self._announce = announce
-        self._toolchains: dict[Path | None, tuple[Toolchain, Path]] = {}
+        self._toolchains: dict[tuple[Path | None, str | None], Toolchain] = {}
+        self._choices: dict[Toolchain, Choice] = {}
+        self._packages: dict[tuple[Toolchain, str], tuple[Table, dict[str, str]]] = {}
+        self._graph = ImportGraph()
+        # Files that are opened together must not each get the same announcement.
+        self._finding, self._choosing = anyio.Lock(), anyio.Lock()
 
-    async def toolchain(self, folder: Path | None) -> tuple[Toolchain, Path]:
-        """With its REPL."""
-        if folder not in self._toolchains:
-            toolchain = await toolchain_in(folder, self._announce)
-            wanted = (folder / "lean-toolchain") if folder else None
-            if wanted and wanted.exists() and toolchain.version not in (name := wanted.read_text()):
-                self._announce(
-                    f"{wanted} asks for {name.strip()}, but `lean` is {toolchain.version}."
-                    " Install elan to have each project use its own."
-                )
-            self._toolchains[folder] = toolchain, await built_repl(toolchain, self._announce)
-        return self._toolchains[folder]
+    async def toolchain(self, folder: Path | None) -> Toolchain:
+        async with self._finding:
+            if (key := (folder, pinned(folder))) not in self._toolchains:
+                self._toolchains[key] = await toolchain_in(folder, self._announce)
+        return self._toolchains[key]
+
+    async def choose(self, toolchain: Toolchain) -> Choice:
+        """Its stepper. The first call may build the REPL, and says so if that cannot be used."""
+        async with self._choosing:
+            if toolchain not in self._choices:
+                self._choices[toolchain] = await accelerator.choose(toolchain, self._announce)
+        return self._choices[toolchain]
 
     async def context(self, source: Source) -> Context:
-        path = source.path.absolute()
-        root = root_of(path)
-        toolchain, repl = await self.toolchain(root or _nearest(path, ("lean-toolchain",)))
-        header = header_of(source.text)
-        setup = await _setup(toolchain, root, path, header) if root else _STANDALONE
-        # A process must not go on with a module that has been built again.
-        modules = {
-            name: Path(found[1])
-            for name, files in setup["importArts"].items()
-            if (found := re.search(r'"([^"]+\.olean)"', json.dumps(files, ensure_ascii=False)))
-        }
-        changed = max((m.stat().st_mtime_ns for m in modules.values() if m.exists()), default=0)
+        path, header = Path(os.path.normpath(source.path.absolute())), header_of(source.text)
+        root, pin = root_of(path), nearest(path.parent, "lean-toolchain")
+        toolchain = await self.toolchain(root or (pin.parent if pin else None))
+        if root:
+            setup = await lake.setup_file(toolchain, root, path, header)
+            package, paths = await self._package(toolchain, root)
+        else:
+            setup, package = FileSetup(), {}
+            paths = {"LEAN_PATH": lake.absolute(os.environ.get("LEAN_PATH", ""), Path.cwd())}
+        environment = {**toolchain.environment, **paths}
+        configured = lakefile.configured(package, root or path.parent, path)
+        arguments, description = _as_built(setup, configured)
+        modules = await self._graph.reached(toolchain, imports_of(header), environment)
+        modules |= setup.compiled
+        libraries = [*_values(arguments, "--load-dynlib"), *_values(arguments, "--plugin")]
+        loaded = [(root or Path()) / library.partition("=")[0] for library in libraries]
         words = [header[m.start() : m.end()] for m in re.finditer(r"\S+", masked(header))]
-        imports = Imports(toolchain, repl, root, digest(str(changed), *words))
-        return Context(imports, header, setup, modules)
+        key = digest(stamp([*modules.values(), *loaded]), *paths.values(), *arguments, *words)
+        imports = Imports(toolchain, root, key, environment)
+        return Context(
+            imports, header, configured.module, arguments, modules, configured, description
+        )
+
+    async def _package(self, toolchain: Toolchain, root: Path) -> tuple[Table, dict[str, str]]:
+        """Its configuration and its search paths."""
+        file = nearest(root, *lakefile.NAMES)
+        assert file is not None
+        if (key := (toolchain, stamp([file, root / "lake-manifest.json"]))) not in self._packages:
+            package = await lakefile.read_package(toolchain, file)
+            self._packages[key] = package, await lake.search_paths(toolchain, root)
+        return self._packages[key]
+
+
+def _as_built(
+    setup: FileSetup, configured: Configured
+) -> tuple[tuple[str, ...], dict[str, Any] | None]:
+    """Turns what Lake tells an editor into what it tells `lean`: flags, and a `--setup` file."""
+    options = {n: value for n, value in setup.options.items() if n not in configured.server_only}
+    options |= configured.options
+    libraries = [
+        *(f"--load-dynlib={file}" for file in setup.dynlibs),
+        *(f"--plugin={file}" for file in setup.plugins),
+    ]
+    if setup.description is None:
+        return (*configured.in_order, *libraries), None
+    description = {**setup.description, "options": options}
+    if configured.module:
+        description["name"] = configured.module
+    # The options of a `--setup` file win over the command line.
+    return (*configured.arguments, *lakefile.flags(options), *libraries), description
 
 
 def root_of(path: Path) -> Path | None:
     """The Lake project that a file lies in."""
-    return _nearest(path.absolute(), _LAKEFILES)
-
-
-def _nearest(path: Path, names: tuple[str, ...]) -> Path | None:
-    return next((f for f in path.parents if any((f / name).exists() for name in names)), None)
-
-
-async def _setup(toolchain: Toolchain, root: Path, path: Path, header: str) -> Any:
-    with tempfile.TemporaryDirectory() as scratch:
-        # Lake reads the header from the disk.
-        if not (file := path).exists():
-            (file := Path(scratch, path.name)).write_text(header, "utf-8")
-        command = [str(toolchain.lake), "setup-file", str(file), "--no-build", "--no-cache"]
-        result = await launcher.run(command, cwd=root, env=toolchain.environment)
-    lines = result.stdout.splitlines()
-    if not result.returncode:
-        return json.loads(next(line for line in lines if line.startswith("{")))
-    if result.returncode == _NOT_BUILT:
-        modules = " ".join(
-            module
-            for module in _IMPORT.findall(header)
-            if module.split(".")[0] not in ("Init", "Std", "Lean", "Lake")
-        )
-        raise BadInput(
-            f"An import of {path} is not built, or is out of date."
-            f" Run `lake build {modules}` in {root}."
-        )
-    errors = "\n".join(line for line in lines if line.startswith(("error", "  ")))
-    raise BadInput(
-        f"Lake cannot load the imports of {path}:\n{errors or result.stdout.strip()}\n"
-        f"Correct the import, or run `lake update` and `lake build` in {root}."
-    )
+    file = nearest(path.absolute().parent, *lakefile.NAMES)
+    return file.parent if file else None
