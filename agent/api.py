@@ -78,7 +78,7 @@ async def solve_async(
 async def prove_async(
     statement: str,
     *,
-    prover: Literal["isabelle", "lean"],
+    prover: str,
     imports: Sequence[str] = (),
     on_event: Listener | None = None,
     **options: Unpack[Options],
@@ -112,7 +112,7 @@ def solve(*files: File, on_event: Listener | None = None, **options: Unpack[Opti
 def prove(
     statement: str,
     *,
-    prover: Literal["isabelle", "lean"],
+    prover: str,
     imports: Sequence[str] = (),
     on_event: Listener | None = None,
     **options: Unpack[Options],

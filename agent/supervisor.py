@@ -44,7 +44,7 @@ async def search(theorem: Theorem, drafts: Sequence[str], seconds: float) -> End
         # A person's draft, like a model's, may bring its statement or its `by` with it.
         document, statement = theorem.document, theorem.target.statement if site.whole else ""
         texts = [document.language.proof_in(draft, statement) for draft in drafts]
-        given = [Draft(await document.outline(site.state, text), "given") for text in texts]
+        given = [Draft(await document.syntax.outline(text), "given") for text in texts]
         own = [Draft(site.draft, "file")] if site.draft else []
         try:
             results[site] = await _agent(theorem, None, Hole(site.state), None, (*own, *given))

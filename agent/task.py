@@ -156,7 +156,7 @@ class Task:
         if outcome is None or (isinstance(outcome, TimedOut) and outcome.seconds < limit):
             try:
                 async with self.run.prover_turns:
-                    outcome = await self.document.step(state, step, limit)
+                    outcome = await self.document.session.step(state, step, limit)
             except Crashed as crash:
                 self.log.info("step_lost", step=step.text, message=str(crash))
                 outcome = Failed(f"the prover crashed: {crash}")
@@ -203,7 +203,7 @@ class Task:
 async def locate(theorem: Theorem, state: State) -> tuple[Goal, str]:
     """The goal at a state, and its key in the graph. Without reuse, a key is just a place."""
     if state not in theorem.goals:
-        theorem.goals[state] = await theorem.document.describe(state)
+        theorem.goals[state] = await theorem.document.session.describe(state)
     goal, settings = theorem.goals[state], theorem.run.settings
     shared = settings.reuse and not settings.paper
     key = goal.key if shared and goal.key else place_of(theorem, state)

@@ -21,7 +21,7 @@ from pathlib import Path
 import anyio
 
 from agent.graph.results import Closed, GaveUp, Result
-from agent.provers.interface import Advanced, Document, Target
+from agent.provers.interface import Advanced, Document, Effort, Target
 from agent.provers.outline import Step
 from agent.settings import Settings
 from agent.solving.provers import Provers, open_provers
@@ -63,9 +63,17 @@ async def push_buttons(document: Document, target: Target, seconds: float) -> st
 
     async def press(text: str, limit: float = seconds) -> Result:
         limit = max(0.1, min(limit, deadline - anyio.current_time()))
-        outcome = await document.step(target.sites[0].state, Step((text,)), limit)
+        outcome = await document.session.step(target.sites[0].state, Step((text,)), limit)
         closes = isinstance(outcome, Advanced) and outcome.state.done
         return Closed(outcome.found or text) if closes else GaveUp(text)
+
+    async def sledgehammer() -> Result:
+        state = target.sites[0].state
+        *_, last = await document.advisor.candidates(state, Effort.PAPER, "", frozenset())
+        with anyio.move_on_at(deadline):
+            for recipe in await last.recipes():
+                return Closed(recipe.text)
+        return GaveUp(last.method)
 
     if document.language.name == "lean":
         buttons = [partial(press, text, seconds / 3) for text in ("grind", "simp_all")]
@@ -73,7 +81,7 @@ async def push_buttons(document: Document, target: Target, seconds: float) -> st
     else:
         chain = "using assms " if re.search(r"\bassumes\b", target.statement) else ""
         methods = [partial(press, f"{chain}by {method}+", TRY0_SECONDS) for method in TRY0]
-        buttons = [partial(first_of, methods), partial(press, "sledgehammer")]
+        buttons = [partial(first_of, methods), sledgehammer]
     result = await in_turn(buttons)
     return result.proof if isinstance(result, Closed) else None
 

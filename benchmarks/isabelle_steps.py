@@ -15,7 +15,7 @@ from pathlib import Path
 import anyio
 import psutil
 
-from agent.provers import start_prover
+from agent.provers import back_end_named
 from agent.provers.interface import Advanced
 from agent.provers.isabelle.prover import STEPPER_SETTING
 from agent.provers.outline import Step
@@ -34,7 +34,7 @@ async def step_seconds(stepper: str, path: Path, batches: int, steps: int) -> fl
     os.environ[STEPPER_SETTING] = stepper
     times = []
     async with (
-        start_prover("isabelle", Settings(), lambda line: None) as prover,
+        back_end_named("isabelle").start(Settings(), lambda line: None) as prover,
         prover.open(Source.read(path)) as document,
     ):
         state = document.targets[0].sites[0].state
@@ -42,7 +42,9 @@ async def step_seconds(stepper: str, path: Path, batches: int, steps: int) -> fl
             for number in range(steps):
                 started = time.perf_counter()
                 # Each text is new, so each step makes a new state.
-                outcome = await document.step(state, Step((f"by (* {batch} {number} *) simp",)), 10)
+                outcome = await document.session.step(
+                    state, Step((f"by (* {batch} {number} *) simp",)), 10
+                )
                 times.append(time.perf_counter() - started)
                 assert isinstance(outcome, Advanced)
             print(

@@ -71,14 +71,14 @@ async def first_failure(document: Document, state: State, block: Block) -> str |
     if state.done:
         return None
     for step in block.steps:
-        outcome = await document.step(state, step, 30)
+        outcome = await document.session.step(state, step, 30)
         if not isinstance(outcome, Advanced):
             return f"{step.text}: {outcome.message}"
         for start, slot in zip(outcome.slots, step.slots, strict=True):
             if failure := await first_failure(document, start, slot):
                 return failure
         state = outcome.state
-    return None if state.done else f"goals remain after {document.render(block)}"
+    return None if state.done else f"goals remain after {document.syntax.render(block)}"
 
 
 async def replay_drafts(provers: Provers, source: Source, chosen: list[re.Match[str]]) -> Counter:
@@ -93,10 +93,11 @@ async def replay_drafts(provers: Provers, source: Source, chosen: list[re.Match[
             margin = column if min(later, default=column) >= column else min(later) - 2
             draft = "\n".join([lines[0], *(line[margin:] for line in lines[1:])])
             state = target.sites[0].state
-            block = await document.outline(state, draft)
+            block = await document.syntax.outline(draft)
             failure = await first_failure(document, state, block)
             failure = failure or (
-                document.render(block) != draft and f"rendered as:\n{document.render(block)}"
+                document.syntax.render(block) != draft
+                and f"rendered as:\n{document.syntax.render(block)}"
             )
             counts.update(drafts=1, replayed=not failure)
             if failure:

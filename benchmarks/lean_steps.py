@@ -34,7 +34,7 @@ def cpu_seconds(prover: LeanProver) -> float:
 async def walk(document: Document, state: State, block: Block) -> None:
     """The steps that Algorithm 1 runs."""
     for step in block.steps:
-        outcome = None if state.done else await document.step(state, step, STEP_SECONDS)
+        outcome = None if state.done else await document.session.step(state, step, STEP_SECONDS)
         if not isinstance(outcome, Advanced):
             return
         for start, slot in zip(outcome.slots, step.slots, strict=True):
@@ -82,7 +82,7 @@ async def main(arguments: argparse.Namespace) -> None:
                         started = cpu_seconds(prover)
                         # A new first step, so that no state is one that the worker has seen.
                         text = f"have : {count} = {count} := rfl\n" * bool(repeat) + draft
-                        await walk(document, state, await document.outline(state, text))
+                        await walk(document, state, await document.syntax.outline(text))
                         stepwise += 0 if repeat else cpu_seconds(prover) - started
                         count += 1
                 source = Source(path, f"{statement}{row['proposal']}\n")

@@ -127,7 +127,7 @@ async def test_whatever_is_written_at_a_site_no_byte_outside_it_changes(provers,
         for _ in range(300):
             text = "".join(dice.choices(PIECES, k=dice.randrange(25)))
             site = sites[number := dice.randrange(len(sites))]
-            proof = document.render(await document.outline(site.state, text))
-            saved = source.patched([document.place(site, proof)]).saved
+            proof = document.syntax.render(await document.syntax.outline(text))
+            saved = source.patched([document.syntax.place(site, proof)]).saved
             before, after = "sorry".join(kept[: number + 1]), "sorry".join(kept[number + 1 :])
             assert saved.startswith(before) and saved[len(before) :].endswith(after), text

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from agent import doctor
+from agent.provers import back_end_named
 from agent.settings import Settings
 from tests.conftest import need
 from tests.scripted import Raw, scripted
@@ -20,7 +21,7 @@ async def test_with_no_prover_it_gives_each_remedy_and_installs_nothing(command,
 
 async def test_it_proves_a_lemma_and_tells_of_a_refused_key(monkeypatch):
     need(".lean")
-    monkeypatch.setattr(doctor, "SUFFIXES", {".lean": "lean"})
+    monkeypatch.setattr(doctor, "BACK_ENDS", [back_end_named("lean")])
     monkeypatch.setenv("OPENAI_API_KEY", "not-a-real-key")
     refusal = Raw(401, {"error": {"message": "Incorrect key: not-a-real-key"}})
     with scripted(lambda prompt, sample: "", listing=refusal) as server:

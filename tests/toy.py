@@ -5,7 +5,7 @@ The draft `a b` reduces a goal to the goals `a` and `b`. Automation closes the e
 
 import re
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import anyio
@@ -17,19 +17,22 @@ from agent.models.exchanges import Exchanges
 from agent.models.interface import Answer, Lost, Reply
 from agent.models.sampler import Sampler
 from agent.policies import load_policy
+from agent.provers import back_end_named
 from agent.provers.interface import (
     Advanced,
     Crashed,
+    Document,
     Effort,
+    Examination,
     Failed,
     Goal,
-    Language,
-    Method,
     Site,
     State,
     Target,
 )
+from agent.provers.methods import Candidate
 from agent.provers.outline import Block, Rest, Step
+from agent.provers.recipe import plain
 from agent.record.events import open_log
 from agent.settings import Settings
 from agent.source import Source
@@ -60,13 +63,10 @@ class World:
 
 
 class Toy:
-    language = Language("lean", "Toy", False, lambda code, statement: code.strip())
-    source, header = Source(Path("toy"), ""), ""
-
     def __init__(self, world):
         self.world = world
 
-    async def outline(self, state, draft):
+    async def outline(self, draft):
         def block():
             goals, slots = [], []
             while words and (word := words.pop()) != ")":
@@ -111,8 +111,8 @@ class Toy:
     async def describe(self, state):
         return Goal(f"goal_{state.text}", key=state.text)
 
-    async def automation(self, state, effort, hint, avoid):
-        return [Method("auto", 1)] if effort <= Effort.QUICK else []
+    async def candidates(self, state, effort, hint, avoid):
+        return [Candidate("auto", plain("auto"))] if effort <= Effort.QUICK else []
 
     async def splits(self, state):
         return []
@@ -139,4 +139,7 @@ def toy_run(world, folder, events=None, **options):
 def toy_theorem(run, world, goal, name=None):
     site = Site(0, 0, State(name or goal, text=goal), None)
     target = Target(name or goal, name or goal, 1, 1, f"theorem goal_{goal}", (site,))
-    return Theorem(run, Toy(world), target, Budget(run.budget, calls=run.settings.max_calls))
+    language = replace(back_end_named("lean").language, proof_in=lambda code, _: code.strip())
+    source, toy = Source(Path("toy"), ""), Toy(world)
+    document = Document(source, language, "", (target,), Examination(()), toy, toy, toy)
+    return Theorem(run, document, target, Budget(run.budget, calls=run.settings.max_calls))

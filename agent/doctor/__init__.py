@@ -9,7 +9,8 @@ from agent.configuration import project_file, user_file
 from agent.errors import AgentError
 from agent.failure import plain_errors
 from agent.models.sampler import open_sampler
-from agent.provers import SUFFIXES, find_prover
+from agent.provers import BACK_ENDS
+from agent.provers.back_end import BackEnd
 from agent.provers.interface import Announce
 from agent.record.folder import RunFolder
 from agent.record.result import Status
@@ -47,10 +48,7 @@ class Diagnosis(BaseModel):
 
 async def diagnose(settings: Settings, announce: Announce) -> Diagnosis:
     with tempfile.TemporaryDirectory(prefix="proof-agent-") as scratch:
-        provers = [
-            await _try_prover(name, Path(scratch, f"Lemma{suffix}"), announce)
-            for suffix, name in SUFFIXES.items()
-        ]
+        provers = [await _try_prover(back_end, Path(scratch), announce) for back_end in BACK_ENDS]
         model = await _try_model(settings, Path(scratch), announce) if settings.model else None
     return Diagnosis(
         ok=any(prover.ok for prover in provers) and (model is None or model.ok),
@@ -60,12 +58,13 @@ async def diagnose(settings: Settings, announce: Announce) -> Diagnosis:
     )
 
 
-async def _try_prover(name: str, lemma: Path, announce: Announce) -> Finding:
+async def _try_prover(back_end: BackEnd, scratch: Path, announce: Announce) -> Finding:
+    name, lemma = back_end.language.name, scratch / f"Lemma{back_end.language.suffix}"
     finding = Finding(name=name)
-    lemma.write_bytes(Path(__file__).with_name(lemma.name).read_bytes())
+    lemma.write_bytes((back_end.templates / lemma.name).read_bytes())
     settings = Settings(jobs=1, reuse=False, runs_dir=lemma.parent)
     try:
-        announce(f"Trying {find_prover(name)}")
+        announce(f"Trying {back_end.find()}")
         with plain_errors():
             async with open_provers(settings, announce) as provers:
                 finding.facts = {**await (await provers.for_file(lemma)).about()}

@@ -1,4 +1,4 @@
-"""Reads a set of problems: JSON Lines, a `.thy` or `.lean` file, or a folder of those."""
+"""Reads a set of problems: JSON Lines, a prover's own file, or a folder of those."""
 
 import json
 import os
@@ -10,14 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from agent.errors import BadInput
-from agent.evaluation.notation import NOTATIONS, STEM, lacks_header, prover_of
 from agent.evaluation.rows import read_rows, text_in
-from agent.provers import SUFFIXES
+from agent.provers import BACK_ENDS, back_end_for, back_end_named, suffixes
+from agent.provers.notation import STEM
 from agent.source import Source
 
 _SPLITS = {"train", "valid", "test"}
-_WHOLE_FILES = {"lean": "lean4_statement", "isabelle": "isabelle_statement"}
-_NOT_PROBLEMS = {"lakefile.lean", "lake-packages", "scripts", "check_docstrings.lean"}
 
 
 @dataclass(frozen=True)
@@ -38,13 +36,19 @@ class Problem:
     home: Path = Path()
     """The folder whose Lake project, Isabelle session and theories its header may import."""
 
+    @property
+    def imports(self) -> list[str]:
+        return back_end_named(self.prover).notation.imports(self.header)
+
     def text(self, proof: str | None = None) -> str:
         """A whole file that ends in the theorem, with this proof or else a hole."""
-        return NOTATIONS[self.prover].file(self.header, self.formal_statement, proof)
+        return back_end_named(self.prover).notation.file(self.header, self.formal_statement, proof)
 
     def source(self, proof: str | None = None) -> Source:
         """That text as a prover takes it. Its path is in `home`, and nothing is written there."""
-        return Source(self.home / (STEM + NOTATIONS[self.prover].suffix), self.text(proof))
+        return Source(
+            self.home / (STEM + back_end_named(self.prover).language.suffix), self.text(proof)
+        )
 
 
 def read_problems(path: Path, prover: str | None = None, header: str = "") -> list[Problem]:
@@ -52,9 +56,9 @@ def read_problems(path: Path, prover: str | None = None, header: str = "") -> li
 
     `prover` chooses where a set serves both, and `header` is for the rows that have none.
     """
-    if prover and prover not in NOTATIONS:
-        raise BadInput(f"There is no prover '{prover}'. Choose {' or '.join(NOTATIONS)}.")
-    if path.is_dir() or path.suffix in SUFFIXES:
+    if prover:
+        back_end_named(prover)
+    if path.is_dir() or path.suffix in suffixes():
         problems = [*_in_files(path, prover)]
     else:
         problems = _in_rows(path, prover, header)
@@ -96,29 +100,29 @@ def problem_in(
     header = text_in(row, "header", "src_header", "lean4_src_header") or ""
     statement = text_in(row, "formal_statement", "xf", "lean4_formalization")
     if statement:
-        prover = prover_of(header or default_header, statement)
+        prover = _prover_of(header or default_header, statement)
         if wanted and wanted != prover and (header or default_header):
             return None
         prover = wanted or prover
-    elif columns := [p for p, column in _WHOLE_FILES.items() if column in row]:
-        prover = wanted or columns[0]
-        if not (statement := text_in(row, _WHOLE_FILES[prover])):
+    elif columns := [b for b in reversed(BACK_ENDS) if b.notation.whole_file_column in row]:
+        prover = wanted or columns[0].language.name
+        if not (statement := text_in(row, back_end_named(prover).notation.whole_file_column)):
             return None
     else:
         raise ValueError("it has no `formal_statement`")
 
     # A statement may bring definitions, or a whole file, with it.
-    notation = NOTATIONS[prover]
+    notation = back_end_named(prover).notation
     commands = [*notation.commands(notation.with_answer(statement))]
     last = max((n for n, command in enumerate(commands) if command.name is not None), default=None)
     if last is None:
         raise ValueError("its `formal_statement` states no theorem")
     above = "".join(command.text for command in commands[:last])
-    if not header and not above.lstrip().startswith(("theory", "import")):
+    if not header and not notation.has_header(above):
         header = default_header
     header, comment = notation.comment_above("\n".join(filter(None, [header, above])))
-    if lacks_header(prover, header):
-        raise ValueError("it has no `header` of the form `theory … imports … begin`")
+    if fault := notation.header_fault(header):
+        raise ValueError(fault)
     statement, stub = notation.cut(commands[last].text)
     prefix = notation.comment_above(text_in(row, "informal_prefix") or "")[1]
     proposal = text_in(row, "proposal")
@@ -134,24 +138,30 @@ def problem_in(
     )
 
 
+def _prover_of(header: str, statement: str) -> str:
+    return max(BACK_ENDS, key=lambda b: b.notation.likeness(header, statement)).language.name
+
+
 def _in_files(path: Path, prover: str | None) -> Iterator[Problem]:
     files = [] if path.is_dir() else [path]
     for here, folders, names in os.walk(path):
         folders[:] = sorted(name for name in folders if _may_hold_problems(Path(here, name)))
         files += [file for name in sorted(names) if _may_hold_problems(file := Path(here, name))]
     for file in files:
-        if file.suffix in SUFFIXES and prover in (None, SUFFIXES[file.suffix]):
+        if file.suffix in suffixes() and prover in (None, back_end_for(file).language.name):
             yield from _in_file(file)
 
 
 def _may_hold_problems(path: Path) -> bool:
     ours = any(os.path.isfile(path / name) for name in ("events.jsonl", "bench.json"))  # noqa: PTH113
-    return not (path.name.startswith(".") or path.name in _NOT_PROBLEMS or ours)
+    others = {"scripts"}.union(*(b.build_files | b.notation.not_problems for b in BACK_ENDS))
+    return not (path.name.startswith(".") or path.name in others or ours)
 
 
 def _in_file(file: Path) -> Iterator[Problem]:
     """The theorem that has the file's name; else those with holes; else the last."""
-    notation, split = NOTATIONS[prover := SUFFIXES[file.suffix]], _split_of(file)
+    back_end, split = back_end_for(file), _split_of(file)
+    prover, notation = back_end.language.name, back_end.notation
     commands = [*notation.commands(notation.with_answer(Source.read(file).text))]
     theorems = [command for command in commands if command.name is not None]
     posed = (
@@ -187,7 +197,7 @@ def _in_file(file: Path) -> Iterator[Problem]:
 
 
 def _split_of(file: Path) -> str | None:
-    names = [file.stem] + [file.absolute().parent.name] * (file.suffix in SUFFIXES)
+    names = [file.stem] + [file.absolute().parent.name] * (file.suffix in suffixes())
     return next((name.lower() for name in names if name.lower() in _SPLITS), None)
 
 

@@ -1,5 +1,6 @@
-"""What the search knows of a prover. Each back end implements `Prover` and `Document`."""
+"""What the search knows of a prover: `Prover`, and the session, syntax and advisor of a file."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Protocol
 
+from agent.provers.methods import Candidate
 from agent.provers.outline import Block, Step
 from agent.provers.statements import Statements
 from agent.source import Edit, Source
@@ -97,7 +99,7 @@ class Advanced:
     slots: tuple[State, ...] = ()
     """The start of each slot. One that no goal reaches is `done`."""
     found: str | None = None
-    """For a search such as Sledgehammer or `exact?`: the checked text to write in its place."""
+    """The checked text to write in its place, if it is a search such as `exact?`."""
     uses: frozenset[str] = frozenset()
     """The ids of the file's targets that the step rests on, through other lemmas too."""
 
@@ -150,14 +152,6 @@ class Effort(IntEnum):
 
 
 @dataclass(frozen=True)
-class Method:
-    """One step that may prove a goal outright."""
-
-    text: str
-    limit: float
-
-
-@dataclass(frozen=True)
 class Declaration:
     """What the prover itself says of one declaration in a checked file."""
 
@@ -193,21 +187,90 @@ class Examination:
 
 @dataclass(frozen=True)
 class Language:
+    """What the tools need to know of a prover's text, with no file at hand."""
+
     name: str
-    """Names its folder of prompts and its code blocks."""
+    """As `--prover` and `setup` take it."""
     title: str
+    suffix: str
     trusts_compiler: bool
     """Whether its users accept compiled evaluation by custom."""
     proof_in: Callable[[str, str], str]
     """`(code, statement)`: the stand-alone proof in code that may repeat a whole file."""
+    block_tags: tuple[str, ...]
+    """How the tag of a Markdown code block in this language may start."""
+    holes: tuple[str, ...]
+    """The stand-alone proofs that are only a hole."""
+    theorem_words: tuple[str, ...]
+    """The keywords that stand before a theorem's name."""
+    filler_words: frozenset[str]
+    """Other words of statements and goals that say nothing of their subject."""
+    identifier: re.Pattern[str]
+    """A whole name of a variable or a local fact."""
+    claim: re.Pattern[str]
+    """The start of a step that states a fact and has none chained in. Its group is `label`."""
 
     def trusts(self, wanted: bool | None) -> bool:
         """Whether compiled evaluation counts, given what the user asked for."""
         return self.trusts_compiler if wanted is None else wanted
 
 
-class Document(Protocol):
-    """One fixed copy of a file, with each target holed. Calls may overlap and be cancelled."""
+class Session(Protocol):
+    """Runs steps in one file. Calls may overlap and be cancelled, and any may raise `Crashed`."""
+
+    async def step(self, state: State, step: Step, limit: float) -> Outcome:
+        """Run one step with a hole in each slot."""
+        ...
+
+    async def describe(self, state: State) -> Goal: ...
+
+    async def refute(self, state: State, limit: float) -> str | None:
+        """The values of a confirmed counterexample that meets every local fact, if one is found."""
+        ...
+
+    def proof_so_far(self, state: State) -> str:
+        """The stand-alone proof text that leads to a state, for prompts."""
+        ...
+
+
+class Syntax(Protocol):
+    """Turns proof text into outlines and back, as one file writes them."""
+
+    async def outline(self, draft: str) -> Block:
+        """Split untrusted, stand-alone proof text. A bad step is `refused`, or fails when run."""
+        ...
+
+    def render(self, block: Block) -> str:
+        """The stand-alone text of an outline. Untouched steps keep their layout and comments."""
+        ...
+
+    def place(self, site: Site, proof: str | None) -> Edit:
+        """Write a stand-alone proof, or a hole, at a site, indented and spelled as the file is."""
+        ...
+
+
+class Advisor(Protocol):
+    """Says what to try, best first. It is not trusted: the session runs all that it suggests."""
+
+    async def candidates(
+        self, state: State, effort: Effort, hint: str, avoid: frozenset[str]
+    ) -> Sequence[Candidate]:
+        """What one round's methods offer. `hint` is the text that failed here, whose facts and
+        terms may help. `avoid` has the ids of targets that a proof must not use."""
+        ...
+
+    async def splits(self, state: State) -> Sequence[str]:
+        """Drafts that make one induction or case split, with a hole for each case."""
+        ...
+
+    async def mends(self, state: State, step: Step, message: str) -> Sequence[Sequence[Step]]:
+        """Likely corrections of a step that failed with this message."""
+        ...
+
+
+@dataclass(frozen=True)
+class Document:
+    """One fixed copy of a file, with each target holed."""
 
     source: Source
     language: Language
@@ -216,47 +279,9 @@ class Document(Protocol):
     targets: tuple[Target, ...]
     examination: Examination
     """Of the file as it was opened."""
-
-    async def outline(self, state: State, draft: str) -> Block:
-        """Split untrusted, stand-alone proof text. A bad step is `refused`, or fails when run."""
-        ...
-
-    def render(self, block: Block) -> str:
-        """The stand-alone text of an outline. Untouched steps keep their layout and comments."""
-        ...
-
-    def proof_so_far(self, state: State) -> str:
-        """The stand-alone proof text that leads to a state, for prompts."""
-        ...
-
-    async def step(self, state: State, step: Step, limit: float) -> Outcome:
-        """Run one step with a hole in each slot."""
-        ...
-
-    async def describe(self, state: State) -> Goal: ...
-
-    async def automation(
-        self, state: State, effort: Effort, hint: str, avoid: frozenset[str]
-    ) -> Sequence[Method]:
-        """Methods to try, best first. `hint` is the text that failed here, whose facts and terms
-        may help. `avoid` has the ids of targets that a proof must not use."""
-        ...
-
-    async def splits(self, state: State) -> Sequence[str]:
-        """Drafts that make one induction or case split, with a hole for each case, best first."""
-        ...
-
-    async def mends(self, state: State, step: Step, message: str) -> Sequence[Sequence[Step]]:
-        """Likely corrections of a step that failed with this message, best first."""
-        ...
-
-    async def refute(self, state: State, limit: float) -> str | None:
-        """The values of a confirmed counterexample that meets every local fact, if one is found."""
-        ...
-
-    def place(self, site: Site, proof: str | None) -> Edit:
-        """Write a stand-alone proof, or a hole, at a site, indented and spelled as the file is."""
-        ...
+    session: Session
+    syntax: Syntax
+    advisor: Advisor
 
 
 class Prover(Protocol):

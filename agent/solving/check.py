@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from agent.errors import BadInput
 from agent.final_check import Refused, judge
-from agent.provers import doubt_imports
+from agent.provers import back_end_for
 from agent.settings import Settings
 from agent.solving.provers import Provers
 from agent.source import Source
@@ -57,7 +57,9 @@ async def check_file(
     lines = {d.id: d.line for d in checked.declarations}
     reasons = [Reason(name=None, line=fault.line, reason=fault.message) for fault in checked.faults]
     if original:
-        doubts = await doubt_imports(source, checked.modules, original.modules, provers.announce)
+        doubts = await back_end_for(file).check_imports(
+            source, checked.modules, original.modules, provers.announce
+        )
         reasons += [Reason(name=None, line=None, reason=doubt) for doubt in doubts]
     trusts: set[str] = set()
     for id, verdict in judge(checked, original, trust).items():

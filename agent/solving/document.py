@@ -197,7 +197,9 @@ class _Solver:
     def _patched(self, proofs: Mapping[Site, str], *, holed: bool) -> Source:
         """The file with these proofs. The other targets get a hole, or stay as they were."""
         sites = [s for t in self.document.targets for s in t.sites if holed or s in proofs]
-        return self.document.source.patched(self.document.place(s, proofs.get(s)) for s in sites)
+        return self.document.source.patched(
+            self.document.syntax.place(s, proofs.get(s)) for s in sites
+        )
 
     def _result(self, case: _Case) -> TheoremResult:
         target = case.target

@@ -9,12 +9,10 @@ from pathlib import Path
 import networkx as nx
 
 from agent.errors import BadInput
-from agent.provers import SUFFIXES, imported_files, prover_name
+from agent.provers import BACK_ENDS, back_end_for, suffixes
 from agent.record.folder import RunFolder
 from agent.settings import Settings
 from agent.source import Source
-
-_NOT_SOURCES = {"lakefile.lean", "lake-packages"}
 
 
 @dataclass(frozen=True)
@@ -30,12 +28,12 @@ def read_files(paths: Sequence[Path], settings: Settings) -> list[Job]:
     for path in paths:
         files = [*_sources_in(path, settings.runs_dir)] if path.is_dir() else [path]
         if not files:
-            raise BadInput(f"{path} holds no {' or '.join(SUFFIXES)} file.")
+            raise BadInput(f"{path} holds no {' or '.join(suffixes())} file.")
         for file in files:
             sources.setdefault(file.resolve(), Source.read(file))
-            prover_name(file)
+            back_end_for(file)
     if not sources:
-        raise BadInput("Name a .thy or .lean file, or a folder.")
+        raise BadInput(f"Name a {' or '.join(suffixes())} file, or a folder.")
     if settings.output and len(sources) > 1:
         raise BadInput("--output names one file. For several, use --in-place or leave it out.")
     if settings.output and (settings.output.is_dir() or not settings.output.parent.is_dir()):
@@ -51,7 +49,7 @@ def read_files(paths: Sequence[Path], settings: Settings) -> list[Job]:
 
 def _sources_in(folder: Path, runs_dir: Path) -> Iterator[Path]:
     def wanted(path: Path) -> bool:
-        return not path.name.startswith(".") and path.name not in _NOT_SOURCES
+        return not (path.name.startswith(".") or any(path.name in b.build_files for b in BACK_ENDS))
 
     def holds_copies(path: Path) -> bool:
         return path.resolve() == runs_dir.resolve() or RunFolder(path).events.exists()
@@ -60,7 +58,7 @@ def _sources_in(folder: Path, runs_dir: Path) -> Iterator[Path]:
         inner = [Path(here, name) for name in sorted(folders)]
         folders[:] = [path.name for path in inner if wanted(path) and not holds_copies(path)]
         paths = (Path(here, name) for name in sorted(files))
-        yield from (path for path in paths if path.suffix in SUFFIXES and wanted(path))
+        yield from (path for path in paths if path.suffix in suffixes() and wanted(path))
 
 
 def _in_import_order(sources: dict[Path, Source]) -> list[Job]:
@@ -70,7 +68,7 @@ def _in_import_order(sources: dict[Path, Source]) -> list[Job]:
     for path, source in sources.items():
         # The prover names a broken header, or a cycle, when it opens that file.
         with suppress(BadInput):
-            for imported in sorted(imported_files(source, every)):
+            for imported in sorted(back_end_for(source.path).imported_files(source, every)):
                 if not nx.has_path(graph, path, imported):
                     graph.add_edge(imported, path)
     places = {path: place for place, path in enumerate(sources)}

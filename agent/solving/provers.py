@@ -9,7 +9,7 @@ import anyio
 from anyio.abc import TaskGroup, TaskStatus
 
 from agent.launcher.environment import passing
-from agent.provers import prover_name, start_prover
+from agent.provers import back_end_for, back_end_named
 from agent.provers.interface import Announce, Prover
 from agent.settings import Settings
 
@@ -43,7 +43,7 @@ class Provers:
             self._announce = before
 
     async def for_file(self, path: Path) -> Prover:
-        name = prover_name(path)
+        name = back_end_for(path).language.name
         async with self._starting:
             if name not in self._started:
                 self._started[name] = await self._group.start(self._hold, name)
@@ -59,7 +59,7 @@ class Provers:
         self._settings = settings
 
     async def _hold(self, name: str, *, task_status: TaskStatus[_Held]) -> None:
-        async with start_prover(name, self._settings, self.announce) as prover:
+        async with back_end_named(name).start(self._settings, self.announce) as prover:
             task_status.started(held := _Held(prover))
             await held.stop.wait()
         held.stopped.set()

@@ -13,7 +13,7 @@ from agent.graph.data import ProofGraph
 from agent.graph.store import Store
 from agent.models.sampler import open_sampler
 from agent.policies import load_policy
-from agent.provers import rebuild_imports
+from agent.provers import back_end_for
 from agent.record.events import Event, Listener, open_log
 from agent.record.folder import FORMAT_VERSION, RunFolder
 from agent.record.result import FaultResult, FileResult, RunResult, TheoremResult
@@ -112,7 +112,8 @@ async def _solve_each(
         async with AsyncExitStack() as stack:
             try:
                 if job.imports & rewritten:
-                    await rebuild_imports(source, job.imports, provers.announce)
+                    back_end = back_end_for(source.path)
+                    await back_end.rebuild_imports(source, job.imports, provers.announce)
                 document = await stack.enter_async_context(
                     prover.open(source, run.settings.theorems)
                 )

@@ -6,23 +6,18 @@ from pathlib import Path
 import jinja2
 
 from agent.errors import BadInput
-from agent.provers import SUFFIXES
+from agent.provers import back_end_named
 from agent.provers.interface import digest
 from agent.source import write_atomically
 
-_TEMPLATES = Path(__file__).with_name("statements")
-
 
 def statement_file(statement: str, prover: str, imports: Sequence[str], runs_dir: Path) -> Path:
-    suffixes = {name: suffix for suffix, name in SUFFIXES.items()}
-    if prover not in suffixes:
-        raise BadInput(f"There is no prover '{prover}'. Choose {' or '.join(suffixes)}.")
-    name = f"Statement{suffixes[prover]}"
-    layout = (_TEMPLATES / f"{name}.jinja").read_text("utf-8")
+    back_end = back_end_named(prover)
+    layout = (back_end.templates / "statement.jinja").read_text("utf-8")
     text = jinja2.Template(layout, keep_trailing_newline=True).render(
         statement=statement.strip(), imports=imports
     )
-    return text_file(name, text, runs_dir)
+    return text_file(f"Statement{back_end.language.suffix}", text, runs_dir)
 
 
 def text_file(name: str, text: str, runs_dir: Path) -> Path:

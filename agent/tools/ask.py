@@ -45,7 +45,9 @@ async def ask_for_steps(
     task: Task, state: State, goal: Goal, count: int
 ) -> list[tuple[str, float | None]]:
     """Text that may come next at a state, with its log-probability where the server gives one."""
-    material = replace(_material(task, state, goal), so_far=task.document.proof_so_far(state))
+    material = replace(
+        _material(task, state, goal), so_far=task.document.session.proof_so_far(state)
+    )
     answers: dict[int, Answer] = {}
     await _sample(task, "step", material, count, answers.__setitem__, logprobs=True)
     asked = _asked(task, material)
@@ -71,7 +73,7 @@ def _material(task: Task, state: State, goal: Goal) -> Material:
         document.header,
         target.statement,
         goal.text,
-        so_far=None if whole else document.proof_so_far(state),
+        so_far=None if whole else document.session.proof_so_far(state),
         written=text[start : site.start].rstrip() if start >= 0 else "",
         definitions=goal.definitions,
         comment=target.comment,

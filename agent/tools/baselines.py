@@ -59,5 +59,5 @@ async def new_draft(
     _answers(task, prompt).extend(Named(text, task.goal.names) for text in texts)
     if not any(texts):
         return GaveUp("the model gave no proof" if texts else "drafts, until none was left to ask")
-    draft = Draft(await task.document.outline(task.state, texts[0]), "model")
+    draft = Draft(await task.document.syntax.outline(texts[0]), "model")
     return await given_drafts(replace(task, drafts=(draft,)), attempt)

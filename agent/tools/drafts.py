@@ -29,7 +29,7 @@ async def each_draft(
     answers = knowledge.answers.setdefault(prompt, [])
 
     async def on_draft(draft: Draft) -> Result:
-        text = task.document.render(draft.block)
+        text = task.document.syntax.render(draft.block)
         with task.attempting(task.key, draft.origin, draft=text) as (inner, end):
             result = end(await attempt(inner, draft))
         if isinstance(result, Closed):
@@ -42,7 +42,8 @@ async def each_draft(
     async def on_answer(answer: Named) -> Result:
         if not answer.text.strip():
             return GaveUp("the model gave no proof")
-        block = await task.document.outline(task.state, renamed(answer, task.goal.names))
+        text = renamed(answer, task.goal.names, task.document.language)
+        block = await task.document.syntax.outline(text)
         return await on_draft(Draft(block, "model"))
 
     async with racing() as race:
@@ -76,7 +77,7 @@ async def each_semi_proof(
 
     async def on_draft(task: Task, draft: Draft) -> Result:
         semi = await semi_proof_of(task, draft)
-        text = task.document.render(semi.outline({}))
+        text = task.document.syntax.render(semi.outline({}))
         if text in seen:
             return SEEN_BEFORE
         seen.add(text)
@@ -96,7 +97,7 @@ async def semi_proof_of(task: Task, draft: Draft) -> SemiProof:
 
 
 def record(task: Task, semi: SemiProof, origin: str) -> None:
-    text = task.document.render(semi.outline({}))
+    text = task.document.syntax.render(semi.outline({}))
     messages = [hole.message for hole in semi.holes() if hole.message]
     if task.attempt:
         task.run.graph.digraph.nodes[task.attempt].update(semi_proof=text, messages=messages)

@@ -1,9 +1,14 @@
 """The prover's own automation, tried on one hole."""
 
+from contextlib import suppress
+from math import inf
+
 import anyio
 
 from agent.graph.results import Closed, GaveUp, Result
-from agent.provers.interface import Advanced, Effort
+from agent.provers.interface import Advanced, Crashed, Effort, State
+from agent.provers.methods import Candidate, Inquiry
+from agent.provers.minimise import minimise
 from agent.provers.outline import Step
 from agent.task import Hole, Task, locate
 from agent.tools.race import racing
@@ -33,16 +38,13 @@ async def hammer(task: Task, hole: Hole, effort: Effort) -> Result:
 async def _try_methods(task: Task, hole: Hole, key: str, effort: Effort) -> Result:
     async with task.run.prover_turns:
         avoid = task.theorem.avoid
-        methods = await task.document.automation(hole.state, effort, hole.failed, avoid)
-    queue = iter(methods)
+        candidates = await task.document.advisor.candidates(hole.state, effort, hole.failed, avoid)
+    queue, tried = iter(candidates), set[str]()
 
     async def worker() -> Result:
-        for method in queue:
-            outcome = await task.step(hole.state, Step((method.text,)), method.limit)
-            if isinstance(outcome, Advanced) and outcome.state.done:
-                proof = outcome.found or method.text
-                if (key, proof) not in task.theorem.refused:
-                    return Closed(proof, frozenset({"hammer"}), outcome.uses, task.depth)
+        for candidate in queue:
+            if proof := await _try(task, hole.state, key, candidate, tried):
+                return proof
         return GaveUp(f"automation, up to the {effort.name.lower()} round")
 
     # In order where methods are fast, so that the plainest one wins and none is run in vain.
@@ -59,3 +61,30 @@ async def _try_methods(task: Task, hole: Hole, key: str, effort: Effort) -> Resu
             for _ in range(task.settings.jobs - 1 if effort > Effort.QUICK else 0):
                 race.start(worker)
     return race.result
+
+
+async def _try(
+    task: Task, state: State, key: str, candidate: Candidate, tried: set[str]
+) -> Closed | None:
+    offer, recipes, seconds = candidate.offer, [], inf
+    if isinstance(offer, Inquiry):
+        with suppress(Crashed):
+            async with task.run.prover_turns:
+                recipes, seconds = [*await offer.recipes()], offer.seconds
+    else:
+        recipes = [offer]
+    for recipe in recipes:
+        if seconds <= 0 or recipe.text in tried:
+            continue
+        tried.add(recipe.text)
+        started = anyio.current_time()
+        outcome = await task.step(state, Step((recipe.text,)), min(seconds, recipe.limit))
+        seconds -= (took := anyio.current_time() - started)
+        if isinstance(outcome, Advanced) and outcome.state.done:
+            with suppress(Crashed):
+                async with task.run.prover_turns:
+                    outcome = await minimise(task.document.session, state, recipe, outcome, took)
+            proof = outcome.found or recipe.text
+            if (key, proof) not in task.theorem.refused:
+                return Closed(proof, frozenset({"hammer"}), outcome.uses, task.depth)
+    return None

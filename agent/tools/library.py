@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from agent.graph.store import Lemma
 from agent.task import Task
@@ -14,28 +14,29 @@ _LONGEST = 2000
 _LEAST_LIKENESS = 0.2
 _SYMBOL = re.compile(r"\\<\w+>|[^\W\d][\w']{2,}|[^\w\s(){}\[\]:,.\"'=]")
 """Names and operators. Short names are variables, which say nothing."""
-_KEYWORDS = {"theorem", "lemma", "example", "fixes", "assumes", "shows", "and", "goal", "subgoal"}
 
 
 def relevant_lemmas(task: Task, statement: str) -> tuple[Lemma, ...]:
     """By the share of symbols in common, where a rare symbol weighs more."""
-    stored = task.run.store.lemmas(task.document.language.name, _SEARCHED)
+    language = task.document.language
+    symbols_of = partial(_symbols, language.filler_words.union(language.theorem_words))
+    stored = task.run.store.lemmas(language.name, _SEARCHED)
     lemmas = {x.statement: x for x in stored if len(x.statement + x.proof) <= _LONGEST}
-    ours = _symbols(statement)
-    spread = Counter(symbol for text in lemmas for symbol in _symbols(text))
+    ours = symbols_of(statement)
+    spread = Counter(symbol for text in lemmas for symbol in symbols_of(text))
 
     def weight(symbols: frozenset[str]) -> float:
         return sum(math.log(2 + len(lemmas) / (1 + spread[symbol])) for symbol in symbols)
 
     likeness = {
-        text: weight(shared) / weight(ours | _symbols(text))
+        text: weight(shared) / weight(ours | symbols_of(text))
         for text in lemmas
-        if (shared := ours & _symbols(text))
+        if (shared := ours & symbols_of(text))
     }
     best = sorted(likeness, key=lambda text: (-round(likeness[text], 6), text))[:_OFFERED]
     return tuple(lemmas[text] for text in best if likeness[text] >= _LEAST_LIKENESS)
 
 
 @lru_cache(2 * _SEARCHED)
-def _symbols(text: str) -> frozenset[str]:
-    return frozenset(_SYMBOL.findall(text)) - _KEYWORDS
+def _symbols(keywords: frozenset[str], text: str) -> frozenset[str]:
+    return frozenset(_SYMBOL.findall(text)) - keywords

@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 from agent.graph.results import Closed, GaveUp, Result
-from agent.provers.interface import Effort
+from agent.provers.interface import Effort, Language
 from agent.provers.outline import Block, Step
 from agent.task import Task
 from agent.tools.remedies import mend_or_skip
@@ -14,8 +15,6 @@ from agent.tools.semi_proof import find_semi_proof
 _MOST_DRAFTS = 8
 _MOST_CLAIMS = 16
 _WORD = re.compile(r"[\w']+")
-_CLAIM = re.compile(r"have\b")
-_LABEL = re.compile(r"\Ahave\s+([^\W\d][\w']*)")
 
 
 async def pool(task: Task) -> Result:
@@ -24,22 +23,24 @@ async def pool(task: Task) -> Result:
     texts = [*dict.fromkeys(standing().text for standing in progress)][-_MOST_DRAFTS:]
     if len(texts) < 2:
         return GaveUp("nothing to pool")
-    drafts = [await task.document.outline(task.state, text) for text in texts]
-    base, *others = sorted(drafts, key=lambda draft: -len(_proved(draft)))
-    own = {claim.text for claim in _proved(base)}
-    taken = set(_WORD.findall(task.theorem.target.statement + task.document.render(base)))
+    drafts = [await task.document.syntax.outline(text) for text in texts]
+    language = task.document.language
+    proved = partial(_proved, language)
+    base, *others = sorted(drafts, key=lambda draft: -len(proved(draft)))
+    own = {claim.text for claim in proved(base)}
+    taken = set(_WORD.findall(task.theorem.target.statement + task.document.syntax.render(base)))
     borrowed: dict[str, Step] = {}
     for number, other in enumerate(others, 2):
         # A borrowed claim must not hide a fact that the draft cites.
-        new = [claim for claim in _proved(other) if claim.text not in own]
-        clashes = taken & {label for claim in new for label in _LABEL.findall(claim.text)}
-        text = _relabelled(task.document.render(other), clashes, number)
-        claims = _proved(await task.document.outline(task.state, text))
+        new = [claim for claim in proved(other) if claim.text not in own]
+        clashes = taken & {head["label"] for c in new if (head := language.claim.match(c.text))}
+        text = _relabelled(task.document.syntax.render(other), clashes, number)
+        claims = proved(await task.document.syntax.outline(text))
         borrowed |= {claim.text: claim for claim in claims if claim.text not in own}
     if not borrowed:
         return GaveUp("nothing to pool")
 
-    place = base.steps.index(_proved(base)[0])
+    place = base.steps.index(proved(base)[0])
     lead = base.steps[place].lead
     lead = lead[lead.rfind("\n") :] if "\n" in lead else "\n"
     claims = [replace(claim, lead=lead) for claim in borrowed.values()][:_MOST_CLAIMS]
@@ -54,10 +55,10 @@ def _relabelled(text: str, labels: set[str], number: int) -> str:
     return _WORD.sub(lambda word: f"{word[0]}_{number}" if word[0] in labels else word[0], text)
 
 
-def _proved(draft: Block) -> list[Step]:
+def _proved(language: Language, draft: Block) -> list[Step]:
     """Its outermost claims that have no hole, and that no fact is chained into."""
 
     def is_whole(step: Step) -> bool:
         return all(not slot.rest and all(map(is_whole, slot.steps)) for slot in step.slots)
 
-    return [step for step in draft.steps if _CLAIM.match(step.text) and is_whole(step)]
+    return [step for step in draft.steps if language.claim.match(step.text) and is_whole(step)]

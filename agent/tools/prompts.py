@@ -13,6 +13,7 @@ from agent.graph.data import Lesson
 from agent.graph.store import Lemma
 from agent.models.interface import Prompt
 from agent.models.tokens import size
+from agent.provers import BACK_ENDS
 from agent.provers.interface import Language, digest
 from agent.settings import Settings
 
@@ -116,7 +117,10 @@ def _template(name: str, settings: Settings) -> jinja2.Template:
 
 @cache
 def _environment(overrides: Path) -> jinja2.Environment:
-    loader = jinja2.FileSystemLoader([overrides, *_SHIPPED])
+    of_provers = {b.language.name: jinja2.FileSystemLoader(b.templates) for b in BACK_ENDS}
+    loader = jinja2.ChoiceLoader(
+        [jinja2.FileSystemLoader([overrides, *_SHIPPED]), jinja2.PrefixLoader(of_provers)]
+    )
     environment = jinja2.Environment(
         loader=loader,
         undefined=jinja2.StrictUndefined,

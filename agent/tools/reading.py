@@ -9,7 +9,6 @@ from agent.provers.interface import Language
 
 _FENCE = re.compile(r"(?<!`)```+(?:([\w+/-]*)[ \t]*(?:\r?\n|\Z))?")
 _THINKING = re.compile(r"<(/?)think(?:ing)?>")
-_ALIASES = {"isar": "isabelle", "thy": "isabelle", "tactics": "lean"}
 _UNTAGGED = "", "text", "plaintext"
 
 
@@ -56,7 +55,7 @@ def _code_blocks(text: str, language: Language, continues: bool) -> list[str]:
         ((fence[1] or "").lower(), text[fence.end() : end])
         for fence, end in zip(fences[::2], ends, strict=False)
     ]
-    ours = [code for tag, code in tagged if _ALIASES.get(tag, tag).startswith(language.name)]
+    ours = [code for tag, code in tagged if tag.startswith(language.block_tags)]
     return ours or [c for tag, c in tagged if tag in _UNTAGGED] or [c for _, c in tagged]
 
 
@@ -67,17 +66,15 @@ def _best_first(blocks: list[str], asked: Asked) -> Iterator[str]:
         above = [block for block in blocks[: stating[-1]] if not _states(block, asked)]
         proof = _proof_in("\n".join([*above, blocks[stating[-1]]]), asked)
         # A block may only quote the problem, before another gives the proof.
-        if proof not in ("", "sorry", "exact sorry"):
+        if proof not in ("", *asked.language.holes):
             yield "\n".join([*above, blocks[stating[-1]]])
     yield from reversed(blocks)
 
 
 def _states(code: str, asked: Asked) -> bool:
     name = re.escape(asked.name.rpartition(".")[2])
-    return (
-        re.search(rf"(?:theorem|lemma|corollary|proposition) [\w.]{{0,99}}?\b{name}\b", code)
-        is not None
-    )
+    keyword = "|".join(asked.language.theorem_words)
+    return re.search(rf"(?:{keyword}) [\w.]{{0,99}}?\b{name}\b", code) is not None
 
 
 def _proof_in(code: str, asked: Asked) -> str:

@@ -20,7 +20,7 @@ async def refute(task: Task, state: State, *, again: bool = False) -> Refuted | 
         try:
             async with task.run.prover_turns:
                 started, limit = anyio.current_time(), _SECONDS * (2 if again else 1)
-                known[state] = await task.document.refute(state, limit)
+                known[state] = await task.document.session.refute(state, limit)
                 if anyio.current_time() - started >= limit:
                     cut_short.add(state)
         except Crashed:

@@ -14,7 +14,7 @@ _MEND_SECONDS = 3
 
 async def mend(task: Task, state: State, step: Step, message: str) -> Sequence[Kept] | None:
     """The first of the prover's corrections that runs."""
-    for steps in await task.document.mends(state, step, message):
+    for steps in await task.document.advisor.mends(state, step, message):
         kept: list[Kept] = []
         for new in steps:
             before = kept[-1].outcome.state if kept else state

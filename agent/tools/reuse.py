@@ -1,6 +1,5 @@
 """Work on a goal through the graph: replay its proof, await its agent, or skip a known failure."""
 
-import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
@@ -9,11 +8,9 @@ import anyio
 from agent.graph.data import Named, Solution, Strength
 from agent.graph.results import Closed, GaveUp, Refuted, Result
 from agent.graph.store import Lemma
-from agent.provers.interface import Goal, State
+from agent.provers.interface import Goal, Language, State
 from agent.task import Task, place_of
 from agent.tools.semi_proof import find_semi_proof
-
-_NAME = re.compile(r"(?<![\w'.?<])[^\W\d][\w']*(?:\\<\^sub>\w+)*")
 
 
 async def pursue(
@@ -60,10 +57,10 @@ async def pursue(
         knowledge.running.pop(kind).set()
 
 
-def renamed(proof: Named, names: tuple[str, ...]) -> str:
+def renamed(proof: Named, names: tuple[str, ...], language: Language) -> str:
     """The proof under the names that the goal has here. A wrong guess only fails the replay."""
     new = dict(zip(proof.names, names, strict=False))
-    return _NAME.sub(lambda name: new.get(name[0]) or name[0], proof.text)
+    return language.identifier.sub(lambda name: new.get(name[0]) or name[0], proof.text)
 
 
 def _publish(task: Task, state: State, goal: Goal, key: str, proof: Closed) -> Closed:
@@ -104,7 +101,9 @@ async def _replay_known(
         replayed.add(proof.text)
         if (key, proof.text) in theorem.refused:
             continue
-        draft = await task.document.outline(state, renamed(proof, goal.names))
+        draft = await task.document.syntax.outline(
+            renamed(proof, goal.names, task.document.language)
+        )
         semi = await find_semi_proof(task, state, draft)
         if not semi.holes() and (closed := semi.assemble(task)):
             task.log.info("goal_reused", key=key, goal=goal.text, proof=closed.proof)

@@ -80,7 +80,7 @@ class SemiProof:
     def standing(self, task: Task) -> Standing:
         closed = task.theorem.closed
         return Standing(
-            task.document.render(self.outline(closed)),
+            task.document.syntax.render(self.outline(closed)),
             holes=tuple(hole.state for hole in self.holes() if hole.state not in closed),
             steps=sum(len(block.kept) for block in self.blocks()),
         )

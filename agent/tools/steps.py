@@ -96,7 +96,7 @@ class StepTree:
 
     async def _try(self, node: Node, text: str, logprob: float) -> Move | None:
         task = self.task
-        steps = (await task.document.outline(node.state, text)).steps
+        steps = (await task.document.syntax.outline(text)).steps
         outcome = await task.step(node.state, steps[0], STEP_SECONDS) if steps else None
         if not isinstance(outcome, Advanced):
             return None
@@ -133,7 +133,7 @@ class StepTree:
         proofs = {goal.state: goal.proof for goal in move.goals if goal.proof}
         kept = move.kept
         step = replace(kept.step, lead="", slots=tuple(slot.outline(proofs) for slot in kept.slots))
-        text = self.task.document.render(Block((step,)))
+        text = self.task.document.syntax.render(Block((step,)))
         if rest := proofs.get(kept.outcome.state):
             text += f"\n{rest.proof}"
         inner = [k for slot in kept.slots for block in slot.blocks() for k in block.kept]

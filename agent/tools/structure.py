@@ -15,7 +15,7 @@ async def split(task: Task, hole: Hole, close: Closer, most: int) -> Result:
     _, key = await locate(task.theorem, hole.state)
 
     async def attempt(text: str) -> Result:
-        draft = await task.document.outline(hole.state, text)
+        draft = await task.document.syntax.outline(text)
         semi = await find_semi_proof(task, hole.state, draft)
         if not semi.kept:
             return GaveUp("no split applies")
@@ -30,5 +30,5 @@ async def split(task: Task, hole: Hole, close: Closer, most: int) -> Result:
             assert proof is not None
             return end(replace(proof, by=proof.by | {"split"}))
 
-    texts = await task.document.splits(hole.state)
+    texts = await task.document.advisor.splits(hole.state)
     return await in_turn(partial(attempt, text) for text in texts[:most])

@@ -180,7 +180,10 @@ async def test_the_proof_of_a_contradiction_proves_the_theorem(file, provers):
     prover, source = await provers.for_file(path), Source.read(path)
     async with prover.open(source) as document:
         targets = [target for target in document.targets if target.name.startswith("vacuous")]
-        edits = [document.place(t.sites[0], theorems[t.name].findings[0].evidence) for t in targets]
+        edits = [
+            document.syntax.place(t.sites[0], theorems[t.name].findings[0].evidence)
+            for t in targets
+        ]
     checked = await prover.examine(source.patched(edits))
     vacuous = [d for d in checked.declarations if d.name.startswith("vacuous")]
     assert targets

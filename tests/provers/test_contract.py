@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import anyio
 import pytest
 
-from agent.provers import start_prover
+from agent.provers import back_end_named
 from agent.provers.interface import Advanced, Effort, Failed, TimedOut
 from agent.provers.isabelle.prover import STEPPER_SETTING
 from agent.provers.outline import Step
@@ -70,7 +70,7 @@ async def opened(request, provers, tmp_path_factory):
             return
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv(STEPPER_SETTING, "theories")
-            async with start_prover("isabelle", Settings(), lambda line: None) as prover:
+            async with back_end_named("isabelle").start(Settings(), lambda line: None) as prover:
                 patch.undo()
                 yield prover
 
@@ -87,49 +87,55 @@ async def test_only_the_hole_is_a_target(opened):
 
 async def test_a_step_closes_or_fails_and_leaves_its_state_as_it_was(opened):
     dialect, _, document, site = opened
-    assert isinstance(await document.step(site.state, Step((dialect.fails,)), 20), Failed)
-    outcome = await document.step(site.state, Step((dialect.closes,)), 20)
+    assert isinstance(await document.session.step(site.state, Step((dialect.fails,)), 20), Failed)
+    outcome = await document.session.step(site.state, Step((dialect.closes,)), 20)
     assert isinstance(outcome, Advanced)
     assert outcome.state.done
 
 
 async def test_a_looping_step_times_out_and_the_next_one_runs(opened):
     dialect, _, document, site = opened
-    assert isinstance(await document.step(site.state, Step((dialect.loops,)), 0.5), TimedOut)
-    assert isinstance(await document.step(site.state, Step((dialect.closes,)), 20), Advanced)
+    assert isinstance(
+        await document.session.step(site.state, Step((dialect.loops,)), 0.5), TimedOut
+    )
+    assert isinstance(
+        await document.session.step(site.state, Step((dialect.closes,)), 20), Advanced
+    )
 
 
 async def test_a_cancelled_step_does_not_spoil_the_next(opened):
     dialect, _, document, site = opened
     with anyio.move_on_after(0.3):
-        await document.step(site.state, Step((dialect.loops,)), 2)
-    assert isinstance(await document.step(site.state, Step((dialect.closes,)), 20), Advanced)
+        await document.session.step(site.state, Step((dialect.loops,)), 2)
+    assert isinstance(
+        await document.session.step(site.state, Step((dialect.closes,)), 20), Advanced
+    )
 
 
 async def test_an_outline_renders_as_it_was_written_and_its_claims_have_slots(opened):
     dialect, _, document, site = opened
-    block = await document.outline(site.state, dialect.nested)
-    assert document.render(block) == dialect.nested
+    block = await document.syntax.outline(dialect.nested)
+    assert document.syntax.render(block) == dialect.nested
     state, slots = site.state, []
     for step in block.steps:
         assert not state.done
-        outcome = await document.step(state, step, 20)
+        outcome = await document.session.step(state, step, 20)
         state, slots = outcome.state, [*slots, *outcome.slots]
     assert state.done
-    assert "a = a" in (await document.describe(slots[0])).text
+    assert "a = a" in (await document.session.describe(slots[0])).text
 
 
 async def test_text_that_runs_code_is_refused(opened):
     dialect, _, document, site = opened
-    block = await document.outline(site.state, dialect.runs_code)
-    outcome = await document.step(site.state, block.steps[0], 20)
+    block = await document.syntax.outline(dialect.runs_code)
+    outcome = await document.session.step(site.state, block.steps[0], 20)
     assert isinstance(outcome, Failed)
 
 
 async def test_the_first_round_of_automation_closes_a_plain_goal(opened):
     _, _, document, site = opened
-    for method in await document.automation(site.state, Effort.QUICK, "", frozenset()):
-        outcome = await document.step(site.state, Step((method.text,)), 20)
+    for candidate in await document.advisor.candidates(site.state, Effort.QUICK, "", frozenset()):
+        outcome = await document.session.step(site.state, Step((candidate.offer.text,)), 20)
         if isinstance(outcome, Advanced) and outcome.state.done:
             return
     pytest.fail("no method closed it")
@@ -140,7 +146,9 @@ async def test_an_examination_tells_a_proof_from_a_hole_and_from_a_failure(opene
     target = document.targets[0]
 
     async def examined(proof):
-        examination = await prover.examine(document.source.patched([document.place(site, proof)]))
+        examination = await prover.examine(
+            document.source.patched([document.syntax.place(site, proof)])
+        )
         return next(d for d in examination.declarations if d.id == target.id)
 
     proved, holed = await examined(dialect.closes), await examined(None)

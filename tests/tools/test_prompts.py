@@ -7,14 +7,14 @@ from agent.errors import BadInput
 from agent.graph.data import Lesson
 from agent.graph.store import Lemma
 from agent.models.tokens import size
-from agent.provers.interface import Language
+from agent.provers import back_end_for, back_end_named
 from agent.settings import Settings
 from agent.tools.prompts import Material, require_prompt, write_prompt
 
 PROMPTS = Path(__file__).parents[2] / "prompts"
 NAMES = sorted({p.stem for p in [*PROMPTS.glob("*.jinja"), *PROMPTS.glob("chat/*.jinja")]})
-LEAN = Language("lean", "Lean 4", False, lambda code, _: code)
-ISABELLE = Language("isabelle", "Isabelle/HOL", True, lambda code, _: code)
+LEAN = back_end_named("lean").language
+ISABELLE = back_end_named("isabelle").language
 THEOREM = Material(
     LEAN,
     "import Header",
@@ -119,14 +119,16 @@ def test_a_wrong_prompt_is_bad_input(tmp_path):
 
 
 @pytest.mark.anyio
-@pytest.mark.parametrize("file", ["lean/Proofs.lean", "isabelle/Proofs.thy"])
+@pytest.mark.parametrize("file", ["Proofs.lean", "Proofs.thy"])
 async def test_the_example_proofs_check(solve, file):
-    result = await solve(Path(file).name, (PROMPTS / file).read_text())
+    result = await solve(file, (back_end_for(Path(file)).templates / file).read_text())
     assert (result.theorems, result.files[0].faults) == ([], [])
 
 
 @pytest.mark.anyio
-@pytest.mark.parametrize("file", ["lean/Sketches.lean", "isabelle/Sketches.thy"])
+@pytest.mark.parametrize("file", ["Sketches.lean", "Sketches.thy"])
 async def test_automation_completes_the_example_sketches(solve, file):
-    result = await solve(Path(file).name, (PROMPTS / file).read_text(), policy="dsp")
+    result = await solve(
+        file, (back_end_for(Path(file)).templates / file).read_text(), policy="dsp"
+    )
     assert [theorem.status for theorem in result.theorems] == ["proved"] * 2

@@ -5,14 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent.models.interface import Answer
-from agent.provers.interface import Language
-from agent.provers.isabelle.syntax import answers as isabelle
-from agent.provers.lean.syntax import answers as lean
+from agent.provers import back_end_named
 from agent.tools.reading import Asked, proof_of
 from tests.work import lines_run
 
-LEAN = Asked(Language("lean", "Lean 4", False, lean.proof_in), "goal", "theorem goal : P")
-ISABELLE = Asked(Language("isabelle", "", True, isabelle.proof_in), "goal", 'lemma goal: "P"')
+LEAN = Asked(back_end_named("lean").language, "goal", "theorem goal : P")
+ISABELLE = Asked(back_end_named("isabelle").language, "goal", 'lemma goal: "P"')
 
 PIECES = [
     *("```", "```lean\n", "<think>", "</think>", "\n", " ", "\n  ", "\t", "x", "a.", "'", "\\"),

@@ -9,10 +9,9 @@ import anyio
 from agent.errors import AgentError, BadInput
 from agent.evaluation.audit.checks import findings
 from agent.evaluation.audit.result import AuditResult, Theorem, Unread
-from agent.evaluation.notation import NOTATIONS
 from agent.evaluation.problems import Problem, read_problems
 from agent.failure import plain_errors
-from agent.provers import SUFFIXES
+from agent.provers import suffixes
 from agent.provers.interface import Crashed
 from agent.provers.statements import Statements
 from agent.settings import Settings
@@ -48,7 +47,7 @@ def read_subjects(
     """All that can be refused before any prover starts."""
     subjects: list[Subject] = []
     for path in dict.fromkeys(paths):
-        if path.is_dir() or path.suffix in SUFFIXES:
+        if path.is_dir() or path.suffix in suffixes():
             if split or prover:
                 raise BadInput(f"--split and --prover choose rows, and {path} is no problem set.")
             sources = (job.source for job in read_files([path], settings))
@@ -63,7 +62,7 @@ def read_subjects(
 
 def _row(problem: Problem, path: Path) -> Subject:
     line = int(problem.origin.rpartition(":")[2])
-    imports = NOTATIONS[problem.prover].imports(problem.header)
+    imports = problem.imports
     return Subject(problem.source(), str(path), problem.name, line, imports)
 
 

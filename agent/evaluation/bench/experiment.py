@@ -8,7 +8,6 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from agent.errors import BadInput
-from agent.evaluation.notation import NOTATIONS
 from agent.evaluation.problems import Problem, read_problems
 from agent.evaluation.selection import drawn, require_known
 from agent.models.cost import price_of
@@ -132,7 +131,7 @@ class Experiment(BaseModel):
         settings = {policy: self.settings_of(policy, len(problems)) for policy in self.policies}
 
         def start_needed(item: tuple[int, Problem]) -> tuple[str, list[str]]:
-            return item[1].prover, NOTATIONS[item[1].prover].imports(item[1].header)
+            return item[1].prover, item[1].imports
 
         for number, problem in sorted(problems.items(), key=start_needed):
             drafts = (*filter(None, [_draft(problem)]), *self.drafts)

@@ -15,7 +15,7 @@ from agent.errors import Unavailable
 from agent.provers.interface import Announce, Crashed, Document, Examination, Prover
 from agent.provers.isabelle.audit import read_statements
 from agent.provers.isabelle.checking.scan import Scan
-from agent.provers.isabelle.document import LANGUAGE, Theory
+from agent.provers.isabelle.document import document_of
 from agent.provers.isabelle.process.server import Lost, Server
 from agent.provers.isabelle.process.service import NotLoaded, Service
 from agent.provers.isabelle.process.state_stepper import StateStepper
@@ -24,6 +24,7 @@ from agent.provers.isabelle.process.theory_stepper import TheoryStepper
 from agent.provers.isabelle.setup.installation import Installation, find_installation
 from agent.provers.isabelle.setup.project import Project, SessionSpec, find_project
 from agent.provers.isabelle.syntax.header import Header, read_header
+from agent.provers.isabelle.syntax.language import LANGUAGE
 from agent.provers.statements import Statements
 from agent.settings import Settings
 from agent.source import Source
@@ -65,10 +66,7 @@ class Isabelle:
             scan = Scan(source, stepper, self._settings.check_timeout, named)
             imports = source.text[header.start : header.end]
             trust = LANGUAGE.trusts(self._settings.trust_compiler)
-            theory = Theory(scan, await scan.examine(header.end), imports, symbols, trust)
-            for unproved in scan.unproved:
-                await theory.add_target(unproved)
-            yield theory
+            yield await document_of(scan, await scan.examine(header.end), imports, symbols, trust)
 
     async def examine(self, source: Source) -> Examination:
         header = read_header(source)

@@ -6,13 +6,14 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from typing import Literal, TypeVar
 
-from agent.provers.interface import Advanced, Crashed, Effort, State, Target
+from agent.provers.interface import Advanced, Crashed, Document, Effort, State, Target
 from agent.provers.lean.checking.survey import TIMED_OUT, Survey
-from agent.provers.lean.document import LeanDocument
+from agent.provers.lean.document import document_of, stepper_of
 from agent.provers.lean.process.pool import Pool
 from agent.provers.lean.process.replies import Counterexample, Reply
 from agent.provers.lean.process.worker import Hung, Rejected
 from agent.provers.lean.syntax.lexer import masked
+from agent.provers.minimise import minimise
 from agent.provers.outline import Step
 from agent.provers.statements import Operation, Reading, Statement, Statements, Variable
 from agent.source import Edit, Source
@@ -44,7 +45,11 @@ class _Safety(Reply):
     safe: bool
 
 
-class _Holed(LeanDocument):
+class _Holed:
+    def __init__(self, survey: Survey, pool: Pool) -> None:
+        self._stepper = stepper_of(survey, pool, trust_compiler=False)
+        self.document = document_of(survey, self._stepper, trust_compiler=False)
+
     async def ask(
         self, state: State, reply: type[R], limit: float, question: str, number: int = 0
     ) -> R:
@@ -54,8 +59,8 @@ class _Holed(LeanDocument):
 
 class LeanStatements:
     def __init__(self, written: Survey, holed: _Holed) -> None:
-        self._document = holed
-        self._targets = {target.id: target for target in holed.targets}
+        self._holed = holed
+        self._targets = {target.id: target for target in holed.document.targets}
         self.faults = [(fault.line, fault.message) for fault in written.examination.faults]
         self.theorems: list[Statement] = []
         for entry in written.ledger.entries.values():
@@ -76,7 +81,7 @@ class LeanStatements:
 
     async def read(self, theorem: Statement) -> Reading:
         try:
-            read = await self._document.ask(self._state(theorem), _Read, _READ_SECONDS, "read")
+            read = await self._holed.ask(self._state(theorem), _Read, _READ_SECONDS, "read")
         except (Rejected, Hung) as error:
             raise Crashed(f"Lean cannot take the statement apart: {error}") from error
         code = masked(self._targets[theorem.id].statement)
@@ -96,39 +101,43 @@ class LeanStatements:
     async def counterexample(self, theorem: Statement, limit: float) -> str | None:
         with suppress(Rejected, Hung):
             state = self._state(theorem)
-            return (await self._document.ask(state, Counterexample, limit, "refute")).values
+            return (await self._holed.ask(state, Counterexample, limit, "refute")).values
         return None
 
     async def contradiction(self, theorem: Statement, limit: float) -> str | None:
-        document, state, steps = self._document, self._state(theorem), ["intros", "exfalso"]
+        document, state, steps = self._holed.document, self._state(theorem), ["intros", "exfalso"]
         for text in steps:
-            outcome = await document.step(state, Step((text,)), _READ_SECONDS)
+            outcome = await document.session.step(state, Step((text,)), _READ_SECONDS)
             if not isinstance(outcome, Advanced):
                 return None
             state = outcome.state
         deadline = time.monotonic() + limit
         for effort in (Effort.QUICK, Effort.STRUCTURAL):
-            for method in await document.automation(state, effort, "", self._unproved):
-                if (left := deadline - time.monotonic()) <= 0:
-                    return None
-                outcome = await document.step(state, Step((method.text,)), min(left, method.limit))
-                if not isinstance(outcome, Advanced):
-                    continue
-                if outcome.state.done and not outcome.uses & self._unproved:
-                    return "\n".join([*steps, outcome.found or method.text])
+            for candidate in await document.advisor.candidates(state, effort, "", self._unproved):
+                for recipe in await candidate.recipes():
+                    if (left := deadline - (started := time.monotonic())) <= 0:
+                        return None
+                    step = Step((recipe.text,))
+                    outcome = await document.session.step(state, step, min(left, recipe.limit))
+                    if not isinstance(outcome, Advanced):
+                        continue
+                    if outcome.state.done and not outcome.uses & self._unproved:
+                        took = time.monotonic() - started
+                        short = await minimise(document.session, state, recipe, outcome, took)
+                        return "\n".join([*steps, short.found or recipe.text])
         return None
 
     async def is_safe(self, theorem: Statement, operation: Operation, limit: float) -> bool:
         with suppress(Rejected, Hung):
             state = self._state(theorem)
-            return (await self._document.ask(state, _Safety, limit, "safe", operation.number)).safe
+            return (await self._holed.ask(state, _Safety, limit, "safe", operation.number)).safe
         return False
 
     async def inexact_at(
         self, theorem: Statement, operation: Operation, limit: float
     ) -> str | None:
         with suppress(Rejected, Hung):
-            found = await self._document.ask(
+            found = await self._holed.ask(
                 self._state(theorem), Counterexample, limit, "inexact", operation.number
             )
             return "" if found.values == _NO_VALUES else found.values
@@ -139,7 +148,7 @@ def _is_whole(target: Target) -> bool:
     return len(target.sites) == 1 and target.sites[0].whole
 
 
-def _holes(survey: Survey, document: LeanDocument) -> list[Edit]:
+def _holes(survey: Survey, document: Document) -> list[Edit]:
     """For each proof that is not one hole already. No line moves."""
     ready = {target.line for target in document.targets if target.error or _is_whole(target)}
     text = survey.source.text
@@ -158,8 +167,7 @@ async def open_statements(
 ) -> AsyncIterator[Statements]:
     async with AsyncExitStack() as stack:
         written = await stack.enter_async_context(surveyed(source))
-        document = _Holed(written, pool, trust_compiler=False)
-        if holes := _holes(written, document):
-            holed = await stack.enter_async_context(surveyed(source.patched(holes)))
-            document = _Holed(holed, pool, trust_compiler=False)
-        yield LeanStatements(written, document)
+        holed = _Holed(written, pool)
+        if holes := _holes(written, holed.document):
+            holed = _Holed(await stack.enter_async_context(surveyed(source.patched(holes))), pool)
+        yield LeanStatements(written, holed)

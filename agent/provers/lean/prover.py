@@ -13,12 +13,13 @@ from agent.failure import plain_errors
 from agent.provers.interface import Announce, Document, Examination, Prover
 from agent.provers.lean.audit import open_statements
 from agent.provers.lean.checking.survey import Inconclusive, Survey
-from agent.provers.lean.document import LANGUAGE, LeanDocument
+from agent.provers.lean.document import document_of, stepper_of
 from agent.provers.lean.process.pool import Job, Pool, can_sandbox, open_pool
 from agent.provers.lean.process.transcript import Transcript
 from agent.provers.lean.process.worker import Died, Rejected, Worker
 from agent.provers.lean.setup.project import Projects
 from agent.provers.lean.syntax.fence import may_run_code
+from agent.provers.lean.syntax.language import LANGUAGE
 from agent.provers.statements import Statements
 from agent.settings import Settings
 from agent.source import Source
@@ -42,7 +43,8 @@ class LeanProver:
         followers = min(len(self.pool.workers), len(named) or len(self.pool.workers)) - 1
         async with self._surveyed(source, self.pool, followers=followers) as survey:
             trust_compiler = LANGUAGE.trusts(self._settings.trust_compiler)
-            yield LeanDocument(survey, self.pool, trust_compiler=trust_compiler)
+            stepper = stepper_of(survey, self.pool, trust_compiler=trust_compiler)
+            yield document_of(survey, stepper, trust_compiler=trust_compiler)
 
     async def examine(self, source: Source) -> Examination:
         with suppress(Inconclusive):

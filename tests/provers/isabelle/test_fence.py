@@ -32,7 +32,7 @@ async def steps_of(provers, folder, text):
     path = folder / "T.thy"
     path.write_text('theory T imports Main begin lemma "rev [] = []" sorry end')
     async with (await provers.for_file(path)).open(Source.read(path)) as document:
-        return [*(await document.outline(document.targets[0].sites[0].state, text)).walk()]
+        return [*(await document.syntax.outline(text)).walk()]
 
 
 @pytest.mark.parametrize("trick", TRICKS)

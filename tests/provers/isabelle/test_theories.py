@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from agent.errors import BadInput
-from agent.provers.interface import Advanced
+from agent.provers.interface import Advanced, Effort
 from agent.provers.isabelle.process import service
 from agent.provers.outline import Step
 from agent.source import Source
@@ -143,7 +143,7 @@ async def test_a_counterexample_has_to_meet_facts_that_are_not_chained(provers, 
     path = tmp_path / "T.thy"
     path.write_text(theory(r'lemma assumes "2 < (n::nat)" shows "n \<noteq> 0" sorry'))
     async with (await provers.for_file(path)).open(Source.read(path)) as document:
-        assert await document.refute(document.targets[0].sites[0].state, 20) is None
+        assert await document.session.refute(document.targets[0].sites[0].state, 20) is None
 
 
 async def test_a_proof_from_an_open_lemma_is_conditional(solve):
@@ -209,12 +209,13 @@ async def test_sledgehammer_is_replaced_by_what_it_found(provers, tmp_path):
     if (await prover.about())["Sledgehammer's provers"] == "none":
         pytest.skip("NO PROVER for Sledgehammer")
     async with prover.open(Source.read(path)) as document:
-        outcome = await document.step(
-            document.targets[0].sites[0].state, Step(("sledgehammer",)), 60
-        )
-    assert outcome.state.done
-    assert "by " in outcome.found
-    assert "sledgehammer" not in outcome.found
+        state = document.targets[0].sites[0].state
+        first, *_ = await document.advisor.candidates(state, Effort.DEEP, "", frozenset())
+        (recipe,) = await first.recipes()
+        outcome = await document.session.step(state, Step((recipe.text,)), 60)
+    assert first.method == "sledgehammer" and outcome.state.done
+    assert "by " in recipe.text
+    assert "sledgehammer" not in recipe.text
 
 
 async def test_a_killed_prover_is_replaced_and_its_states_are_rebuilt(provers, tmp_path):
@@ -222,12 +223,14 @@ async def test_a_killed_prover_is_replaced_and_its_states_are_rebuilt(provers, t
     path = tmp_path / "T.thy"
     path.write_text(theory(f'{TOTAL}\nlemma "total [a] = a" sorry'))
     async with (await provers.for_file(path)).open(Source.read(path)) as document:
-        opened = await document.step(document.targets[0].sites[0].state, Step(("apply simp",)), 20)
+        opened = await document.session.step(
+            document.targets[0].sites[0].state, Step(("apply simp",)), 20
+        )
         victims = [p for p in psutil.Process().children(recursive=True) if p.name() == "poly"]
         assert victims
         for victim in victims:
             victim.kill()
-        outcome = await document.step(opened.state, Step(("done",)), 20)
+        outcome = await document.session.step(opened.state, Step(("done",)), 20)
     assert isinstance(outcome, Advanced)
 
 

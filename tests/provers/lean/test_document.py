@@ -14,7 +14,7 @@ PAIR = "theorem t (a b : Nat) (h : a < b) : a ≤ b ∧ a ≠ b := by sorry\n"
 
 
 async def run(document, state, text, limit=10):
-    return await document.step(state, Step((text,)), limit)
+    return await document.session.step(state, Step((text,)), limit)
 
 
 @pytest.mark.parametrize(
@@ -59,8 +59,8 @@ async def test_a_step_that_cites_its_own_theorem_fails(opened, text):
 )  # fmt: skip
 async def test_recursion_is_no_circle(opened, file, text):
     async with opened(file) as (document, state):
-        for step in (await document.outline(state, text)).steps:
-            state = (await run(document, state, document.render(Block((step,))))).state
+        for step in (await document.syntax.outline(text)).steps:
+            state = (await run(document, state, document.syntax.render(Block((step,))))).state
         assert state.done
 
 
@@ -83,8 +83,8 @@ async def test_an_option_takes_a_literal_and_no_program(opened):
 
 async def test_a_slot_holds_only_the_goals_of_the_branch_that_counts(opened):
     async with opened(PAIR) as (document, state):
-        block = await document.outline(state, "first | (constructor <;> sorry; fail) | sorry\nskip")
-        outcome = await document.step(state, block.steps[0], 10)
+        block = await document.syntax.outline("first | (constructor <;> sorry; fail) | sorry\nskip")
+        outcome = await document.session.step(state, block.steps[0], 10)
         assert [slot.done for slot in outcome.slots] == [True, False]
 
 
@@ -113,8 +113,10 @@ async def test_a_step_says_which_holes_it_rests_on_and_premises_avoid_them(opene
         assert (await run(document, state, "exact via.symm")).uses == {"hole"}
 
         async def offered(avoid):
-            methods = await document.automation(state, Effort.STRUCTURAL, "", frozenset(avoid))
-            return " ".join(method.text for method in methods)
+            found = await document.advisor.candidates(
+                state, Effort.STRUCTURAL, "", frozenset(avoid)
+            )
+            return " ".join([recipe.text for c in found for recipe in await c.recipes()])
 
         assert "via" in await offered([])
         assert "via" not in await offered(["hole"])
@@ -123,7 +125,7 @@ async def test_a_step_says_which_holes_it_rests_on_and_premises_avoid_them(opene
 async def test_a_key_follows_meaning_and_not_names(opened):
     async def key(text):
         async with opened(f"{text} := sorry\n") as (document, state):
-            return (await document.describe(state)).key
+            return (await document.session.describe(state)).key
 
     first = await key("def f (n : Nat) := n\ntheorem t (a : Nat) (h : 0 < a) : f a - 1 < a")
     assert first == await key("def f (k : Nat) := k\ntheorem u (b : Nat) (g : 0 < b) : f b - 1 < b")
@@ -148,14 +150,14 @@ async def test_a_key_follows_meaning_and_not_names(opened):
 )
 async def test_a_counterexample_meets_every_fact(opened, statement, values):
     async with opened(f"theorem t {statement} := sorry\n") as (document, state):
-        assert await document.refute(state, 10) == values
+        assert await document.session.refute(state, 10) == values
 
 
 async def test_states_are_rebuilt_after_their_process_is_killed(opened, lean):
     async with opened(PAIR) as (document, state):
         split = await run(document, state, "constructor")
-        bullet = (await document.outline(split.state, "· sorry")).steps[0]
-        (slot,) = (await document.step(split.state, bullet, 10)).slots
+        bullet = (await document.syntax.outline("· sorry")).steps[0]
+        (slot,) = (await document.session.step(split.state, bullet, 10)).slots
         for each in lean.pool.workers:
             each.terminate()
         assert (await run(document, slot, "exact Nat.le_of_lt h")).state.done

@@ -13,43 +13,43 @@ class Opening:
     """The fact that it takes apart, which has to be chained first."""
 
 
-def openings(survey: Survey) -> Iterator[Opening]:
+def openings(profile: Survey) -> Iterator[Opening]:
     """The likeliest first."""
-    for derivation in survey.derivations[:2]:
+    for derivation in profile.derivations[:2]:
         rule, _, fact = derivation.partition(" ")
-        subject = (fact,) if fact in survey.facts else ()
+        subject = (fact,) if fact in profile.facts else ()
         yield Opening(f"(induction rule: {rule})", subject)
-        if fact and (others := [v for v in survey.variables if v not in survey.indices]):
+        if fact and (others := [v for v in profile.variables if v not in profile.indices]):
             yield Opening(f"(induction arbitrary: {' '.join(others)} rule: {rule})", subject)
-    inductive = sorted(survey.inductive, key=lambda variable: variable in survey.anchored)
+    inductive = sorted(profile.inductive, key=lambda variable: variable in profile.anchored)
     for variable in inductive[:1]:
-        yield from _inductions(survey, [variable])
-    for recursion in survey.recursions[:2]:
+        yield from _inductions(profile, [variable])
+    for recursion in profile.recursions[:2]:
         rule, *arguments = recursion.split()
-        yield from _inductions(survey, arguments, f" rule: {rule}")
+        yield from _inductions(profile, arguments, f" rule: {rule}")
     for variable in inductive[1:3]:
-        yield from _inductions(survey, [variable])
-    for variable in survey.casewise[:3]:
+        yield from _inductions(profile, [variable])
+    for variable in profile.casewise[:3]:
         yield Opening(f"(cases {variable})")
-    for recursion in survey.recursions[:2]:
+    for recursion in profile.recursions[:2]:
         rule, *arguments = recursion.split()
         value = arguments[0] if len(arguments) == 1 else f'"({", ".join(arguments)})"'
         yield Opening(f"(cases {value} rule: {rule.removesuffix('induct')}cases)")
-    for count in range(2, min(len(survey.casewise), 4) + 1):
-        yield Opening(f"({'; '.join(f'cases {v}' for v in survey.casewise[:count])})")
+    for count in range(2, min(len(profile.casewise), 4) + 1):
+        yield Opening(f"({'; '.join(f'cases {v}' for v in profile.casewise[:count])})")
 
 
-def _inductions(survey: Survey, on: Sequence[str], rule: str = "") -> Iterator[Opening]:
+def _inductions(profile: Survey, on: Sequence[str], rule: str = "") -> Iterator[Opening]:
     yield Opening(f"(induction {' '.join(on)}{rule})")
-    others = [v for v in survey.variables if v not in on and f"{v}_def" not in survey.facts]
-    loose = [other for other in others if other not in survey.anchored]
+    others = [v for v in profile.variables if v not in on and f"{v}_def" not in profile.facts]
+    loose = [other for other in others if other not in profile.anchored]
     if arbitrary := " ".join(loose or others):
         yield Opening(f"(induction {' '.join(on)} arbitrary: {arbitrary}{rule})")
 
 
-def chain_for(survey: Survey, opening: Opening) -> list[str]:
+def chain_for(profile: Survey, opening: Opening) -> list[str]:
     """A general fact stays in scope, where an induction would weaken its hypothesis with it."""
-    ground = [fact for fact in survey.facts if fact not in survey.general]
+    ground = [fact for fact in profile.facts if fact not in profile.general]
     return list(dict.fromkeys([*opening.subject, *ground]))
 
 

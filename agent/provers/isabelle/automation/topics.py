@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from agent.provers.isabelle.automation.prospect import BRIEF, Prospect, unique
+from agent.provers.isabelle.automation.situation import BRIEF, Situation, unique
 from agent.provers.recipe import Recipe
 
 _ORDER = r"(?=.*(?:\\<le>|(?<!\\)< ))"
@@ -48,29 +48,29 @@ _CONSEQUENCES = (
 )
 
 
-def by_reasoning(at: Prospect) -> Iterator[Recipe]:
+def by_consequences(goal: Situation) -> Iterator[Recipe]:
     """Rules that are no equations."""
-    by = at.by
+    by = goal.by
     for pattern, rules in _CONSEQUENCES:
-        if at.looks(pattern):
-            for facts in ((), at.calm_ground):
+        if goal.mentions(pattern):
+            for facts in ((), goal.safe_ground):
                 yield by("auto", facts, dest=rules.split(), limit=BRIEF)
-    if "thesis" in at.text and at.looks(r"\bdvd\b"):
-        yield by("metis", [*at.ground[:2], "dvdE", "mult.commute"])
-    for cast in re.findall(r"\b(int|real) ", at.text)[:1]:
-        for equation in at.equalities[:3]:
-            yield by("simp", [f"arg_cong[OF {equation}, of {cast}]"], at.laws, limit=BRIEF)
-    if closure := re.search(r"\\<\^sup>\*(\\<\^sup>\*)?", at.text):
+    if "thesis" in goal.text and goal.mentions(r"\bdvd\b"):
+        yield by("metis", [*goal.ground[:2], "dvdE", "mult.commute"])
+    for cast in re.findall(r"\b(int|real) ", goal.text)[:1]:
+        for equation in goal.equalities[:3]:
+            yield by("simp", [f"arg_cong[OF {equation}, of {cast}]"], goal.laws, limit=BRIEF)
+    if closure := re.search(r"\\<\^sup>\*(\\<\^sup>\*)?", goal.text):
         name = "rtranclp" if closure[1] else "rtrancl"
         for rule in (f"{name}_trans", f"converse_{name}_into_{name}"):
-            yield by("meson", [*at.facts[:8], *at.intros, rule])
+            yield by("meson", [*goal.facts[:8], *goal.intros, rule])
 
 
-def by_topic(at: Prospect) -> Iterator[Recipe]:
+def by_topic(goal: Situation) -> Iterator[Recipe]:
     """Those of the goal's own operators first, then those of the facts'."""
-    seen = [(pattern, rules.split()) for pattern, rules in _RULES if at.looks(pattern)]
-    groups = [rules for _, rules in sorted(seen, key=lambda row: not re.search(row[0], at.text))]
-    mixes = [unique(*groups[:2], at.powers), unique(*groups[:4], at.laws)] if groups else []
+    seen = [(pattern, rules.split()) for pattern, rules in _RULES if goal.mentions(pattern)]
+    groups = [rules for _, rules in sorted(seen, key=lambda row: not re.search(row[0], goal.text))]
+    mixes = [unique(*groups[:2], goal.powers), unique(*groups[:4], goal.laws)] if groups else []
     for rules in (*groups[:2], *mixes, *groups[2:8]):
-        yield at.by("auto", (), unique(at.defs, rules), limit=BRIEF)
-        yield at.by("auto", at.calm_ground, unique(at.defs, rules, at.general))
+        yield goal.by("auto", (), unique(goal.defs, rules), limit=BRIEF)
+        yield goal.by("auto", goal.safe_ground, unique(goal.defs, rules, goal.general))

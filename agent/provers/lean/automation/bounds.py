@@ -62,9 +62,9 @@ class Range:
         return f"rcases {self.name}_cases with {' | '.join('rfl' for _ in self.values)}"
 
 
-async def range_of(at: Situation, x: Local) -> Range | None:
+async def range_of(goal: Situation, x: Local) -> Range | None:
     """The values that the linear facts leave to a variable."""
-    probe = await at.probe.after("\n".join(at.opening))
+    probe = await goal.probe.after("\n".join(goal.opening))
     if not probe or not x.name or (high := await _upper(probe, x.name)) is None:
         return None
     if (low := await _lower(probe, x.name)) is None or high < low:
@@ -72,15 +72,17 @@ async def range_of(at: Situation, x: Local) -> Range | None:
     return Range(x.name, range(low, high + 1))
 
 
-async def monotonicity(at: Situation, opening: list[str]) -> list[str]:
+async def monotonicity(goal: Situation, opening: list[str]) -> list[str]:
     """Facts that bound each product and power by the bounds of its parts, innermost first."""
-    probe = await at.probe.after("\n".join(opening))
+    probe = await goal.probe.after("\n".join(opening))
     if not probe:
         return []
-    terms = [("^", *pair) for pair in at.goal.powers] + [("*", *pair) for pair in at.goal.products]
+    terms = [("^", *pair) for pair in goal.profile.powers] + [
+        ("*", *pair) for pair in goal.profile.products
+    ]
     terms = [term for term in dict.fromkeys(terms) if "✝" not in "".join(term)]
     terms.sort(key=lambda term: (len(re.findall(r"[*^]", "".join(term))), len("".join(term))))
-    bounds = _Bounds(at, probe)
+    bounds = _Bounds(goal, probe)
     facts: list[str] = []
     for operator, a, b in terms[:_MAX_TERMS]:
         for lower in (True, False):
@@ -97,12 +99,12 @@ async def monotonicity(at: Situation, opening: list[str]) -> list[str]:
 class _Bounds:
     """Each probe is a call of `omega`, so only numbers near those in the goal are tried."""
 
-    def __init__(self, at: Situation, probe: Probe) -> None:
+    def __init__(self, goal: Situation, probe: Probe) -> None:
         self.probe = probe
-        sides = (side for i in at.goal.inequalities for side in (i.small, i.large))
+        sides = (side for i in goal.profile.inequalities for side in (i.small, i.large))
         numerals = [0, *(int(side) for side in sides if side.isdigit() and len(side) < 10)]
         self._numbers = {n + step for n in numerals for step in range(-1, 3) if n + step >= 0}
-        self._natural = all(is_natural(x.type) for x in at.numbers)
+        self._natural = all(is_natural(x.type) for x in goal.numbers)
         self._found: dict[tuple[bool, str], int | None] = {}
 
     async def _best(self, lower: bool, term: str) -> int | None:

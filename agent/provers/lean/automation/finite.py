@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from agent.provers.lean.automation.bounds import Range
+from agent.provers.lean.automation.bounds import Range, range_of
 from agent.provers.lean.automation.recipe import listing, on_each_case
 from agent.provers.lean.automation.situation import Situation, is_natural, mentions
 from agent.provers.recipe import Recipe, plain
@@ -16,47 +16,53 @@ _MAX_MODULUS = 16
 _MAX_PERIOD = 20
 
 
-def by_values(at: Situation, ranges: Sequence[Range]) -> Iterator[Recipe]:
-    """Each value of one bounded variable, then of two, then of three."""
-    ranges = sorted(ranges, key=lambda r: len(r.values))
-    simp, grind = listing("simp_all", at.unfoldable), listing("grind", at.unfoldable)
-    yield from _evaluated(at, ranges)
+async def by_values(goal: Situation) -> Iterator[Recipe]:
+    ranges = [found for x in goal.numbers[:4] if (found := await range_of(goal, x))]
+    return _each_value(goal, sorted(ranges, key=lambda r: len(r.values)))
+
+
+def _each_value(goal: Situation, ranges: Sequence[Range]) -> Iterator[Recipe]:
+    """Of one bounded variable, then of two, then of three."""
+    simp, grind = listing("simp_all", goal.definitions), listing("grind", goal.definitions)
+    yield from _evaluated(goal, ranges)
     for count in range(1, min(len(ranges), 3) + 1):
         chosen = ranges[:count]
         if math.prod(len(r.values) for r in chosen) <= _MAX_CASES:
             each = " <;> ".join(r.split for r in chosen)
-            opening = "\n".join([*at.opening, *(r.fact for r in chosen), f"{each} <;>"])
-            yield on_each_case(opening, ["omega", f"{simp} <;> omega", "decide", grind], 8)
+            opening = "\n".join([*goal.opening, *(r.fact for r in chosen), f"{each} <;>"])
+            yield on_each_case(opening, ["omega", f"{simp} <;> omega", "decide", grind])
 
 
-def _evaluated(at: Situation, ranges: Sequence[Range]) -> Iterator[Recipe]:
+def _evaluated(goal: Situation, ranges: Sequence[Range]) -> Iterator[Recipe]:
     """The kernel goes through the values, with the facts that are about these variables alone."""
-    natural = {x.name for x in at.numbers if is_natural(x.type)}
+    natural = {x.name for x in goal.numbers if is_natural(x.type)}
     ends = {r.name: r.values.stop for r in ranges if r.name in natural}
     ends = {name: end for name, end in ends.items() if end <= _MAX_BOUND}
-    others = [str(x.name) for x in at.variables if x.name not in ends]
+    others = [str(x.name) for x in goal.variables if x.name not in ends]
 
     def is_closed(claim: str) -> bool:
         return "✝" not in claim and not any(mentions(claim, name) for name in others)
 
     def write(facts: Sequence[str]) -> str:
         binders = "".join(f"∀ {name} < {end}, " for name, end in ends.items())
-        claim = " → ".join([*(f"({fact})" for fact in facts), at.goal.target])
+        claim = " → ".join([*(f"({fact})" for fact in facts), goal.profile.target])
         arguments = [*(f"{name} (by omega)" for name in ends), *["‹_›"] * len(facts)]
         steps = (
             f"have each : {binders}{claim} := by decide +kernel",
             f"exact each {' '.join(arguments)}",
         )
-        return "\n".join([*at.opening, *steps])
+        return "\n".join([*goal.opening, *steps])
 
-    if ends and math.prod(ends.values()) <= _MAX_EVALUATED and is_closed(at.goal.target):
-        facts = [x.type for x in at.facts if is_closed(x.type) and not {"∀", "∃"} & {*x.type}]
-        yield Recipe(write, tuple(dict.fromkeys(facts)), 6)
+    if ends and math.prod(ends.values()) <= _MAX_EVALUATED and is_closed(goal.profile.target):
+        facts = [x.type for x in goal.facts if is_closed(x.type) and not {"∀", "∃"} & {*x.type}]
+        yield Recipe(write, tuple(dict.fromkeys(facts)), limit=6)
 
 
-def by_residues(at: Situation, factors: Sequence[str]) -> Iterator[Recipe]:
-    names = [x.name for x in at.numbers if x.name in factors]
-    moduli = dict.fromkeys(modulus for modulus in at.goal.moduli if 2 <= modulus <= _MAX_MODULUS)
+def by_residues(goal: Situation) -> Iterator[Recipe]:
+    names = [x.name for x in goal.numbers if x.name in goal.factors]
+    moduli = dict.fromkeys(
+        modulus for modulus in goal.profile.moduli if 2 <= modulus <= _MAX_MODULUS
+    )
     for modulus in [*moduli][:2]:
         if not names or modulus ** len(names) > _MAX_CASES:
             continue
@@ -66,16 +72,18 @@ def by_residues(at: Situation, factors: Sequence[str]) -> Iterator[Recipe]:
             claim = f"∃ q, {' ∨ '.join(cases)}"
             facts.append(f"have {name}_mod : {claim} := ⟨{name} / {modulus}, by omega⟩")
             splits.append(f"rcases {name}_mod with ⟨_, {' | '.join(['rfl'] * modulus)}⟩")
-        opening = "\n".join([*at.opening, *facts, " <;> ".join(splits) + " <;>"])
-        yield on_each_case(opening, ["grind"], 6)
+        opening = "\n".join([*goal.opening, *facts, " <;> ".join(splits) + " <;>"])
+        yield on_each_case(opening, ["grind"])
 
 
-def by_cycles(at: Situation) -> Iterator[Recipe]:
+def by_cycles(goal: Situation) -> Iterator[Recipe]:
     """The powers of a numeral go round in a cycle, modulo another."""
-    powers = [(int(b), e) for b, e in dict.fromkeys(at.goal.powers) if b.isdigit() and "✝" not in e]
-    for modulus in [*dict.fromkeys(m for m in at.goal.moduli if m > 1)][:3]:
+    powers = [
+        (int(b), e) for b, e in dict.fromkeys(goal.profile.powers) if b.isdigit() and "✝" not in e
+    ]
+    for modulus in [*dict.fromkeys(m for m in goal.profile.moduli if m > 1)][:3]:
         if facts := _cycle_facts(powers[:4], modulus):
-            yield plain("\n".join([*at.opening, *facts, "omega"]), 4)
+            yield plain("\n".join([*goal.opening, *facts, "omega"]))
 
 
 def _cycle_facts(powers: Sequence[tuple[int, str]], modulus: int) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from agent.provers.lean.automation.bounds import range_of
 from agent.provers.lean.automation.counterparts import core_names, counterparts
 from agent.provers.lean.automation.situation import Situation
+from agent.provers.lean.automation.tactics import fitted
 from agent.provers.lean.syntax.indentation import clipped, overhang, shifted
 from agent.provers.lean.syntax.lexer import NAME, partners, tokenize
 from agent.provers.lean.syntax.outliner import outline
@@ -24,12 +25,13 @@ _EMPTY_REWRITE = re.compile(r"(?:rwa?|rewrite)\s*\[\s*\]")
 _TYPES = {"ℕ": "Nat", "ℤ": "Int"}
 
 
-async def mends(at: Situation, step: Step, message: str) -> list[Sequence[Step]]:
+async def mends(goal: Situation, step: Step, message: str) -> list[Sequence[Step]]:
     text = _SLOT.join(step.parts)
     found: dict[str, Sequence[Step]] = {}
-    async for variant in _variants(at, text, message):
-        if variant != text and variant not in found and not _EMPTY_REWRITE.search(variant):
-            found[variant] = _steps(step, variant)
+    async for variant in _variants(goal, text, message):
+        usable = fitted(variant, goal.tactics) or text
+        if usable != text and usable not in found and not _EMPTY_REWRITE.search(usable):
+            found[usable] = _steps(step, usable)
         if len(found) == _MAX_MENDS:
             break
     return [steps for steps in found.values() if steps]
@@ -62,27 +64,27 @@ def _in_arithmetic_notation(case: Block) -> Block:
     return replace(case, steps=(normalise, *case.steps))
 
 
-async def _variants(at: Situation, text: str, message: str) -> AsyncIterator[str]:
+async def _variants(goal: Situation, text: str, message: str) -> AsyncIterator[str]:
     if "Decidable" not in message and (spelled := re.sub("[ℕℤ]", lambda m: _TYPES[m[0]], text)):
-        text = spelled if "norm_num" not in at.tactics else text
+        text = spelled if "norm_num" not in goal.tactics else text
     text = core_names(text, message)
     yield text
-    for renamed in _renamed(at, text):
+    for renamed in _renamed(goal, text):
         yield renamed
-        for variant in counterparts(renamed, at.tactics):
+        for variant in counterparts(renamed, goal.tactics):
             yield variant
-    for variant in counterparts(text, at.tactics):
+    for variant in counterparts(text, goal.tactics):
         yield variant
-    async for variant in _interval_cases(at, text):
+    async for variant in _interval_cases(goal, text):
         yield variant
     if missing := _MISSING_CASE.findall(message):
         yield text + "".join(f"\n| {name} => {_SLOT}" for name in missing)
     if wrong := _WRONG_CASE.search(message):
         yield re.sub(rf"\| *{re.escape(wrong[1])}\b", f"| {wrong[2]}", text)
-    best = next(_renamed(at, text), text)
+    best = next(_renamed(goal, text), text)
     # `simpa` does not look at its term where `simp` alone closes the goal, and nor need `omega`.
     is_term = best.startswith((EXACT, "simpa"))
-    if not (is_term and await at.probe.after("first | omega | (simp; done)")):
+    if not (is_term and await goal.probe.after("first | omega | (simp; done)")):
         for variant in _loosened(best):
             yield variant
 
@@ -91,9 +93,9 @@ def _substituted(text: str, name: str, new: str) -> str:
     return re.sub(rf"(?<![\w.']){re.escape(name)}(?![\w'])", lambda _: new, text)
 
 
-def _renamed(at: Situation, text: str) -> Iterator[str]:
+def _renamed(goal: Situation, text: str) -> Iterator[str]:
     """Each unknown name becomes its nearest real one, then its next nearest, or is left out."""
-    unknown = [r for r in at.named if r.kind == "unknown"]
+    unknown = [r for r in goal.named if r.kind == "unknown"]
     if not unknown:
         return
     lost = {r.name for r in unknown}
@@ -176,15 +178,15 @@ def _loosened(text: str) -> Iterator[str]:
         yield first
 
 
-async def _interval_cases(at: Situation, text: str) -> AsyncIterator[str]:
+async def _interval_cases(goal: Situation, text: str) -> AsyncIterator[str]:
     """Mathlib's tactic becomes the cases that `omega` finds for each of its variables."""
     names = re.findall(rf"interval_cases ({NAME})", text)
-    if not names or "interval_cases x" in at.tactics or at.goal.introduced:
+    if not names or "interval_cases x" in goal.tactics or goal.profile.introduced:
         return
-    for x in at.numbers:
-        found = await range_of(at, x) if x.name in names else None
+    for x in goal.numbers:
+        found = await range_of(goal, x) if x.name in names else None
         if found and len(found.values) <= _MAX_CASES:
             text = f"{found.fact}\n{_substituted(text, f'interval_cases {x.name}', found.split)}"
     yield text
-    for variant in counterparts(text, at.tactics):
+    for variant in counterparts(text, goal.tactics):
         yield variant

@@ -1,192 +1,317 @@
-"""The hammer's methods for each round, out of what the file's imports provide."""
+"""Lean's methods, and at the end the order in which each round tries them.
 
-from collections.abc import AsyncIterator, Iterator
-from dataclasses import replace
+A method's `needs` are texts that parse where a tactic exists. Core tactics need not be listed:
+`tactics.py` fits each recipe to a release that lacks one.
+"""
+
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import islice
 
 from agent.provers.interface import Effort
-from agent.provers.lean.automation import arithmetic, splits
+from agent.provers.lean.automation import arithmetic, finite, splits
 from agent.provers.lean.automation.recipe import citing, listing, on_each_case
 from agent.provers.lean.automation.situation import Situation
 from agent.provers.lean.process.replies import Library
+from agent.provers.methods import Inquiry, Method, MethodDecorator, Offers, Round
 from agent.provers.recipe import Recipe, plain
 
+Condition = Callable[[Situation], object]
+method = MethodDecorator[Situation]
+
 _SIDE_CONDITIONS = ("assumption", "omega", "grind")
-_PAPER_SECONDS = 10
 _PAPER_COMBINATION = ("norm_num", "field_simp at *", "ring_nf at *", "nlinarith")
+_POWER_LAWS = (
+    *("Nat.pow_succ", "Nat.pow_add", "Int.pow_succ", "Int.pow_add"),
+    *("Nat.mul_add", "Nat.pow_mul"),
+)
 
 
-async def recipes(at: Situation, effort: Effort) -> list[Recipe]:
-    several = sum(at.goal.goals) > 1
-    match effort:
-        case Effort.PAPER:
-            found = list(_paper(at))
-        case Effort.QUICK:
-            found = list(_quick(at))
-        case Effort.STRUCTURAL:
-            found = [recipe async for recipe in _structural(at)]
-        case Effort.DEEP:
-            found = list(_deep(at, await at.library()))
-    if max(at.goal.goals) > 1:
-        found = [_on_all_goals(recipe) for recipe in found]
-    if several and effort in (Effort.QUICK, Effort.STRUCTURAL):
-        limit = 3 if effort is Effort.QUICK else 10
-        each = on_each_case("all_goals", closers(at, effort), limit)
-        found = [*found[:3], each] if effort is Effort.QUICK else [each, *found]
-    usable = (recipe for recipe in found if _is_provided(recipe.text, at))
-    return list({recipe.text: recipe for recipe in usable}.values())
+def tactic(text: str, cost: float, when: Condition = bool, needs: str = "") -> Method[Situation]:
+    """A method that is one fixed text."""
+    name = text.replace("\n", "; ")
+    return Method(name, cost, lambda _: [plain(text)], when, (needs,) if needs else ())
 
 
-def _is_provided(text: str, at: Situation) -> bool:
-    """Core tactics can be missing too, in a file that starts with `prelude`."""
-    return all(name in at.tactics or name not in text for name in ("grind", "omega", "exact?"))
+def imported(text: str, cost: float) -> Method[Situation]:
+    """A tactic that a file has only if it imports it."""
+    return tactic(text, cost, needs=text.split()[0])
 
 
-def _on_all_goals(recipe: Recipe) -> Recipe:
-    def write(parts: tuple[str, ...]) -> str:
-        text = recipe.write(parts)
-        return "all_goals" + ("\n" + text).replace("\n", "\n  " if "\n" in text else " ")
-
-    return replace(recipe, write=lambda parts: write(tuple(parts)))
+def unfolding(template: str, cost: float, when: Condition = bool) -> Method[Situation]:
+    """A tactic that gets the goal's definitions at `[…]`."""
+    name = template.replace("…", "definitions")
+    return Method(name, cost, lambda goal: [citing(template, goal.definitions)], when)
 
 
-def closers(at: Situation, effort: Effort) -> list[str]:
+def then_closers(opening: str, cost: float, when: Condition) -> Method[Situation]:
+    """A tactic, and the quick closers on each goal that it leaves."""
+    return Method(opening, cost, lambda g: [on_each_case(f"{opening} <;>", _closers(g))], when)
+
+
+def asking(recipes: Callable[[Situation], Awaitable[Iterable[Recipe]]]) -> Offers[Situation]:
+    """For recipes that take questions to Lean."""
+    return lambda goal: [Inquiry(partial(recipes, goal))]
+
+
+def with_library(recipes: Callable[[Situation, Library], Iterable[Recipe]]) -> Offers[Situation]:
+    async def ask(goal: Situation) -> Iterable[Recipe]:
+        return recipes(goal, await goal.library())
+
+    return asking(ask)
+
+
+def _have(goal: Situation, *tactics: str) -> list[str]:
+    return [tactic for tactic in tactics if tactic in goal.tactics]
+
+
+def _closers(goal: Situation) -> list[str]:
     """For goals of which each may need another."""
-    simp, grind = listing("simp_all", at.unfoldable), listing("grind", at.unfoldable)
-    found = [
-        "omega",
-        f"{simp} <;> omega",
-        *(t for t in ("linarith", "ring") if t in at.tactics),
-        grind,
-    ]
-    if effort is not Effort.QUICK:
-        found += ["decide", "rfl", f"{simp} <;> {grind}"]
-        found += [t for t in ("nlinarith", "positivity", "aesop") if t in at.tactics]
-    return found
+    simp, grind = listing("simp_all", goal.definitions), listing("grind", goal.definitions)
+    return ["omega", f"{simp} <;> omega", *_have(goal, "linarith", "ring"), grind]
 
 
-def _paper(at: Situation) -> Iterator[Recipe]:
-    parts = [part for part in _PAPER_COMBINATION if part.split()[0] in at.tactics]
-    combination = "\n".join(f"try {part}" for part in parts)
-    for text in ("aesop" if "aesop" in at.tactics else "", "omega", combination):
-        if text:
-            yield plain(text, _PAPER_SECONDS)
+def _several_goals(goal: Situation) -> bool:
+    return sum(goal.profile.goals) > 1
 
 
-def _quick(at: Situation) -> Iterator[Recipe]:
-    definitions = at.unfoldable
-    yield plain("omega")
-    if at.goal.head in ("Eq", "Iff", "HEq"):
-        yield plain("rfl", 0.5)
-    if not any(x.in_target for x in at.goal.locals):
-        yield plain("decide")
-    yield plain("simp")
-    yield plain("simp_all")
-    for tactic in ("norm_num", "ring", "linarith", "positivity"):
-        if tactic in at.tactics:
-            yield plain(tactic, 2)
-    if definitions:
-        yield citing("simp […]", definitions)
-        yield citing("simp_all […]", definitions)
-        yield citing("simp_all […] <;> omega", definitions)
-    yield citing("grind […]", definitions, 2)
-    if at.cited:
-        yield citing("simp_all […] <;> omega", [*definitions, *at.cited])
-        yield citing("grind […]", [*definitions, *at.cited], 2)
-    if at.premises:
-        yield citing("grind […]", [*definitions, *at.premises[:4]], 2)
-    if "aesop" in at.tactics:
-        yield plain("aesop", 2)
+def _has_definitions(goal: Situation) -> bool:
+    return bool(goal.definitions)
 
 
-async def _structural(at: Situation) -> AsyncIterator[Recipe]:
-    definitions = at.unfoldable
-    if definitions:
-        yield plain("grind", 2)
-    if at.goal.predicates:
-        yield citing("grind […]", [*definitions, *at.goal.predicates, *at.premises[:4]], 2)
-    yield citing("simp_all […] <;> grind", definitions, 3)
-    yield plain("simp +arith <;> omega", 2)
-    if any(call.recursive for call in at.goal.calls):
-        for split in islice(splits.openings(at), 2):
-            opening = "\n".join([*at.opening, f"{split} <;>"])
-            yield on_each_case(opening, closers(at, Effort.QUICK), 2)
-    if "nlinarith" in at.tactics:
-        yield plain("nlinarith", 5)
-    if "field_simp" in at.tactics:
-        yield plain("field_simp", 3)
-        yield plain("field_simp\nring", 3)
-    if "ring_nf" in at.tactics:
-        yield on_each_case("ring_nf at * <;>", ["omega", "simp_all", *_have(at, "linarith")], 3)
-    for tactic in _have(at, "tauto", "gcongr"):
-        yield plain(tactic, 3)
-    if not any(x.in_target for x in at.goal.locals):
-        yield plain("decide +kernel", 3)
-    async for recipe in arithmetic.recipes(at):
-        yield recipe
-    for name in definitions[:2]:
-        yield on_each_case(f"unfold {name} <;> (repeat' split) <;>", closers(at, Effort.QUICK), 3)
-    for call in [call for call in at.goal.calls if call.two_cases and "✝" not in call.text][:2]:
-        opening = "\n".join([*at.opening, f"cases _ : {call.text} <;>"])
-        yield citing(f"{opening} grind […]", [*definitions, *at.premises[:4]], 2)
-        yield plain(f"{opening} grind", 2)
-    for name in at.cited[:4]:
-        yield citing("grind […]", [*definitions, name], 1)
-        yield on_each_case(f"apply {name} <;>", _SIDE_CONDITIONS, 1)
-    if at.premises:
-        yield citing("simp […]", at.premises[:8], 2)
-        yield citing("simp_all […]", [*definitions, *at.premises[:4]], 2)
-    for name in at.premises[:8]:
-        yield citing("grind […]", [name], 1)
-        yield on_each_case(f"apply {name} <;>", _SIDE_CONDITIONS, 1)
-    if at.goal.head == "Eq":
-        yield on_each_case("ext <;>", closers(at, Effort.QUICK), 3)
-        yield on_each_case("congr 1 <;>", closers(at, Effort.QUICK), 2)
-    if at.goal.head in ("And", "Iff") or at.goal.witness:
-        yield on_each_case("constructor <;>", closers(at, Effort.QUICK), 3)
+def _head_is(*heads: str) -> Condition:
+    return lambda goal: goal.profile.head in heads
 
 
-def _by_library(at: Situation, library: Library) -> Iterator[Recipe]:
-    own, theorems = at.unfoldable, library.theorems
-    every = [*own, *library.definitions]
+@method("the paper's combination", 10)
+def paper_combination(goal: Situation) -> Iterator[Recipe]:
+    if parts := [part for part in _PAPER_COMBINATION if part.split()[0] in goal.tactics]:
+        yield plain("\n".join(f"try {part}" for part in parts))
+
+
+@method("each goal", 3, when=_several_goals)
+def each_goal(goal: Situation) -> Iterator[Recipe]:
+    yield on_each_case("all_goals", _closers(goal))
+
+
+@method("cited lemmas, simp_all", 1, when=lambda goal: goal.cited)
+def cited_simp(goal: Situation) -> Iterator[Recipe]:
+    yield citing("simp_all […] <;> omega", [*goal.definitions, *goal.cited])
+
+
+@method("cited lemmas, grind", 2, when=lambda goal: goal.cited)
+def cited_grind(goal: Situation) -> Iterator[Recipe]:
+    yield citing("grind […]", [*goal.definitions, *goal.cited])
+
+
+@method("premises, grind", 2, when=lambda goal: goal.premises)
+def premises_grind(goal: Situation) -> Iterator[Recipe]:
+    yield citing("grind […]", [*goal.definitions, *goal.premises[:4]])
+
+
+@method("each goal", 10, when=_several_goals)
+def each_goal_patiently(goal: Situation) -> Iterator[Recipe]:
+    simp, grind = listing("simp_all", goal.definitions), listing("grind", goal.definitions)
+    slower = ["decide", "rfl", f"{simp} <;> {grind}"]
+    slower += _have(goal, "nlinarith", "positivity", "aesop")
+    yield on_each_case("all_goals", [*_closers(goal), *slower])
+
+
+@method("predicates, grind", 2, when=lambda goal: goal.profile.predicates)
+def predicates_grind(goal: Situation) -> Iterator[Recipe]:
+    yield citing("grind […]", [*goal.definitions, *goal.profile.predicates, *goal.premises[:4]])
+
+
+@method("induction", 2, when=lambda goal: any(call.recursive for call in goal.profile.calls))
+def induction(goal: Situation) -> Iterator[Recipe]:
+    for split in islice(splits.openings(goal), 2):
+        yield on_each_case("\n".join([*goal.opening, f"{split} <;>"]), _closers(goal))
+
+
+@method("ring_nf", 3, needs=("ring_nf",))
+def ring_nf(goal: Situation) -> Iterator[Recipe]:
+    yield on_each_case("ring_nf at * <;>", ["omega", "simp_all", *_have(goal, "linarith")])
+
+
+@method("laws of powers", 2, when=lambda g: any(not e.isdigit() for _, e in g.profile.powers))
+def power_laws(goal: Situation) -> Iterator[Recipe]:
+    yield citing("simp only […] at * <;> omega", _POWER_LAWS)
+
+
+@method("unfold and split", 3)
+def unfold_and_split(goal: Situation) -> Iterator[Recipe]:
+    for name in goal.definitions[:2]:
+        yield on_each_case(f"unfold {name} <;> (repeat' split) <;>", _closers(goal))
+
+
+@method("cases on a call", 2)
+def cases_on_call(goal: Situation) -> Iterator[Recipe]:
+    calls = [call for call in goal.profile.calls if call.two_cases and "✝" not in call.text]
+    for call in calls[:2]:
+        opening = "\n".join([*goal.opening, f"cases _ : {call.text} <;>"])
+        yield citing(f"{opening} grind […]", [*goal.definitions, *goal.premises[:4]])
+        yield plain(f"{opening} grind")
+
+
+@method("each cited lemma", 1)
+def each_cited(goal: Situation) -> Iterator[Recipe]:
+    for name in goal.cited[:4]:
+        yield citing("grind […]", [*goal.definitions, name])
+        yield on_each_case(f"apply {name} <;>", _SIDE_CONDITIONS)
+
+
+@method("premises, simp", 2, when=lambda goal: goal.premises)
+def premises_simp(goal: Situation) -> Iterator[Recipe]:
+    yield citing("simp […]", goal.premises[:8])
+    yield citing("simp_all […]", [*goal.definitions, *goal.premises[:4]])
+
+
+@method("each premise", 1)
+def each_premise(goal: Situation) -> Iterator[Recipe]:
+    for name in goal.premises[:8]:
+        yield citing("grind […]", [name])
+        yield on_each_case(f"apply {name} <;>", _SIDE_CONDITIONS)
+
+
+@method("each library definition", 1)
+@with_library
+def each_library_definition(goal: Situation, library: Library) -> Iterator[Recipe]:
     for name in library.definitions:
-        yield citing("simp_all […] <;> grind", [*own, name])
-        yield citing("grind […]", [*own, name])
+        yield citing("simp_all […] <;> grind", [*goal.definitions, name])
+        yield citing("grind […]", [*goal.definitions, name])
+
+
+@method("library theorems", 2)
+@with_library
+def library_theorems(goal: Situation, library: Library) -> Iterator[Recipe]:
     for count in (4, 16):
-        yield citing("simp_all […] <;> grind", [*own, *theorems[:count]])
-        yield citing("grind […]", [*own, *theorems[:count], *at.premises[:2]], 2)
-    structures = [x for x in at.variables if x.constructors == 1 and x.in_target][:3]
-    if structures:
-        opening = "\n".join([*at.opening, *(f"cases {x.name}" for x in structures)])
-        yield citing(f"{opening}\nsimp_all […] <;> grind", every)
-    yield citing("simp_all […] <;> grind […]", [*every, *at.premises[:2]], 2)
-    for name in theorems[:10]:
-        yield citing("simp_all […] <;> grind", [*own, name], 0.5)
-        yield citing("grind […]", [*own, name], 0.5)
-    for name in at.premises[:6] if own else ():
-        yield citing("grind […]", [*own, name])
+        lemmas = [*goal.definitions, *library.theorems[:count]]
+        yield citing("simp_all […] <;> grind", lemmas, limit=1)
+        yield citing("grind […]", [*lemmas, *goal.premises[:2]])
 
 
-def _deep(at: Situation, library: Library) -> Iterator[Recipe]:
-    definitions = at.unfoldable
-    if max(at.goal.goals) == 1:
-        yield plain("exact?", 30)
-    yield from _by_library(at, library)
-    yield citing(
-        "grind (splits := 30) (ematch := 12) (gen := 12) […]", [*definitions, *at.cited], 10
-    )
-    if at.premises:
-        yield citing("grind […]", [*definitions, *at.premises[:12]], 10)
-    yield citing("simp_all +decide […]", definitions, 10)
-    if "aesop" in at.tactics:
-        yield plain(
-            f"aesop (add norm simp [{', '.join(definitions)}])" if definitions else "aesop", 15
-        )
-    if "nlinarith" in at.tactics:
-        yield citing("nlinarith […]", arithmetic.squares(at), 15)
-    if "native_decide" in at.tactics:
-        yield plain("native_decide", 20)
+@method("library definitions", 2)
+@with_library
+def library_definitions(goal: Situation, library: Library) -> Iterator[Recipe]:
+    every = [*goal.definitions, *library.definitions]
+    if structures := [x for x in goal.variables if x.constructors == 1 and x.in_target][:3]:
+        opening = "\n".join([*goal.opening, *(f"cases {x.name}" for x in structures)])
+        yield citing(f"{opening}\nsimp_all […] <;> grind", every, limit=1)
+    yield citing("simp_all […] <;> grind […]", [*every, *goal.premises[:2]])
 
 
-def _have(at: Situation, *tactics: str) -> list[str]:
-    return [tactic for tactic in tactics if tactic in at.tactics]
+@method("each library theorem", 0.5)
+@with_library
+def each_library_theorem(goal: Situation, library: Library) -> Iterator[Recipe]:
+    for name in library.theorems[:10]:
+        yield citing("simp_all […] <;> grind", [*goal.definitions, name])
+        yield citing("grind […]", [*goal.definitions, name])
+
+
+@method("each premise, unfolded", 1, when=_has_definitions)
+def each_premise_unfolded(goal: Situation) -> Iterator[Recipe]:
+    for name in goal.premises[:6]:
+        yield citing("grind […]", [*goal.definitions, name])
+
+
+@method("grind, with wider limits", 10)
+def wide_grind(goal: Situation) -> Iterator[Recipe]:
+    template = "grind (splits := 30) (ematch := 12) (gen := 12) […]"
+    yield citing(template, [*goal.definitions, *goal.cited])
+
+
+@method("premises, grind", 10, when=lambda goal: goal.premises)
+def many_premises_grind(goal: Situation) -> Iterator[Recipe]:
+    yield citing("grind […]", [*goal.definitions, *goal.premises[:12]])
+
+
+@method("aesop", 15, needs=("aesop",))
+def aesop_unfolding(goal: Situation) -> Iterator[Recipe]:
+    names = ", ".join(goal.definitions)
+    yield plain(f"aesop (add norm simp [{names}])" if names else "aesop")
+
+
+@method("nlinarith [squares]", 15, needs=("nlinarith",))
+def nlinarith_squares(goal: Situation) -> Iterator[Recipe]:
+    yield citing("nlinarith […]", arithmetic.square_hints(goal))
+
+
+def _may_be_finite(goal: Situation) -> object:
+    return goal.is_non_linear or goal.profile.moduli or goal.profile.calls or goal.definitions
+
+
+ROUNDS: Mapping[Effort, Round[Situation]] = {
+    Effort.PAPER: [imported("aesop", 10), tactic("omega", 10), paper_combination],
+    Effort.QUICK: [
+        tactic("omega", 1),
+        tactic("rfl", 0.5, when=_head_is("Eq", "Iff", "HEq")),
+        tactic("decide", 1, when=lambda goal: goal.is_closed),
+        tactic("simp", 1),
+        each_goal,
+        tactic("simp_all", 1),
+        imported("norm_num", 2),
+        imported("ring", 2),
+        imported("linarith", 2),
+        imported("positivity", 2),
+        unfolding("simp […]", 1, when=_has_definitions),
+        unfolding("simp_all […]", 1, when=_has_definitions),
+        unfolding("simp_all […] <;> omega", 1, when=_has_definitions),
+        unfolding("grind […]", 2),
+        cited_simp,
+        cited_grind,
+        premises_grind,
+        imported("aesop", 2),
+    ],
+    Effort.STRUCTURAL: [
+        each_goal_patiently,
+        tactic("grind", 2, when=_has_definitions),
+        predicates_grind,
+        unfolding("simp_all […] <;> grind", 3),
+        tactic("simp +arith <;> omega", 2),
+        induction,
+        imported("nlinarith", 5),
+        imported("field_simp", 3),
+        imported("field_simp\nring", 3),
+        ring_nf,
+        imported("tauto", 3),
+        imported("gcongr", 3),
+        tactic("decide +kernel", 3, when=lambda goal: goal.is_closed),
+        power_laws,
+        Method(
+            "monotonicity",
+            2,
+            asking(arithmetic.by_monotonicity),
+            when=lambda goal: goal.is_non_linear and goal.profile.inequalities,
+        ),
+        Method("cycles of powers", 4, finite.by_cycles, when=lambda goal: goal.is_non_linear),
+        Method("residues", 6, finite.by_residues, when=lambda goal: goal.is_non_linear),
+        Method("products", 3, asking(arithmetic.by_products), when=lambda g: g.is_non_linear),
+        Method("squares", 3, arithmetic.by_squares, when=lambda goal: goal.is_non_linear),
+        Method("each value", 8, asking(finite.by_values), when=_may_be_finite),
+        Method("witnesses", 3, arithmetic.by_witnesses, when=lambda goal: goal.profile.witness),
+        unfold_and_split,
+        cases_on_call,
+        each_cited,
+        premises_simp,
+        each_premise,
+        then_closers("ext", 3, when=_head_is("Eq")),
+        then_closers("congr 1", 2, when=_head_is("Eq")),
+        then_closers(
+            "constructor", 3, when=lambda g: g.profile.head in ("And", "Iff") or g.profile.witness
+        ),
+    ],
+    Effort.DEEP: [
+        tactic("exact?", 30, when=lambda goal: max(goal.profile.goals) == 1),
+        each_library_definition,
+        library_theorems,
+        library_definitions,
+        each_library_theorem,
+        each_premise_unfolded,
+        wide_grind,
+        many_premises_grind,
+        unfolding("simp_all +decide […]", 10),
+        aesop_unfolding,
+        nlinarith_squares,
+        imported("native_decide", 20),
+    ],
+}

@@ -1,6 +1,7 @@
 """The forms of tactic that the hammer offers."""
 
 from collections.abc import Sequence
+from math import inf
 
 from agent.provers.recipe import Recipe
 
@@ -21,7 +22,7 @@ def listing(tactic: str, lemmas: Sequence[str]) -> str:
     return f"{tactic} [{', '.join(dict.fromkeys(lemmas))}]" if lemmas else tactic
 
 
-def citing(template: str, lemmas: Sequence[str], limit: float = 1) -> Recipe:
+def citing(template: str, lemmas: Sequence[str], limit: float = inf) -> Recipe:
     """Each `[…]` in the template takes the lemmas."""
 
     def write(kept: Sequence[str]) -> str:
@@ -30,11 +31,11 @@ def citing(template: str, lemmas: Sequence[str], limit: float = 1) -> Recipe:
     return Recipe(write, tuple(dict.fromkeys(lemmas)), limit)
 
 
-def after_facts(opening: Sequence[str], facts: Sequence[str], closer: str, limit: float) -> Recipe:
-    return Recipe(lambda kept: "\n".join([*opening, *kept, closer]), tuple(facts), limit)
+def after_facts(opening: Sequence[str], facts: Sequence[str], closer: str) -> Recipe:
+    return Recipe(lambda kept: "\n".join([*opening, *kept, closer]), tuple(facts))
 
 
-def on_each_case(opening: str, closers: Sequence[str], limit: float) -> Recipe:
+def on_each_case(opening: str, closers: Sequence[str]) -> Recipe:
     """The first closer that works. `opening` ends with a combinator, or with a new line."""
     opening += " " * bool(opening.rpartition("\n")[2])
 
@@ -44,7 +45,7 @@ def on_each_case(opening: str, closers: Sequence[str], limit: float) -> Recipe:
             return f"{opening}({only})" if ";" in only.replace("<;>", "") else f"{opening}{only}"
         return f"{opening}first | {' | '.join([*map(_closing, kept[:-1]), kept[-1]])}"
 
-    return Recipe(write, tuple(closers), limit)
+    return Recipe(write, tuple(closers))
 
 
 def _closing(tactic: str) -> str:

@@ -7,13 +7,6 @@ from dataclasses import dataclass
 from agent.provers.lean.process.replies import Library, Local, Profile, Resolved
 from agent.provers.lean.syntax.lexer import NAME, masked
 
-OPTIONAL_TACTICS = (
-    *("aesop", "norm_num", "linarith", "nlinarith", "ring", "ring_nf", "field_simp", "positivity"),
-    *("tauto", "gcongr", "grind", "omega", "exact?", "decide +kernel", "native_decide"),
-    *("by_contra h", "push_neg", "split_ifs", "use 0", "interval_cases x", "simp_rw []"),
-)
-"""Those that depend on the imports. Each is a text that parses where the tactic exists."""
-
 _MAX_NAMES = 16
 
 
@@ -31,8 +24,9 @@ class Probe:
 
 @dataclass(frozen=True)
 class Situation:
-    goal: Profile
+    profile: Profile
     tactics: frozenset[str]
+    """Those of the optional ones that this release and these imports have."""
     premises: tuple[str, ...]
     """The file's own theorems that a proof may use, best first."""
     named: tuple[Resolved, ...]
@@ -43,12 +37,33 @@ class Situation:
 
     @property
     def opening(self) -> list[str]:
-        """What gives the variables and facts the names that `goal` has for them."""
-        return [f"intro {' '.join(self.goal.introduced)}"] if self.goal.introduced else []
+        """What gives the variables and facts the names that `profile` has for them."""
+        return [f"intro {' '.join(self.profile.introduced)}"] if self.profile.introduced else []
+
+    @property
+    def denial(self) -> list[str]:
+        """The opening, and then the step that makes a fact of the goal's negation."""
+        return [*self.opening, *["false_or_by_contra"] * (self.profile.target != "False")]
+
+    @property
+    def is_closed(self) -> bool:
+        """No variable stands in the conclusion."""
+        return not any(x.in_target for x in self.profile.locals)
+
+    @property
+    def is_non_linear(self) -> bool:
+        return bool(self.profile.products or self.profile.powers)
+
+    @property
+    def factors(self) -> list[str]:
+        """The variables that stand in a product or under a power."""
+        products, powers = self.profile.products, self.profile.powers
+        terms = " ".join([*(f"{a} {b}" for a, b in products), *(base for base, _ in powers)])
+        return [x.name for x in self.variables if x.name and mentions(terms, x.name)]
 
     @property
     def variables(self) -> list[Local]:
-        return [x for x in self.goal.locals if x.name and not x.is_fact]
+        return [x for x in self.profile.locals if x.name and not x.is_fact]
 
     @property
     def numbers(self) -> list[Local]:
@@ -56,7 +71,7 @@ class Situation:
 
     @property
     def facts(self) -> list[Local]:
-        return [x for x in self.goal.locals if x.is_fact]
+        return [x for x in self.profile.locals if x.is_fact]
 
     @property
     def cited(self) -> list[str]:
@@ -65,8 +80,8 @@ class Situation:
         return found + [r.nearest[0] for r in self.named if r.nearest]
 
     @property
-    def unfoldable(self) -> list[str]:
-        return list(self.goal.definitions)
+    def definitions(self) -> list[str]:
+        return list(self.profile.definitions)
 
 
 def names_in(text: str) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agent.provers.lean.automation.situation import Situation, mentions
+from agent.provers.lean.automation.tactics import fitted
 from agent.provers.lean.process.replies import Local
 
 _MAX_SPLITS = 6
@@ -11,16 +12,16 @@ _MAX_CASES = 24
 _NOT_WORTH_CASES = {"Eq", "HEq", "Int", "Nat.le", "LE.le", "LT.lt", "String", "Char", "Real", "Rat"}
 
 
-async def splits(at: Situation) -> list[str]:
+async def splits(goal: Situation) -> list[str]:
     """Each case has its own bullet, so that each is hammered with its own names and facts."""
-    if len(set(at.goal.goals)) > 1:
+    if len(set(goal.profile.goals)) > 1:
         return []
-    if (goals := at.goal.goals[0]) > 1:
+    if (goals := goal.profile.goals[0]) > 1:
         return ["\n".join(["· sorry"] * goals)]
     drafts = []
-    for tactic in dict.fromkeys(openings(at)):
-        split = "\n".join([*at.opening, tactic])
-        after = await at.probe.after(split)
+    for tactic in dict.fromkeys(openings(goal)):
+        split = "\n".join([*goal.opening, tactic])
+        after = await goal.probe.after(split)
         if after and len(set(after.goals)) == 1 and (cases := after.goals[0]) <= _MAX_CASES:
             drafts.append("\n".join([split, *(["sorry"] if cases == 1 else ["· sorry"] * cases)]))
         if len(drafts) == _MAX_SPLITS:
@@ -28,35 +29,39 @@ async def splits(at: Situation) -> list[str]:
     return drafts
 
 
-def openings(at: Situation) -> Iterator[str]:
-    goal = at.goal
-    calls = [call for call in goal.calls if "✝" not in call.text]
+def openings(goal: Situation) -> Iterator[str]:
+    return filter(None, (fitted(opening, goal.tactics) for opening in _openings(goal)))
+
+
+def _openings(goal: Situation) -> Iterator[str]:
+    profile = goal.profile
+    calls = [call for call in profile.calls if "✝" not in call.text]
     arguments = " ".join(call.text for call in calls if call.recursive)
     predicates = [
-        x for x in at.facts if x.name and x.constructors and x.head not in _NOT_WORTH_CASES
+        x for x in goal.facts if x.name and x.constructors and x.head not in _NOT_WORTH_CASES
     ]
     inductive = sorted(
-        (x for x in at.variables if x.recursive),
+        (x for x in goal.variables if x.recursive),
         key=lambda x: (not mentions(arguments, str(x.name)), not x.in_target, x.head == "Nat"),
     )
     for fact in predicates:
         if fact.recursive and not fact.fixed_indices:
-            yield f"induction {fact.name}{_generalizing(at, fact, spare=fact.type)}"
+            yield f"induction {fact.name}{_generalizing(goal, fact, spare=fact.type)}"
     for call in [call for call in calls if call.recursive][:1]:
         yield f"fun_induction {call.text}"
-    for fact in at.facts:
+    for fact in goal.facts:
         # From a base case other than 0, which is what Mathlib's `Nat.le_induction` is for.
         if fact.name and (
             bound := re.fullmatch(r"([1-9]\d*) ≤ (\w+)|(\w+) ≥ ([1-9]\d*)", fact.type)
         ):
             name, base = bound[2] or bound[3], bound[1] or bound[4]
-            if mentions(arguments, name) or any(mentions(e, name) for _, e in goal.powers):
+            if mentions(arguments, name) or any(mentions(e, name) for _, e in profile.powers):
                 yield (
                     f"obtain ⟨k, rfl⟩ : ∃ k, {name} = k + {base} := ⟨{name} - {base}, by omega⟩\n"
                     f"clear {fact.name}\ninduction k"
                 )
     for x in inductive[:2]:
-        yield f"induction {x.name}{_generalizing(at, x)}"
+        yield f"induction {x.name}{_generalizing(goal, x)}"
     for call in [call for call in calls if call.recursive][1:3]:
         yield f"fun_induction {call.text}"
     for fact in predicates:
@@ -65,11 +70,11 @@ def openings(at: Situation) -> Iterator[str]:
                 f"generalize index_eq : {fact.fixed_indices[0]} = index at {fact.name}\n"
                 f"induction {fact.name}"
             )
-    if goal.head in ("And", "Iff"):
+    if profile.head in ("And", "Iff"):
         yield "constructor"
-    if " if " in f" {goal.target}" or "match " in goal.target:
+    if " if " in f" {profile.target}" or "match " in profile.target:
         yield "split"
-    for x in at.variables:
+    for x in goal.variables:
         if x.constructors and not x.recursive and x.head not in _NOT_WORTH_CASES and x.in_target:
             yield f"cases {x.name}"
     for fact in predicates:
@@ -82,11 +87,11 @@ def openings(at: Situation) -> Iterator[str]:
         yield f"induction {x.name}"
 
 
-def _generalizing(at: Situation, subject: Local, spare: str = "") -> str:
+def _generalizing(goal: Situation, subject: Local, spare: str = "") -> str:
     """The other variables that vary in the goal. An induction hypothesis is stronger with them."""
     others = [
         str(x.name)
-        for x in at.variables
+        for x in goal.variables
         if x.name != subject.name
         and x.in_target
         and x.head not in ("", "∀")

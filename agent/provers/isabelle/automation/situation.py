@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from math import inf
 
+from agent.provers.isabelle.automation.inquirer import Inquirer
 from agent.provers.isabelle.automation.splits import Opening
-from agent.provers.isabelle.process.stepper import Survey
+from agent.provers.isabelle.process.stepper import Fitting, Survey
 from agent.provers.recipe import Recipe
 
 BRIEF = 0.3
@@ -27,47 +29,59 @@ def _call(method: str, **modifiers: Sequence[str]) -> str:
     return f"({method} {' '.join(words)})" if words else method
 
 
-class Prospect:
-    def __init__(self, survey: Survey, hinted: Sequence[str], without: Sequence[str]) -> None:
+class Situation:
+    def __init__(
+        self,
+        profile: Survey,
+        inquirer: Inquirer,
+        hinted: Sequence[str],
+        without: Sequence[str],
+        library: Fitting,
+        in_induction: bool,
+    ) -> None:
         """`hinted` are the facts that a failed step named, `without` those that are ruled out."""
-        self.survey, self.without = survey, without
-        self.text = " ".join(survey.goals)
-        local = {fact.partition("(")[0] for fact in survey.facts}
+        self.profile, self.inquirer, self.without = profile, inquirer, without
+        self.library, self.in_induction = library, in_induction
+        self.text = " ".join(profile.goals)
+        local = {fact.partition("(")[0] for fact in profile.facts}
         self.hinted = [
             fact
             for fact in hinted
             if fact not in without and not re.search(r"[._](induct|cases|exhaust|splits?)$", fact)
         ]
         self.lemmas = [fact for fact in self.hinted if fact not in local]
-        defined = [fact for fact in survey.facts if fact.endswith("_def")]
-        self.defs = [*defined, *(rule for rule in survey.near if rule.endswith("_def"))]
-        self.all_defs = [*defined, *(rule for rule in survey.rules if rule.endswith("_def"))]
-        self.intros = [rule for rule in survey.near if rule.endswith(".intros")]
-        self.premises = [fact for fact in survey.premises if fact not in without]
+        defined = [fact for fact in profile.facts if fact.endswith("_def")]
+        self.defs = [*defined, *(rule for rule in profile.near if rule.endswith("_def"))]
+        self.all_defs = [*defined, *(rule for rule in profile.rules if rule.endswith("_def"))]
+        self.intros = [rule for rule in profile.near if rule.endswith(".intros")]
+        self.premises = [fact for fact in profile.premises if fact not in without]
 
-        self.facts = survey.facts[:_MOST_FACTS]
-        self.ground = [fact for fact in self.facts if fact not in survey.general]
-        self.within = [fact for fact in self.ground if fact in survey.within]
-        self.calm = [fact for fact in self.facts if fact not in (*survey.looping, *defined)]
-        self.calm_ground = [fact for fact in self.ground if fact in self.calm]
-        self.conditions = [fact for fact in self.calm_ground if fact not in survey.equations]
+        self.facts = profile.facts[:_MOST_FACTS]
+        self.ground = [fact for fact in self.facts if fact not in profile.general]
+        self.within = [fact for fact in self.ground if fact in profile.within]
+        self.safe = [fact for fact in self.facts if fact not in (*profile.looping, *defined)]
+        """Those with which the simplifier ends."""
+        self.safe_ground = [fact for fact in self.ground if fact in self.safe]
+        self.conditions = [fact for fact in self.safe_ground if fact not in profile.equations]
         """They meet side conditions, and rewrite nothing."""
-        self.equalities = [fact for fact in survey.equations if fact not in survey.denials]
-        self.general = [fact for fact in self.calm if fact in survey.general]
-        self.instances = [fact for fact in survey.instances if "_def[" not in fact]
-        self.near = unique(self.instances[:_MOST_INSTANCES], self.calm_ground)
-        self.far = unique(survey.far_instances[:_MOST_INSTANCES], self.calm_ground)
+        self.equalities = [fact for fact in profile.equations if fact not in profile.denials]
+        self.general = [fact for fact in self.safe if fact in profile.general]
+        self.instances = [fact for fact in profile.instances if "_def[" not in fact]
+        self.instantiated = unique(self.instances[:_MOST_INSTANCES], self.safe_ground)
+        """Instances of the general facts at the goal's terms, and the safe ground facts."""
+        self.widely_instantiated = unique(profile.far_instances[:_MOST_INSTANCES], self.safe_ground)
+        """The same, at the terms of the other facts too."""
 
-        self.arithmetic = self.looks(r"[+*/^-]|\\<le>|(?<!\\)<|\b\d")
-        self.powers = ["power2_eq_square", "power3_eq_cube"] * self.looks(r"\^")
-        self.laws = [*self.powers, "field_simps" if self.looks("/|inverse") else "algebra_simps"]
+        self.arithmetic = self.mentions(r"[+*/^-]|\\<le>|(?<!\\)<|\b\d")
+        self.powers = ["power2_eq_square", "power3_eq_cube"] * self.mentions(r"\^")
+        self.laws = [*self.powers, "field_simps" if self.mentions("/|inverse") else "algebra_simps"]
 
     def allowed(self, facts: Sequence[str]) -> list[str]:
         return [fact for fact in facts if re.split(r"[\[(]", fact)[0] not in self.without]
 
-    def looks(self, pattern: str) -> bool:
+    def mentions(self, pattern: str) -> bool:
         """Whether the goal, or a fact that it may rest on, has this in it."""
-        return bool(re.search(pattern, f"{self.text} {' '.join(self.survey.statements)}"))
+        return bool(re.search(pattern, f"{self.text} {' '.join(self.profile.statements)}"))
 
     def by(
         self,
@@ -75,7 +89,7 @@ class Prospect:
         facts: Sequence[str] = (),
         simps: Sequence[str] = (),
         *,
-        limit: float = USUAL,
+        limit: float = inf,
         opening: Opening | None = None,
         unfolding: Sequence[str] = (),
         alone: bool = False,
@@ -93,7 +107,7 @@ class Prospect:
             lists = {key: [r for r in rs if r in kept] for key, rs in modifiers.items()}
             chain = " ".join(fact for fact in unique(facts) if fact in kept)
             intro = opening is not None and opening.method.startswith("(intro ")
-            many = not intro and (len(self.survey.goals) > 1 or opening is not None)
+            many = not intro and (len(self.profile.goals) > 1 or opening is not None)
             if method == "simp":
                 call = _call("simp_all" if many else "simp", add=rules, del_=self.without, **lists)
             elif method in ("auto", "force", "fastforce"):
@@ -106,7 +120,7 @@ class Prospect:
                 return f"using {chain} {steps}" if chain else steps
             if opening:
                 call = f"{opening.method[:-1]}; {call})" if intro else f"{opening.method} {call}"
-            if alone and self.survey.using:
+            if alone and self.profile.using:
                 return f"by (use {chain or 'nothing'} in \\<open>{call}\\<close>)"
             unfolded = " ".join(rule for rule in unfolding if rule in kept)
             clauses = {"using": chain, "unfolding": unfolded, "by": call}

@@ -1,0 +1,56 @@
+"""What a prover's folder offers before any prover runs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+
+from agent.provers.interface import Announce, Language, Prover
+from agent.provers.notation import Notation
+from agent.settings import Settings
+from agent.source import Source
+
+
+class BackEnd(ABC):
+    """Every command imports every back end, so each method imports what it needs when called."""
+
+    language: Language
+    notation: Notation
+    file_kind: str
+    """One of its files, as a message calls it: "a Lean file"."""
+    templates: Path
+    """A folder with `syntax.jinja` for prompts, `statement.jinja` for `agent.prove`, and a file
+    named `Lemma` with one hole, for `doctor`."""
+    build_files: frozenset[str] = frozenset()
+    """The names of files and folders in a project that hold none of the user's theorems."""
+
+    @abstractmethod
+    def start(self, settings: Settings, announce: Announce) -> AbstractAsyncContextManager[Prover]:
+        """Its prover, warm until the block ends."""
+
+    @abstractmethod
+    def find(self) -> Path:
+        """Its program, without installing anything. Raises `Unavailable`."""
+
+    @abstractmethod
+    async def install(self, announce: Announce) -> Path: ...
+
+    def imported_files(self, source: Source, among: frozenset[Path]) -> set[Path]:
+        """Those of some resolved paths that a file imports."""
+        return set()
+
+    async def rebuild_imports(
+        self, source: Source, stale: Collection[Path], announce: Announce
+    ) -> None:
+        """Let a file see what was written into its imports, if the prover reads them compiled."""
+        return
+
+    async def check_imports(
+        self,
+        source: Source,
+        used: Mapping[str, Path],
+        original: Mapping[str, Path],
+        announce: Announce,
+    ) -> list[str]:
+        """The reasons to refuse a file's compiled imports, given those of its original."""
+        return []

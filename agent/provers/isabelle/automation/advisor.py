@@ -1,0 +1,99 @@
+"""Asks Isabelle what automation needs to know of a goal, and says what to try there."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agent.provers.interface import Effort, Session, State, Target
+from agent.provers.isabelle.automation import mends, splits
+from agent.provers.isabelle.automation.inquirer import Inquirer
+from agent.provers.isabelle.automation.methods import COMPILER, ROUNDS
+from agent.provers.isabelle.automation.situation import Situation
+from agent.provers.isabelle.process.stepper import Fitting, Stepper, Survey
+from agent.provers.isabelle.syntax.proofs import Spell
+from agent.provers.methods import Candidate, candidates
+from agent.provers.outline import Block, Step
+from agent.provers.recipe import Recipe
+
+_MOST_PROFILES = 200
+
+
+class IsabelleAdvisor:
+    def __init__(
+        self,
+        session: Session,
+        stepper: Stepper,
+        targets: Sequence[Target],
+        spell: Spell,
+        trust_compiler: bool,
+    ) -> None:
+        self._session, self._stepper, self._targets, self._spell = session, stepper, targets, spell
+        self._available = [COMPILER] if trust_compiler else []
+        self._profiles: dict[State, Survey] = {}
+
+    async def candidates(
+        self, state: State, effort: Effort, hint: str, avoid: frozenset[str]
+    ) -> Sequence[Candidate]:
+        stepper = self._stepper
+        inquirer = Inquirer(self._session, stepper, self._spell, state)
+        if effort is Effort.PAPER:
+            goal = Situation(Survey(), inquirer, (), (), Fitting(), in_induction=False)
+        else:
+            hinted = await stepper.known_facts(state, _fact_like(hint)) if hint else []
+            names = [target.name for target in self._targets if target.id in avoid]
+            without = await stepper.known_facts(state, names) if names else []
+            profile = await self._profile(state)
+            library = await stepper.fitting(state) if effort is Effort.STRUCTURAL else Fitting()
+            induction = re.search(r"\bproof[\s(]*induct", self._session.proof_so_far(state))
+            goal = Situation(profile, inquirer, hinted, without, library, bool(induction))
+        return candidates(ROUNDS[effort], goal, self._available, self._spelled)
+
+    def _spelled(self, recipe: Recipe) -> Recipe:
+        return replace(recipe, write=lambda parts: self._spell(recipe.write(parts)))
+
+    async def _profile(self, state: State) -> Survey:
+        if state not in self._profiles:
+            if len(self._profiles) >= _MOST_PROFILES:
+                del self._profiles[next(iter(self._profiles))]
+            self._profiles[state] = await self._stepper.survey(state)
+        return self._profiles[state]
+
+    async def splits(self, state: State) -> Sequence[str]:
+        profile = await self._profile(state)
+        if (count := len(profile.goals)) > 1:
+            return ["apply -\n" * profile.joined + "subgoal sorry\n" * count + "done"]
+        drafts = []
+        for opening in list(splits.openings(profile))[:6]:
+            chain = splits.chain_for(profile, opening)
+            using = f"using {' '.join(chain)} " if chain else ""
+            if cases := await self._stepper.cases(state, f"{using}proof {opening.method}"):
+                drafts.append(splits.case_proof(chain, opening.method, cases))
+        return drafts
+
+    async def mends(self, state: State, step: Step, message: str) -> Sequence[Sequence[Step]]:
+        text = step.parts[0]
+        if step.refused:
+            return []
+        if undefined := mends.UNDEFINED_FACT.search(message):
+            near = mends.nearest_facts(undefined[1], await self._stepper.fact_names(state))
+            names = [*await self._stepper.known_facts(state, near), ""]
+            texts = [
+                mends.with_fact(text, self._spell(undefined[1]), self._spell(n)) for n in names
+            ]
+            return [[replace(step, parts=(new, *step.parts[1:]))] if new else [] for new in texts]
+        if step.slots:
+            heads = [new.removesuffix(" sorry") for new in mends.reshaped(text, message, True)]
+            return [[replace(step, parts=(head, ""))] for head in heads if head != text]
+        found = []
+        for new in mends.reshaped(text, message, False):
+            *claim, last = new.split(" sorry\n")
+            steps = [Step((head, ""), (Block(),)) for head in claim]
+            found.append([*steps, Step((last,), lead=step.lead)])
+        return found
+
+
+def _fact_like(hint: str) -> list[str]:
+    """The words of a failed step that may name facts: none from a term or a method's place."""
+    bare = re.sub(r'"[^"]*"|\[[^\]]*\]|\b(?:by|apply|proof|qed)\s*\(?\s*\w+', " ", hint)
+    words = re.findall(r"(?<![\w.'<^])[^\W\d][\w']*(?:\.[\w']+)*(?![\w']|!?:)", bare)
+    return [word for word in dict.fromkeys(words) if word not in ("this", "simp", "rule")][:12]

@@ -1,0 +1,49 @@
+"""The questions that a method may put to Isabelle about one goal before it writes a recipe."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import anyio
+
+from agent.provers.interface import Advanced, Session, State
+from agent.provers.isabelle.process.stepper import Fitting, Stepper, Survey
+from agent.provers.isabelle.syntax.proofs import Spell
+from agent.provers.outline import Step
+
+REPLAY_SECONDS = 10
+_SUGGESTION = re.compile(r"Try this: (.*?)(?: \([^()]*s(?:, timed out)?\))?$", re.DOTALL)
+_MOST_SUBGOALS = 8
+
+
+@dataclass(frozen=True)
+class Inquirer:
+    session: Session
+    stepper: Stepper
+    spell: Spell
+    state: State
+
+    async def left_by(self, text: str, limit: float) -> tuple[Survey, Fitting] | None:
+        """What is known of the goals that a step leaves, if it runs."""
+        left = await self.session.step(self.state, Step((self.spell(text),)), limit)
+        if not isinstance(left, Advanced):
+            return None
+        return await self.stepper.survey(left.state), await self.stepper.fitting(left.state)
+
+    async def sledgehammer(self, limit: float, without: Sequence[str]) -> str | None:
+        """A proof. Sledgehammer sees one subgoal at a time, and not all its suggestions run."""
+        state, deadline, found = self.state, anyio.current_time() + limit, list[str]()
+        while len(found) < _MOST_SUBGOALS and (left := deadline - anyio.current_time()) >= 1:
+            for message in await self.stepper.sledgehammer(state, left, without):
+                if suggestion := _SUGGESTION.search(message.strip()):
+                    text = self.spell(" ".join(suggestion[1].split()))
+                    outcome = await self.session.step(state, Step((text,)), REPLAY_SECONDS)
+                    if isinstance(outcome, Advanced):
+                        break
+            else:
+                break
+            found.append(text)
+            state = outcome.state
+            if state.done:
+                return "\n".join(found)
+        return None

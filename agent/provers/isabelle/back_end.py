@@ -1,0 +1,38 @@
+"""Isabelle's entry in the registry."""
+
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+
+from agent.provers.back_end import BackEnd
+from agent.provers.interface import Announce, Prover
+from agent.provers.isabelle.syntax.language import LANGUAGE
+from agent.provers.isabelle.syntax.notation import IsabelleNotation
+from agent.settings import Settings
+from agent.source import Source
+
+
+class IsabelleBackEnd(BackEnd):
+    language = LANGUAGE
+    notation = IsabelleNotation()
+    file_kind = "an Isabelle theory"
+    templates = Path(__file__).with_name("templates")
+
+    def start(self, settings: Settings, announce: Announce) -> AbstractAsyncContextManager[Prover]:
+        from agent.provers.isabelle.prover import start_isabelle
+
+        return start_isabelle(settings, announce)
+
+    def find(self) -> Path:
+        from agent.provers.isabelle.setup.installation import find_program
+
+        return find_program()
+
+    async def install(self, announce: Announce) -> Path:
+        from agent.provers.isabelle.setup.install import install
+
+        return await install(announce)
+
+    def imported_files(self, source: Source, among: frozenset[Path]) -> set[Path]:
+        from agent.provers.isabelle.setup import dependencies
+
+        return dependencies.imported_files(source, among)

@@ -1,0 +1,66 @@
+"""Runs steps in an open theory, and gives their outcomes as the search's values."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from agent.provers.interface import Advanced, Failed, Goal, Outcome, State
+from agent.provers.isabelle.process.stepper import HOLE_ORACLE, Ran, Stepper
+from agent.provers.isabelle.syntax.proofs import Spell
+from agent.provers.outline import Step
+
+_CLOSES = re.compile(r"(?:^|\s)(?:by\b|qed\b|done\b|\.\.?$)")
+
+
+class IsabelleSession:
+    def __init__(
+        self, stepper: Stepper, owners: Mapping[str, str], sites: Collection[State], spell: Spell
+    ) -> None:
+        """`owners` has the declaration of each hole's tag."""
+        self._stepper, self._owners, self._sites, self._spell = stepper, owners, sites, spell
+
+    async def step(self, state: State, step: Step, limit: float) -> Outcome:
+        text = step.parts[0]
+        if step.refused:
+            return Failed(step.refused)
+        if not step.slots:
+            return await self._run(state, text, limit)
+        slot = state.after(text, slot=0)
+        stated = await self._stepper.run(slot, limit)
+        if not isinstance(stated, Ran):
+            return stated
+        holed = await self._stepper.run(state.after(f"{text} sorry"), limit)
+        if not isinstance(holed, Ran):
+            return holed
+        return Advanced(state.after(f"{text} sorry", takes_hole=holed.backward), (slot,))
+
+    async def _run(self, state: State, text: str, limit: float) -> Outcome:
+        after = state.after(text)
+        ran = await self._stepper.run(after, limit)
+        if not isinstance(ran, Ran):
+            return ran
+        holes = [oracle.tag for oracle in ran.oracles or () if oracle.name == HOLE_ORACLE]
+        if after.id in holes:
+            return Failed("this skips the proof")
+        done = ran.oracles is not None and bool(_CLOSES.search(re.sub(r'"[^"]*"', '""', text)))
+        uses = frozenset(self._owners[tag] for tag in holes if tag in self._owners)
+        return Advanced(replace(after, done=done, takes_hole=ran.backward), uses=uses)
+
+    async def describe(self, state: State) -> Goal:
+        goal = await self._stepper.describe(state)
+        definitions = tuple(map(self._spell, goal.definitions))
+        return replace(goal, text=self._spell(goal.text), definitions=definitions)
+
+    async def refute(self, state: State, limit: float) -> str | None:
+        values = await self._stepper.refute(state, limit)
+        return values and self._spell(values)
+
+    def proof_so_far(self, state: State) -> str:
+        path = state.path()
+        first = max(index for index, step in enumerate(path) if step in self._sites)
+        lines, depth = [], 0
+        for step in path[first + 1 :]:
+            depth -= step.text.startswith(("qed", "next"))
+            lines.append("  " * depth + step.text)
+            depth += step.text.startswith(("proof", "next"))
+        return "\n".join(lines)

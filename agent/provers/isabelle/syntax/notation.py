@@ -1,0 +1,62 @@
+"""How problem sets write Isabelle."""
+
+import re
+
+from agent.provers.notation import STEM, STRING_END, Notation
+
+
+class IsabelleNotation(Notation):
+    whole_file_column = "isabelle_statement"
+    _hole = re.compile(r"(?:\bby\s+)?\b(?:sorry|oops)\b|\\<proof>")
+    _header_word = "theory"
+    _imports = re.compile(r"\bimports\b.*?\bbegin\b", re.DOTALL)
+    _cartouche = r"(?P<deeper>\\<open>|‹)|\\<close>|›"
+    _openers = {  # noqa: RUF012
+        "(*": r"(?P<deeper>\(\*)|\*\)",
+        "\\<open>": _cartouche,
+        "‹": _cartouche,
+        '"': STRING_END,
+    }
+    _command = re.compile(
+        r"^[ \t]*(?:lemmas?|theorem|corollary|proposition|definition|abbreviation|fun|function"
+        r"|termination|primrec|datatype|record|type_synonym|typedef|inductive|inductive_set|locale"
+        r"|context|class|instantiation|instance|interpretation|declare|notation|value|consts"
+        r"|axiomatization|text|(?:sub)*section|end)(?![\w'])",
+        re.MULTILINE,
+    )
+    _theorem = re.compile(
+        r"\s*(?:lemma|theorem|corollary|proposition)\b"
+        r"(?:\s+(?P<name>[\w'\\<>^]+)\s*(?:\[[^\]]*\]\s*)?:)?"
+    )
+
+    def likeness(self, header: str, statement: str) -> float:
+        theory = re.search(r"\btheory\s+\S+\s+imports\b", header)
+        quoted = re.search(r'(?::|\bshows|\blemma|\btheorem)\s*(?:"|‹|\\<open>)', statement)
+        return bool(theory or (quoted and ":=" not in statement))
+
+    def header_fault(self, header: str) -> str | None:
+        if re.search(r"\btheory\b.*\bbegin\b", header, re.DOTALL):
+            return None
+        return "it has no `header` of the form `theory … imports … begin`"
+
+    def _proof_start(self, code: str) -> int:
+        proof = re.search(
+            r"(?<![\w'])(?:proof|by|using|unfolding|apply|supply|including|sorry|oops|nitpick"
+            r"|quickcheck|sledgehammer)(?![\w'>])|\\<proof>|(?<!\S)\.\.?(?!\S)",
+            code,
+        )
+        return proof.start() if proof else len(code)
+
+    def with_answer(self, text: str) -> str:
+        answer = r'(_solution (?:\\<equiv>|≡|=) )undefined"\s*\(\*(.*?)\*\)'
+        return re.sub(answer, r'\1(\2)"', text, flags=re.DOTALL)
+
+    def draft(self, proof: str, stub: str) -> str:
+        return proof.strip()
+
+    def file(self, header: str, statement: str, proof: str | None) -> str:
+        code = self._code(header)
+        if name := re.search(r"\btheory(\s.*?)imports\b", code, re.DOTALL):
+            header = f"{header[: name.start(1)]} {STEM} {header[name.end(1) :]}"
+        opened = len(re.findall(r"\bbegin\b", code)) - len(re.findall(r"\bend\b", code))
+        return f"{header.rstrip()}\n\n{statement}\n{proof or '  sorry'}\n\n" + "end\n" * opened

@@ -1,0 +1,69 @@
+"""Outlines, renders and places the proofs of one theory."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from agent.provers.comments import keeping_comments
+from agent.provers.interface import Site, State
+from agent.provers.isabelle.syntax import outliner
+from agent.provers.isabelle.syntax.commands import HOLES, Command
+from agent.provers.isabelle.syntax.comments import enclosed
+from agent.provers.isabelle.syntax.fence import objection
+from agent.provers.outline import Block
+from agent.source import Edit
+
+Commands = Callable[[str], Awaitable[list[Command]]]
+"""Cuts text into commands, by the keywords that the theory has."""
+Spell = Callable[[str], str]
+"""Writes symbols as the theory does: raw, or by their names."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """One site, with the text around it."""
+
+    text: str
+    start: int
+    end: int
+    statement: str
+    abandoned: bool
+
+    async def draft(self, commands: Commands) -> Block | None:
+        """What the author wrote here. It is theirs, so it passes no fence."""
+        text = outliner.dedented(self.text[self.start : self.end], self._margin)
+        block = outliner.outline(text, await commands(text), None)
+        return block if block.steps else None
+
+    def edit(self, proof: str | None) -> Edit:
+        written = self.text[self.start : self.end]
+        if proof is None and (self.abandoned or written in HOLES):
+            return Edit(self.start, self.end, written)
+        text = outliner.indented(proof or "sorry", self._margin)
+        edit = Edit(self.start, self.end, text if written else f"\n{self._margin}{text}")
+        return edit if proof is None else keeping_comments(self.text, edit, enclosed)
+
+    @property
+    def _margin(self) -> str:
+        if self.start < self.end:
+            return outliner.margin_of(self.text, self.start, self.end)
+        return outliner.indentation([self.statement.partition("\n")[0]]) + "  "
+
+
+@dataclass(frozen=True)
+class IsabelleSyntax:
+    commands: Commands
+    spell: Spell
+    places: Mapping[State, Place]
+    trust_compiler: bool
+
+    async def outline(self, draft: str) -> Block:
+        text = self.spell(draft.strip().encode(errors="replace").decode())
+        fence = partial(objection, trust_compiler=self.trust_compiler)
+        return outliner.outline(text, await self.commands(text), fence)
+
+    def render(self, block: Block) -> str:
+        return outliner.render(block)
+
+    def place(self, site: Site, proof: str | None) -> Edit:
+        return self.places[site.state].edit(proof)

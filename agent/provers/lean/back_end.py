@@ -1,0 +1,63 @@
+"""Lean's entry in the registry."""
+
+from collections.abc import Collection, Mapping
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+
+from agent.errors import Unavailable
+from agent.provers.back_end import BackEnd
+from agent.provers.interface import Announce, Prover
+from agent.provers.lean.syntax.language import LANGUAGE
+from agent.provers.lean.syntax.notation import LeanNotation
+from agent.settings import Settings
+from agent.source import Source
+
+
+class LeanBackEnd(BackEnd):
+    language = LANGUAGE
+    notation = LeanNotation()
+    file_kind = "a Lean file"
+    templates = Path(__file__).with_name("templates")
+    build_files = frozenset({"lakefile.lean", "lake-packages"})
+
+    def start(self, settings: Settings, announce: Announce) -> AbstractAsyncContextManager[Prover]:
+        from agent.provers.lean.prover import start_lean
+
+        return start_lean(settings, announce)
+
+    def find(self) -> Path:
+        from agent.provers.lean.setup.toolchain import find_lean
+
+        if program := find_lean():
+            return program
+        raise Unavailable(
+            "Lean was not found. Put it on PATH, or run `python -m agent setup lean`."
+        )
+
+    async def install(self, announce: Announce) -> Path:
+        from agent.provers.lean.setup.install import install
+
+        return await install(announce)
+
+    def imported_files(self, source: Source, among: frozenset[Path]) -> set[Path]:
+        from agent.provers.lean.setup import dependencies
+
+        return dependencies.imported_files(source, among)
+
+    async def rebuild_imports(
+        self, source: Source, stale: Collection[Path], announce: Announce
+    ) -> None:
+        from agent.provers.lean.setup import dependencies
+
+        await dependencies.rebuild_imports(source, stale, announce)
+
+    async def check_imports(
+        self,
+        source: Source,
+        used: Mapping[str, Path],
+        original: Mapping[str, Path],
+        announce: Announce,
+    ) -> list[str]:
+        from agent.provers.lean.setup import dependencies
+
+        return await dependencies.doubt_imports(source, used, original, announce) if used else []

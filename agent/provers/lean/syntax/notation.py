@@ -1,0 +1,74 @@
+"""How problem sets write Lean."""
+
+import re
+
+from agent.provers.notation import STRING_END, Notation
+
+
+class LeanNotation(Notation):
+    whole_file_column = "lean4_statement"
+    not_problems = frozenset({"check_docstrings.lean"})
+    _hole = re.compile(r"(?:\bby\s+)?\b(?:sorry|admit)\b")
+    _header_word = "import"
+    _imports = re.compile(r"\bimport\b.*")
+    _doc_comment = "/--"
+    _openers = {  # noqa: RUF012
+        "/--": r"(?P<deeper>/-)|-/",
+        "/-": r"(?P<deeper>/-)|-/",
+        "--": r"(?=\n)|\Z",
+        '"': STRING_END,
+    }
+    _prefix = r"(?:@\[[^\]]*\]\s*|(?:private|protected|public|noncomputable|nonrec)\s+)*"
+    _command = re.compile(
+        rf"^(?:{_prefix}(?:theorem|lemma|example|def|abbrev|instance|structure|class|inductive"
+        r"|axiom|opaque|section)\b|(?:namespace|end|open|variable|universe|set_option|attribute"
+        r"|mutual|local|scoped|notation|infix[lr]?|prefix|postfix|macro|syntax)\b|/--|#\w)",
+        re.MULTILINE,
+    )
+    _theorem = re.compile(rf"{_prefix}(?:(?:theorem|lemma)\s+(?P<name>[^\s(\[{{⦃:]+)|example\b)")
+    _definition = re.compile(
+        rf"{_prefix}(?:def|instance)\s+(?P<name>[\w.']+).*:=\s*(?:by\s*)?(?:sorry\s*)?", re.DOTALL
+    )
+
+    def likeness(self, header: str, statement: str) -> float:
+        """A Lean statement needs no header, and may have nothing that marks it."""
+        return 0.5
+
+    def is_hole(self, proof: str) -> bool:
+        return super().is_hole(proof) or self._code(proof).strip() == "by"
+
+    def _construction(self, code: str, start: int, end: int) -> re.Match[str] | None:
+        match = self._definition.fullmatch(code, start, end)
+        used = match and re.search(rf"\b{re.escape(match['name'])}\b", code[end:])
+        return None if used else match
+
+    def _proof_start(self, code: str) -> int:
+        depth = bindings = 0
+        for token in re.finditer(r"[(\[{⟨⦃]|[)\]}⟩⦄]|:=|\b(?:let|have)I?\b", code):
+            if token[0] in "([{⟨⦃)]}⟩⦄":
+                depth += 1 if token[0] in "([{⟨⦃" else -1
+            elif depth == 0:
+                bindings += -1 if token[0] == ":=" else 1
+                if bindings < 0:
+                    return token.end()
+        return len(code)
+
+    def comment_above(self, header: str) -> tuple[str, str | None]:
+        *_, last = self.commands(header)
+        if comment := re.fullmatch(r"/--(.*)-/\s*", last.text, re.DOTALL):
+            return header.removesuffix(last.text), comment[1].strip()
+        return header, None
+
+    def with_answer(self, text: str) -> str:
+        return re.sub(r"(abbrev \S+_solution\b.*:=\s*)sorry *\n *--(.*)", r"\1\2", text)
+
+    def draft(self, proof: str, stub: str) -> str:
+        if stub.startswith("by") and not re.match(r"\s*by\b", proof):
+            return "by\n" + proof.strip("\n")
+        return proof.strip()
+
+    def file(self, header: str, statement: str, proof: str | None) -> str:
+        if self._proof_start(self._code(f"{statement} ")) > len(statement):
+            statement += "\n    :="
+        above = f"{header.rstrip()}\n" if header.strip() else ""
+        return f"{above}{statement} {proof or 'by sorry'}\n"
