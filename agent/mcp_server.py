@@ -19,7 +19,7 @@ from agent.errors import AgentError
 from agent.failure import plain_errors
 from agent.provers.interface import Announce
 from agent.record.folder import RunFolder
-from agent.record.legible import inert, legible
+from agent.record.legible import inert
 from agent.record.progress import progress_lines
 from agent.record.result import RunResult
 from agent.record.trace import Trace, read_trace
@@ -175,7 +175,7 @@ async def _borrowed(
     async def forward() -> None:
         sent = 0
         async for line in receive:
-            await context.report_progress(sent := sent + 1, message=legible(line).strip())
+            await context.report_progress(sent := sent + 1, message=inert(line).strip())
 
     with receive:
         async with warm.turn, anyio.create_task_group() as group:

@@ -10,7 +10,7 @@ from agent.cli.borrowing import given, with_options_of_solve
 from agent.cli.options import option
 from agent.cli.running import run_command, say
 from agent.errors import BadInput
-from agent.record.legible import counted, inert, legible
+from agent.record.legible import counted, inert
 
 if TYPE_CHECKING:
     from agent.evaluation.bench.run import Request
@@ -112,7 +112,7 @@ def bench(
             text = inert("\n".join([*planned.problems, totals]))
             print(planned.model_dump_json() if of_solve["as_json"] else text)
             return 0
-        listeners = [progress_lines(lambda line: say(legible(line)), True)] * of_solve["verbose"]
+        listeners = [progress_lines(say, True)] * of_solve["verbose"]
         cluster = Cluster(ray, workers) if ray else None
         result = await run_bench(request, folder, say, cluster, listeners)
         text = f"{as_text(result)}\nWritten: {inert(result.run)}"

@@ -173,11 +173,10 @@ def solve(
 def _progress(settings: "Settings", verbose: bool) -> AbstractContextManager["Listener"]:
     from rich.console import Console
 
-    from agent.record.legible import legible
     from agent.record.live import live_view
     from agent.record.progress import progress_lines
 
     console = Console(stderr=True)
     if sys.stderr.isatty() and console.is_interactive and not verbose:
         return live_view(console, settings)
-    return nullcontext(progress_lines(lambda line: say(legible(line)), verbose))
+    return nullcontext(progress_lines(say, verbose))

@@ -82,6 +82,11 @@ class Target:
     """The comment above it, which often says it in words."""
     error: str | None = None
     """Why nothing can be tried: its statement is ill-formed, or its hole stands for data."""
+    unknown: tuple[str, ...] = ()
+    """Names that nothing defines, which the prover reads as variables, and which look like
+    constants. A counterexample then shows an error, and refutes nothing that its author meant."""
+    doubtful: tuple[str, ...] = ()
+    """Other such names, which may as well be meant as variables."""
 
 
 @dataclass(frozen=True)

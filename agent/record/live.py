@@ -149,7 +149,7 @@ def live_view(console: Console, settings: Settings) -> Iterator[Listener]:
         if event["event"] == "file_ended":
             live.stop()
         if line := milestone(event):
-            text = Text(legible(line))
+            text = Text(line)
             if event["event"] == "search_ended":
                 mark, style = _MARKS[event["outcome"]]
                 text = Text.assemble((f"  {mark} ", style), text.plain.lstrip())

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from agent.record.events import Event, Listener
-from agent.record.legible import counted, headline
+from agent.record.legible import counted, headline, inert, legible
 
 
 def progress_lines(say: Callable[[str], None], verbose: bool) -> Listener:
@@ -11,15 +11,22 @@ def progress_lines(say: Callable[[str], None], verbose: bool) -> Listener:
         if line := milestone(event):
             say(line)
         elif verbose and "task" in event and (line := activity(event)):
-            say(f"{'  ' * (event['depth'] + 1)}[{event['theorem']} #{event['task']}] {line}")
+            indent = "  " * (event["depth"] + 1)
+            say(legible(f"{indent}[{event['theorem']} #{event['task']}] {line}"))
 
     return listen
 
 
 def milestone(event: Event) -> str | None:
+    """Fit to show. A notice keeps its symbols as they are spelled, since it may be about that."""
+    if event["event"] == "notice":
+        return inert(str(event["message"]))
+    line = _milestone(event)
+    return line and legible(line)
+
+
+def _milestone(event: Event) -> str | None:
     match event:
-        case {"event": "notice", "message": message}:
-            return str(message)
         case {"event": "file_started", "file": file, "number": number, "of": files}:
             return f"Checking {file}" + (f" ({number} of {files})" if files > 1 else "")
         case {"event": "file_opened", "file": file, "targets": count}:

@@ -89,6 +89,7 @@ def _remark(theorem: TheoremResult) -> str:
         "rests on": ", ".join(theorem.depends_on),
         "trusts": ", ".join(theorem.trusts),
         "counterexample:": theorem.counterexample,
+        "note:": theorem.message if theorem.status is Status.REFUTED else None,
     }
     return "; ".join(f"{label} {text}" for label, text in remarks.items() if text)
 

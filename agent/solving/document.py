@@ -215,10 +215,15 @@ class _Solver:
         if target.error:
             return result(status=Status.ERROR, message=target.error)
         match case.ending:
+            case Refuted(values) if target.unknown:
+                message = f"{_misread(target.unknown)} Read so, it is false: {values}"
+                return result(status=Status.ERROR, message=message)
             case Refuted(values):
-                return result(status=Status.REFUTED, counterexample=values)
+                doubt = _misread(target.doubtful) if target.doubtful else None
+                return result(status=Status.REFUTED, counterexample=values, message=doubt)
             case Unfinished(reason, texts, goals):
                 semi = "\n".join(texts.values()) or None
+                reason += f"\n{_misread(target.unknown)}" if target.unknown else ""
                 return result(status=Status.OPEN, message=reason, semi_proof=semi, goals=[*goals])
             case Found(whole=whole):
                 assert case.verified is not None
@@ -231,3 +236,10 @@ class _Solver:
                     depends_on=[self.names.get(id, id) for id in case.verified.depends_on],
                     trusts=[*case.verified.trusts],
                 )
+
+
+def _misread(names: Sequence[str]) -> str:
+    return (
+        f"Nothing defines {' or '.join(f'`{name}`' for name in names)}, so the statement has a"
+        " variable there. Correct the name, or declare it if a variable is meant."
+    )
