@@ -17,6 +17,7 @@ import psutil
 
 from agent.provers.interface import Advanced, Document, State
 from agent.provers.lean.process.replies import Reply, Report
+from agent.provers.lean.process.sandbox import private_bytes
 from agent.provers.lean.process.worker import Worker
 from agent.provers.lean.prover import LeanProver, start_lean
 from agent.provers.lean.setup.project import Projects
@@ -91,7 +92,7 @@ async def main(arguments: argparse.Namespace) -> None:
             print(
                 f"{count} drafts: semi-proof {stepwise / (lap + 1):.1f} CPU s over the corpus,"
                 f" plain check {plain / (lap + 1):.1f}, ratio {stepwise / plain:.2f};"
-                f" worker {worker.private_bytes() >> 20} MB private,"
+                f" worker {private_bytes(worker.processes()) >> 20} MB private,"
                 f" {worker.processes()[-1].memory_info().rss >> 20} MB resident;"
                 f" Python {psutil.Process().memory_info().rss >> 20} MB",
                 flush=True,

@@ -10,7 +10,7 @@ import pytest
 
 from agent.errors import BadInput
 from agent.failure import plain_errors
-from agent.provers.lean.process.pool import can_sandbox
+from agent.provers.lean.process.sandbox import can_sandbox
 from agent.settings import Settings
 from agent.solving.files import read_files
 from benchmarks import growth, kills, limits

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from agent.provers.lean import prover as lean_prover
-from agent.provers.lean.process.pool import can_sandbox
+from agent.provers.lean.process.sandbox import can_sandbox
 from agent.settings import Settings
 from agent.solving.provers import open_provers
 from agent.solving.run import STORE_NAME, solve_files

@@ -11,7 +11,6 @@ from agent.provers.lean.checking.survey import TIMED_OUT, Survey
 from agent.provers.lean.document import document_of, stepper_of
 from agent.provers.lean.process.pool import Pool
 from agent.provers.lean.process.replies import Counterexample, Reply
-from agent.provers.lean.process.worker import Hung, Rejected
 from agent.provers.lean.syntax.lexer import masked
 from agent.provers.minimise import minimise
 from agent.provers.outline import Step

@@ -6,6 +6,7 @@ from agent.provers.interface import Document
 from agent.provers.lean.automation.advisor import LeanAdvisor
 from agent.provers.lean.checking.sites import target_of
 from agent.provers.lean.checking.survey import Survey
+from agent.provers.lean.process.errors import Hung, Rejected
 from agent.provers.lean.process.pool import Pool
 from agent.provers.lean.process.stepper import Stepper
 from agent.provers.lean.session import LeanSession

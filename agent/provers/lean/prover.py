@@ -16,7 +16,7 @@ from agent.provers.lean.checking.survey import Inconclusive, Survey
 from agent.provers.lean.document import document_of, stepper_of
 from agent.provers.lean.process.pool import Job, Pool, can_sandbox, open_pool
 from agent.provers.lean.process.transcript import Transcript
-from agent.provers.lean.process.worker import Died, Rejected, Worker
+from agent.provers.lean.process.worker import Worker
 from agent.provers.lean.setup.project import Projects
 from agent.provers.lean.syntax.fence import may_run_code
 from agent.provers.lean.syntax.language import LANGUAGE

@@ -1,6 +1,5 @@
 """Lends workers to jobs, and bounds them in number and in memory."""
 
-import shutil
 import tempfile
 import threading
 from collections.abc import AsyncIterator, Callable
@@ -10,17 +9,14 @@ from pathlib import Path
 from typing import TypeVar
 
 import anyio
-import psutil
 
-from agent import launcher
+from agent.provers.lean.process.sandbox import fence, memory_share, private_bytes
 from agent.provers.lean.process.worker import Worker
 from agent.provers.lean.setup.project import Imports
 
 T = TypeVar("T")
 Job = Callable[[Worker, Callable[[bool], None]], T]
 
-_SANDBOX = ("bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-net", "--die-with-parent")
-_LEAST_BYTES = 2 * 2**30
 _WATCH_SECONDS = 1
 
 
@@ -44,7 +40,7 @@ class Pool:
         for number in range(size):
             (folder := scratch / str(number)).mkdir()
             self.workers.append(Worker(folder, fence(folder) if sandboxed else []))
-        self.memory_limit = max(_LEAST_BYTES, psutil.virtual_memory().total * 3 // (4 * size))
+        self.memory_limit = memory_share(size)
         self._idle = list(self.workers)
         self._open_files: set[int] = set()
         self._files = 0
@@ -117,7 +113,7 @@ class Pool:
     def _watch_memory(self) -> None:
         while not self._ended.wait(_WATCH_SECONDS):
             for worker in self.workers:
-                if worker.private_bytes() > self.memory_limit:
+                if private_bytes(worker.processes()) > self.memory_limit:
                     worker.terminate()
 
     def close(self) -> None:
@@ -133,16 +129,6 @@ class Pool:
                 self._changed.wait(0.1)
         for worker in self.workers:
             worker.reset()
-
-
-def fence(scratch: Path) -> list[str | Path]:
-    """Before a command, it takes the network away, and leaves one folder to write in."""
-    return [*_SANDBOX, "--bind", scratch, scratch]
-
-
-async def can_sandbox() -> bool:
-    """Containers often have bubblewrap and forbid what it needs."""
-    return bool(shutil.which("bwrap")) and not (await launcher.run([*_SANDBOX, "true"])).returncode
 
 
 @asynccontextmanager

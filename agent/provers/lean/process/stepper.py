@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from agent.provers.interface import Crashed, State
+from agent.provers.lean.process.errors import Died, Hung, Rejected
 from agent.provers.lean.process.pool import Pool
 from agent.provers.lean.process.replies import Reply, Stepped
 from agent.provers.lean.process.transcript import Transcript
-from agent.provers.lean.process.worker import Died, Hung, Rejected, Worker
+from agent.provers.lean.process.worker import Worker
 from agent.provers.lean.setup.project import Imports
 
 R = TypeVar("R", bound=Reply)

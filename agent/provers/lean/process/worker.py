@@ -11,6 +11,7 @@ import psutil
 from lean_interact import LeanREPLConfig, LeanServer
 
 from agent import launcher
+from agent.provers.lean.process.errors import Died, Hung, Rejected
 from agent.provers.lean.process.replies import Reply
 from agent.provers.lean.setup.accelerator import PROGRAM, repl_folder
 from agent.provers.lean.setup.project import Imports
@@ -20,22 +21,6 @@ R = TypeVar("R", bound=Reply)
 MAX_HANDLES = 500
 GRACE_SECONDS = 5
 """How long after its limit a request that ignores interrupts may go on, before it is killed."""
-
-
-class Died(Exception):
-    """The process is gone, with all that it held."""
-
-
-class Hung(Died):
-    """It was killed, because a request ran past its limit."""
-
-
-class Rejected(Exception):
-    """Lean's own refusal of a request."""
-
-    def __init__(self, message: str, *, stopped: bool) -> None:
-        super().__init__(message)
-        self.stopped = stopped
 
 
 class _Server(LeanServer):
@@ -157,15 +142,6 @@ class Worker:
                 guard = psutil.Process(pid)
                 return [guard, *guard.children(recursive=True)]
         return []
-
-    def private_bytes(self) -> int:
-        """Imports are mapped files, which all workers share, so they do not count."""
-        total = 0
-        for process in self.processes():
-            with suppress(psutil.Error):
-                memory = process.memory_info()
-                total += memory.rss - getattr(memory, "shared", 0)
-        return total
 
     def terminate(self, *, for_good: bool = False) -> None:
         """From any thread. A request in progress ends with `Died`."""

@@ -1,8 +1,8 @@
 import pytest
 
+from agent.provers.lean.process.errors import Died
 from agent.provers.lean.process.server.client import open_server
 from agent.provers.lean.process.server.messages import Positions, Severity
-from agent.provers.lean.process.worker import Died
 from agent.provers.lean.setup.project import Projects
 from agent.source import Source
 from tests.conftest import need

@@ -6,7 +6,7 @@ takes ten times as long as the worker's own start even with no Mathlib, and serv
 """
 
 import tempfile
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,16 +16,18 @@ import psutil
 from anyio.abc import Process
 
 from agent import launcher
-from agent.provers.lean.process.pool import fence
+from agent.failure import plain_errors
+from agent.provers.lean.process.errors import Died
 from agent.provers.lean.process.replies import Span
+from agent.provers.lean.process.sandbox import fence
 from agent.provers.lean.process.server.connection import Connection, Refused
 from agent.provers.lean.process.server.messages import Diagnostic, Positions, Symbol
-from agent.provers.lean.process.worker import Died
 from agent.provers.lean.setup.project import Context
 
 _NEW_IMPORTS = 2
 """The exit status of a worker whose imports were edited: it cannot unload the old ones."""
 _LAST_WORDS = 600
+_WATCH_SECONDS = 0.03
 
 
 class LanguageServer:
@@ -83,6 +85,29 @@ class LanguageServer:
         self._pending = []
         return self.diagnostics
 
+    async def checked_unless(self, expired: Callable[[], bool]) -> tuple[Diagnostic, ...] | None:
+        """None as soon as `expired` says so, which is asked many times a second."""
+
+        async def watch() -> None:
+            while not expired():
+                await anyio.sleep(_WATCH_SECONDS)
+            group.cancel_scope.cancel()
+
+        found = None
+        with plain_errors():
+            async with anyio.create_task_group() as group:
+                group.start_soon(watch)
+                found = await self.checked()
+                group.cancel_scope.cancel()
+        return found
+
+    @property
+    def is_importing(self) -> bool:
+        assert self._context is not None
+        header = self._context.header
+        header_end = self.text.find(header) + len(header)
+        return self._pending is None or any(start < header_end for start, _ in self.pending)
+
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """Those so far, in the order of their arrival."""
@@ -121,13 +146,9 @@ class LanguageServer:
     async def _start(self, context: Context) -> None:
         imports = context.imports
         # By default Lean waits 200 ms after each edit before it says anything.
-        lean = [
-            str(imports.toolchain.root / "bin" / "lean"),
-            "--worker",
-            "-Dserver.reportDelayMs=0",
-        ]
+        lean = [str(imports.toolchain.lean), "--worker", "-Dserver.reportDelayMs=0"]
         environment = {
-            **imports.toolchain.environment,
+            **imports.environment,
             "TMPDIR": str(self._scratch),
             # With no Lake to call, it builds nothing, and takes the build's paths and options.
             "LAKE": str(self._scratch / "no-lake"),
@@ -135,7 +156,7 @@ class LanguageServer:
         try:
             with anyio.CancelScope(shield=True), (self._scratch / "stderr").open("wb") as errors:
                 process = await launcher.start(
-                    [*self._fence, *lean],
+                    [*self._fence, *lean, *context.arguments],
                     cwd=imports.root or self._scratch,
                     env=environment,
                     stderr=errors,

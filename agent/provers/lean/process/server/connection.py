@@ -12,7 +12,7 @@ import anyio
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from agent.provers.lean.process.worker import Died
+from agent.provers.lean.process.errors import Died
 
 _MAX_HEADER = 2**16
 _SEND_SECONDS = 1
