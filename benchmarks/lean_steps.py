@@ -16,9 +16,9 @@ import anyio
 import psutil
 
 from agent.provers.interface import Advanced, Document, State
+from agent.provers.lean.process.repl.worker import Worker
 from agent.provers.lean.process.replies import Reply, Report
 from agent.provers.lean.process.sandbox import private_bytes
-from agent.provers.lean.process.worker import Worker
 from agent.provers.lean.prover import LeanProver, start_lean
 from agent.provers.lean.setup.project import Projects
 from agent.provers.outline import Block

@@ -4,62 +4,29 @@ import re
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
-from typing import Literal, TypeVar
 
 from agent.provers.interface import Advanced, Crashed, Document, Effort, State, Target
 from agent.provers.lean.checking.survey import TIMED_OUT, Survey
-from agent.provers.lean.document import document_of, stepper_of
-from agent.provers.lean.process.pool import Pool
-from agent.provers.lean.process.replies import Counterexample, Reply
+from agent.provers.lean.document import document_of
+from agent.provers.lean.process.errors import Hung, Rejected
+from agent.provers.lean.process.replies import NO_VALUES
+from agent.provers.lean.process.stepper import Stepper
 from agent.provers.lean.syntax.lexer import masked
 from agent.provers.minimise import minimise
 from agent.provers.outline import Step
 from agent.provers.statements import Operation, Reading, Statement, Statements, Variable
 from agent.source import Edit, Source
 
-R = TypeVar("R", bound=Reply)
-
 _THEOREMS = ("theorem", "lemma", "example")
 _READ_SECONDS = 60
-_NO_VALUES = "it evaluates to false"
 _MEANT_AS_A_TYPE = re.compile(r"[ℕℤℚℝℂ]|[A-Za-z]{3,}")
 """Lean binds an unknown `ℝ` or `nat` as it binds `α`."""
 
 
-class _Binder(Reply):
-    name: str
-    type: str
-    implicit: bool
-    sort: bool
-
-
-class _Read(Reply):
-    variables: tuple[_Binder, ...]
-    operations: tuple[tuple[Literal["subtraction", "division"], str], ...]
-    ignored: tuple[tuple[str, str], ...]
-    may_be_vacuous: bool
-
-
-class _Safety(Reply):
-    safe: bool
-
-
-class _Holed:
-    def __init__(self, survey: Survey, pool: Pool) -> None:
-        self._stepper = stepper_of(survey, pool, trust_compiler=False)
-        self.document = document_of(survey, self._stepper, trust_compiler=False)
-
-    async def ask(
-        self, state: State, reply: type[R], limit: float, question: str, number: int = 0
-    ) -> R:
-        request = {"op": "audit", "question": question, "number": number}
-        return await self._stepper.ask(state, reply, limit, request)
-
-
 class LeanStatements:
-    def __init__(self, written: Survey, holed: _Holed) -> None:
-        self._holed = holed
-        self._targets = {target.id: target for target in holed.document.targets}
+    def __init__(self, written: Survey, holed: Document, stepper: Stepper) -> None:
+        self._document, self._stepper = holed, stepper
+        self._targets = {target.id: target for target in holed.targets}
         self.faults = [(fault.line, fault.message) for fault in written.examination.faults]
         self.theorems: list[Statement] = []
         for entry in written.ledger.entries.values():
@@ -80,7 +47,7 @@ class LeanStatements:
 
     async def read(self, theorem: Statement) -> Reading:
         try:
-            read = await self._holed.ask(self._state(theorem), _Read, _READ_SECONDS, "read")
+            read = await self._stepper.parts(self._state(theorem), _READ_SECONDS)
         except (Rejected, Hung) as error:
             raise Crashed(f"Lean cannot take the statement apart: {error}") from error
         code = masked(self._targets[theorem.id].statement)
@@ -99,12 +66,11 @@ class LeanStatements:
 
     async def counterexample(self, theorem: Statement, limit: float) -> str | None:
         with suppress(Rejected, Hung):
-            state = self._state(theorem)
-            return (await self._holed.ask(state, Counterexample, limit, "refute")).values
+            return await self._stepper.refute_statement(self._state(theorem), limit)
         return None
 
     async def contradiction(self, theorem: Statement, limit: float) -> str | None:
-        document, state, steps = self._holed.document, self._state(theorem), ["intros", "exfalso"]
+        document, state, steps = self._document, self._state(theorem), ["intros", "exfalso"]
         for text in steps:
             outcome = await document.session.step(state, Step((text,)), _READ_SECONDS)
             if not isinstance(outcome, Advanced):
@@ -128,18 +94,15 @@ class LeanStatements:
 
     async def is_safe(self, theorem: Statement, operation: Operation, limit: float) -> bool:
         with suppress(Rejected, Hung):
-            state = self._state(theorem)
-            return (await self._holed.ask(state, _Safety, limit, "safe", operation.number)).safe
+            return await self._stepper.is_safe(self._state(theorem), operation.number, limit)
         return False
 
     async def inexact_at(
         self, theorem: Statement, operation: Operation, limit: float
     ) -> str | None:
         with suppress(Rejected, Hung):
-            found = await self._holed.ask(
-                self._state(theorem), Counterexample, limit, "inexact", operation.number
-            )
-            return "" if found.values == _NO_VALUES else found.values
+            found = await self._stepper.inexact_at(self._state(theorem), operation.number, limit)
+            return "" if found == NO_VALUES else found
         return None
 
 
@@ -162,11 +125,13 @@ def _holes(survey: Survey, document: Document) -> list[Edit]:
 
 @asynccontextmanager
 async def open_statements(
-    source: Source, surveyed: Callable[[Source], AbstractAsyncContextManager[Survey]], pool: Pool
+    source: Source, opened: Callable[[Source], AbstractAsyncContextManager[tuple[Survey, Stepper]]]
 ) -> AsyncIterator[Statements]:
+    """`opened` surveys a text, and gives a stepper on it that trusts no compiled code."""
     async with AsyncExitStack() as stack:
-        written = await stack.enter_async_context(surveyed(source))
-        holed = _Holed(written, pool)
-        if holes := _holes(written, holed.document):
-            holed = _Holed(await stack.enter_async_context(surveyed(source.patched(holes))), pool)
-        yield LeanStatements(written, holed)
+        written, stepper = await stack.enter_async_context(opened(source))
+        document = document_of(written, stepper, trust_compiler=False)
+        if holes := _holes(written, document):
+            holed, stepper = await stack.enter_async_context(opened(source.patched(holes)))
+            document = document_of(holed, stepper, trust_compiler=False)
+        yield LeanStatements(written, document, stepper)

@@ -6,8 +6,8 @@ from agent.provers.interface import Document
 from agent.provers.lean.automation.advisor import LeanAdvisor
 from agent.provers.lean.checking.sites import target_of
 from agent.provers.lean.checking.survey import Survey
-from agent.provers.lean.process.errors import Hung, Rejected
-from agent.provers.lean.process.pool import Pool
+from agent.provers.lean.process.repl.pool import Pool
+from agent.provers.lean.process.repl.stepper import ReplStepper
 from agent.provers.lean.process.stepper import Stepper
 from agent.provers.lean.session import LeanSession
 from agent.provers.lean.syntax.fence import refusal
@@ -16,7 +16,9 @@ from agent.provers.lean.syntax.proofs import LeanSyntax
 
 
 def stepper_of(survey: Survey, pool: Pool, *, trust_compiler: bool) -> Stepper:
-    return Stepper(pool, survey.context.imports, survey.transcript, trust_compiler=trust_compiler)
+    return ReplStepper(
+        pool, survey.context.imports, survey.transcript, trust_compiler=trust_compiler
+    )
 
 
 def document_of(survey: Survey, stepper: Stepper, *, trust_compiler: bool) -> Document:
@@ -30,6 +32,6 @@ def document_of(survey: Survey, stepper: Stepper, *, trust_compiler: bool) -> Do
     }
     fence = partial(refusal, trust_compiler=trust_compiler)
     session = LeanSession(stepper, survey.ledger, source, header, targets, fence)
-    advisor = LeanAdvisor(session, survey.ledger, fence)
+    advisor = LeanAdvisor(stepper, survey.ledger, fence)
     syntax = LeanSyntax(fence, edits)
     return Document(source, LANGUAGE, header, targets, survey.examination, session, syntax, advisor)

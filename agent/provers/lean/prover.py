@@ -3,7 +3,6 @@
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from functools import partial
 from pathlib import Path
 
 import anyio
@@ -14,9 +13,12 @@ from agent.provers.interface import Announce, Document, Examination, Prover
 from agent.provers.lean.audit import open_statements
 from agent.provers.lean.checking.survey import Inconclusive, Survey
 from agent.provers.lean.document import document_of, stepper_of
-from agent.provers.lean.process.pool import Job, Pool, can_sandbox, open_pool
-from agent.provers.lean.process.transcript import Transcript
-from agent.provers.lean.process.worker import Worker
+from agent.provers.lean.process.errors import Died, Rejected
+from agent.provers.lean.process.repl.pool import Job, Pool, open_pool
+from agent.provers.lean.process.repl.transcript import Transcript
+from agent.provers.lean.process.repl.worker import Worker
+from agent.provers.lean.process.sandbox import can_sandbox
+from agent.provers.lean.process.stepper import Stepper
 from agent.provers.lean.setup.project import Projects
 from agent.provers.lean.syntax.fence import may_run_code
 from agent.provers.lean.syntax.language import LANGUAGE
@@ -54,7 +56,12 @@ class LeanProver:
             return survey.examination
 
     def statements(self, source: Source) -> AbstractAsyncContextManager[Statements]:
-        return open_statements(source, partial(self._surveyed, pool=self.pool), self.pool)
+        return open_statements(source, self._audited)
+
+    @asynccontextmanager
+    async def _audited(self, source: Source) -> AsyncIterator[tuple[Survey, Stepper]]:
+        async with self._surveyed(source, self.pool) as survey:
+            yield survey, stepper_of(survey, self.pool, trust_compiler=False)
 
     @asynccontextmanager
     async def _surveyed(

@@ -2,24 +2,20 @@
 
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import TypeVar
 
 from agent.provers.interface import Advanced, Failed, Goal, Outcome, State, Target, TimedOut, digest
 from agent.provers.lean.checking.ledger import Ledger
-from agent.provers.lean.process.replies import Counterexample, Described, Reply
+from agent.provers.lean.process.errors import Hung, Rejected
 from agent.provers.lean.process.stepper import Move, Moved, Slot, Stepper
-from agent.provers.lean.process.worker import Hung, Rejected
 from agent.provers.lean.syntax import rendering
 from agent.provers.lean.syntax.proofs import Fence
 from agent.provers.lean.syntax.script import Style
 from agent.provers.outline import Block, Step
 from agent.source import Source
 
-R = TypeVar("R", bound=Reply)
-
-_QUERY_SECONDS = 20
+QUERY_SECONDS = 20
 _MAX_GOAL_TEXT = 4000
 _SEARCH = re.compile(r"(?:exact|apply|rw|simp|simp_all|grind|aesop|try)\?(?!\S)[^\n;]*")
 _SUGGESTION = re.compile(
@@ -46,19 +42,19 @@ class LeanSession:
             return Failed(step.refused)
         holed = rendering.with_holes(step)
         move = Move(holed.text, tuple(map(_slot, holed.offsets, step.slots)))
-        moved, found = await self.move(state, move, limit), None
+        moved, found = await self._move(state, move, limit), None
         if isinstance(moved, Moved) and _SEARCH.fullmatch(move.text):
-            found = _suggested(moved.reply.notes)
+            found = _suggested(moved.notes)
             # A step can print whatever it likes, also what looks like a suggestion.
             if found and (reason := self._fence(found)):
                 return Failed(reason)
-            moved = await self.move(state, Move(found), limit) if found else moved
+            moved = await self._move(state, Move(found), limit) if found else moved
         if not isinstance(moved, Moved):
             return moved
-        uses = self._ledger.holes_under(moved.reply.uses) & self._targets
+        uses = self._ledger.holes_under(moved.uses) & self._targets
         return Advanced(moved.state, moved.slots, found, uses)
 
-    async def move(self, state: State, move: Move, limit: float) -> Moved | Failed | TimedOut:
+    async def _move(self, state: State, move: Move, limit: float) -> Moved | Failed | TimedOut:
         try:
             return await self._stepper.move(state, move, limit)
         except Hung:
@@ -66,22 +62,13 @@ class LeanSession:
         except Rejected as error:
             return TimedOut(limit) if error.stopped else Failed(str(error))
 
-    async def ask(self, state: State, reply: type[R], request: Mapping[str, object]) -> R | None:
-        """None if Lean cannot say, as for a goal too large to print in time."""
-        with suppress(Rejected, Hung):
-            return await self._stepper.ask(state, reply, _QUERY_SECONDS, request)
-        return None
-
     async def describe(self, state: State) -> Goal:
         if state.done:
             return Goal("no goals")
         try:
-            described = await self._stepper.ask(
-                state, Described, _QUERY_SECONDS, {"op": "describe"}
-            )
+            goals = await self._stepper.describe(state, QUERY_SECONDS)
         except (Rejected, Hung) as error:
             return Goal(f"(Lean cannot print the goal: {error})")
-        goals = described.goals
         shapes = [goal.shape for goal in goals if goal.shape]
         reached = self._ledger.reached(name for shape in shapes for name in shape.refers)
         return Goal(
@@ -95,8 +82,7 @@ class LeanSession:
 
     async def refute(self, state: State, limit: float) -> str | None:
         with suppress(Rejected, Hung):
-            request = {"op": "refute"}
-            return (await self._stepper.ask(state, Counterexample, limit, request)).values
+            return await self._stepper.refute(state, limit)
         return None
 
     def proof_so_far(self, state: State) -> str:
@@ -117,7 +103,8 @@ class LeanSession:
 def _slot(offset: int, block: Block) -> Slot:
     refused = any(step.refused for step in block.walk())
     draft = None if refused else rendering.stand_alone(block)
-    return Slot(offset, block.style != Style.FOCUS, draft)
+    style = Style(block.style or Style.BLOCK)
+    return Slot(offset, style is not Style.FOCUS, draft, style.is_term)
 
 
 def _suggested(notes: Sequence[str]) -> str | None:

@@ -4,8 +4,8 @@ import anyio
 import pytest
 
 from agent.provers.interface import Advanced, Effort, Failed, TimedOut
-from agent.provers.lean.process import worker
-from agent.provers.lean.process.transcript import Transcript
+from agent.provers.lean.process.repl import worker
+from agent.provers.lean.process.repl.transcript import Transcript
 from agent.provers.outline import Block, Step
 
 pytestmark = pytest.mark.anyio

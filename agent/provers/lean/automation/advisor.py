@@ -1,6 +1,7 @@
 """Asks Lean what automation needs to know of a goal, and says what to try there."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -10,9 +11,10 @@ from agent.provers.lean.automation.methods import ROUNDS
 from agent.provers.lean.automation.situation import Probe, Situation, names_in
 from agent.provers.lean.automation.tactics import OPTIONAL_TACTICS, fitted
 from agent.provers.lean.checking.ledger import Ledger
-from agent.provers.lean.process.replies import Library, Parsed, Profile, Resolutions
-from agent.provers.lean.process.stepper import Move, Moved
-from agent.provers.lean.session import LeanSession
+from agent.provers.lean.process.errors import Hung, Rejected
+from agent.provers.lean.process.replies import Library, Resolved
+from agent.provers.lean.process.stepper import Move, Stepper
+from agent.provers.lean.session import QUERY_SECONDS
 from agent.provers.lean.syntax.proofs import Fence
 from agent.provers.methods import Candidate, candidates, methods_in
 from agent.provers.outline import Step
@@ -24,8 +26,8 @@ _ASKED_ABOUT = tuple(dict.fromkeys([*OPTIONAL_TACTICS, *_NEEDS]))
 
 
 class LeanAdvisor:
-    def __init__(self, session: LeanSession, ledger: Ledger, fence: Fence) -> None:
-        self._session, self._ledger, self._fence = session, ledger, fence
+    def __init__(self, stepper: Stepper, ledger: Ledger, fence: Fence) -> None:
+        self._stepper, self._ledger, self._fence = stepper, ledger, fence
         self._tactics: dict[State, frozenset[str]] = {}
         """For each site. A file may declare a tactic halfway down."""
 
@@ -58,36 +60,40 @@ class LeanAdvisor:
         return replace(recipe, write=write, trim=_without_last_closer)
 
     async def _situation(self, state: State, hint: str, avoid: frozenset[str]) -> Situation | None:
-        """None if Lean cannot say."""
-        ask, site = self._session.ask, state.path()[0]
-        if not (profile := await ask(state, Profile, {"op": "profile"})):
+        """None if Lean cannot say, as for a goal too large to print in time."""
+        stepper, site = self._stepper, state.path()[0]
+        try:
+            profile = await stepper.profile(state, QUERY_SECONDS)
+            if site not in self._tactics:
+                self._tactics[site] = await stepper.parses(state, _ASKED_ABOUT, QUERY_SECONDS)
+        except (Rejected, Hung):
             return None
-        if site not in self._tactics:
-            if not (parsed := await ask(state, Parsed, {"op": "parses", "texts": _ASKED_ABOUT})):
-                return None
-            self._tactics[site] = frozenset(parsed.texts)
-        names = tuple(names_in(hint))
-        named = await ask(state, Resolutions, {"op": "names", "names": names}) if names else None
+        resolved: Sequence[Resolved] = ()
+        with suppress(Rejected, Hung):
+            if names := names_in(hint):
+                resolved = await stepper.resolve(state, names, QUERY_SECONDS)
         known: Library | None = None
 
         async def library() -> Library:
             nonlocal known
-            known = known or await ask(state, Library, {"op": "library"})
+            with suppress(Rejected, Hung):
+                known = known or await stepper.library(state, QUERY_SECONDS)
             return (known := known or Library(definitions=(), theorems=()))
 
         premises = tuple(
             p.name for p in profile.premises if not self._ledger.holes_under([p.constant]) & avoid
         )
-        resolved, probe = named.names if named else (), self._probe(state, profile.goals)
-        return Situation(profile, self._tactics[site], premises, resolved, probe, library)
+        probe = self._probe(state, profile.goals)
+        return Situation(profile, self._tactics[site], premises, tuple(resolved), probe, library)
 
     def _probe(self, state: State, goals: tuple[int, ...]) -> Probe:
         async def after(tactic: str) -> Probe | None:
             text = fitted(tactic or "skip", self._tactics[state.path()[0]])
-            moved = text and await self._session.move(state, Move(text), _PROBE_SECONDS)
-            if not isinstance(moved, Moved):
-                return None
-            return self._probe(moved.state, moved.reply.after.goals)
+            with suppress(Rejected, Hung):
+                if text:
+                    moved = await self._stepper.move(state, Move(text), _PROBE_SECONDS)
+                    return self._probe(moved.state, moved.goals)
+            return None
 
         return Probe(goals, after)
 

@@ -11,10 +11,10 @@ from agent.provers.interface import Examination, Fault, digest
 from agent.provers.lean.checking.ledger import Entry, Ledger
 from agent.provers.lean.checking.locating import Located, Patch, Unlocated, extent, locate
 from agent.provers.lean.process.errors import Died, Hung, Rejected
+from agent.provers.lean.process.repl.transcript import IMPORT_SECONDS, Transcript
+from agent.provers.lean.process.repl.transcript import Entry as Request
+from agent.provers.lean.process.repl.worker import Worker
 from agent.provers.lean.process.replies import Begun, Ended, Region, Report, Span, Written
-from agent.provers.lean.process.transcript import IMPORT_SECONDS, Transcript
-from agent.provers.lean.process.transcript import Entry as Request
-from agent.provers.lean.process.worker import Worker
 from agent.provers.lean.setup.project import Context
 from agent.provers.lean.syntax.lexer import masked
 from agent.source import Source

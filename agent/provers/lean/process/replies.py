@@ -1,4 +1,4 @@
-"""What the REPL answers. Offsets count characters."""
+"""What Lean answers, as the REPL spells it. Offsets count characters."""
 
 from typing import Literal
 
@@ -145,6 +145,29 @@ class Profile(Reply):
 class Library(Reply):
     definitions: tuple[str, ...]
     theorems: tuple[str, ...]
+
+
+NO_VALUES = "it evaluates to false"
+"""The counterexample to a goal without variables."""
+
+
+class Binder(Reply):
+    name: str
+    type: str
+    implicit: bool
+    sort: bool
+
+
+class StatementParts(Reply):
+    variables: tuple[Binder, ...]
+    operations: tuple[tuple[Literal["subtraction", "division"], str], ...]
+    ignored: tuple[tuple[str, str], ...]
+    """A definition, and a named argument that it never reads."""
+    may_be_vacuous: bool
+
+
+class Safety(Reply):
+    safe: bool
 
 
 class Counterexample(Reply):

@@ -1,137 +1,116 @@
-"""Runs requests on states. A worker that lacks a state gets it by replaying the steps to it."""
+"""What the search asks of Lean, and what both steppers answer."""
 
 import json
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import TypeVar
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
+from typing import Protocol
 
-from agent.provers.interface import Crashed, State
-from agent.provers.lean.process.errors import Died, Hung, Rejected
-from agent.provers.lean.process.pool import Pool
-from agent.provers.lean.process.replies import Reply, Stepped
-from agent.provers.lean.process.transcript import Transcript
-from agent.provers.lean.process.worker import Worker
-from agent.provers.lean.setup.project import Imports
-
-R = TypeVar("R", bound=Reply)
-T = TypeVar("T")
+from agent.provers.interface import State
+from agent.provers.lean.process.replies import (
+    DescribedGoal,
+    Library,
+    Profile,
+    Resolved,
+    StatementParts,
+)
 
 
 @dataclass(frozen=True)
 class Slot:
+    """A `sorry` in a step."""
+
     offset: int
     block: bool
+    """It stands for all the goals there, and not for the first alone."""
     draft: str | None
+    """What runs in its place if its goal cannot be solved on its own. None if that is refused."""
+    term: bool = False
+
+
+@dataclass(frozen=True)
+class Reached:
+    """What a slot has met with."""
+
+    goals: tuple[int, ...]
+    """How many each time that it was reached: `<;>` runs one text on several goals."""
+    inlined: bool = False
+    """Its draft has run in place."""
 
 
 @dataclass(frozen=True)
 class Move:
-    """A step as the REPL takes it. It is the `text` of the states that it leads to."""
+    """A step as Lean takes it. Encoded, it is the `text` of the states that it leads to."""
 
     text: str
     slots: tuple[Slot, ...] = ()
 
-    def encoded(self, stepped: Stepped) -> str:
-        """A slot's draft counts only if Lean has needed it."""
-        holes = [
-            [slot.offset, slot.block, slot.draft if hole.inlined or not hole.goals else None]
-            for slot, hole in zip(self.slots, stepped.holes, strict=True)
-        ]
-        return json.dumps([self.text, holes], ensure_ascii=False)
-
     @classmethod
     def decoded(cls, text: str) -> "Move":
-        source, holes = json.loads(text)
-        return cls(source, tuple(Slot(*hole) for hole in holes))
+        source, slots = json.loads(text)
+        return cls(source, tuple(Slot(*slot) for slot in slots))
+
+    def states(
+        self, before: State, goals: Sequence[int], reached: Sequence[Reached]
+    ) -> tuple[State, tuple[State, ...]]:
+        """That after it, and that of each slot. A draft counts only if Lean has needed it."""
+        slots = [
+            astuple(slot if met.inlined or not met.goals else replace(slot, draft=None))
+            for slot, met in zip(self.slots, reached, strict=True)
+        ]
+        text = json.dumps([self.text, slots], ensure_ascii=False)
+        return before.after(text, done=not any(goals)), tuple(
+            before.after(text, slot=number, done=not met.goals)
+            for number, met in enumerate(reached)
+        )
 
 
 @dataclass(frozen=True)
 class Moved:
     state: State
     slots: tuple[State, ...]
-    reply: Stepped
+    goals: tuple[int, ...]
+    """How many are left, each time that the step has run."""
+    uses: tuple[str, ...]
+    """Constants of the file, beneath which lies every hole that the step rests on."""
+    notes: tuple[str, ...]
+    """Its information messages, such as "Try this"."""
 
 
-class Stepper:
-    def __init__(
-        self, pool: Pool, imports: Imports, transcript: Transcript, *, trust_compiler: bool
-    ) -> None:
-        self._pool = pool
-        self._imports = imports
-        self._transcript = transcript
-        self._trust_compiler = trust_compiler
+class Stepper(Protocol):
+    """One holed file. Each call may raise `Rejected`, `Hung` or `Crashed`, and be cancelled."""
 
-    async def move(self, state: State, move: Move, limit: float) -> Moved:
-        """Raises `Rejected`, `Hung` or `Crashed`."""
-        return await self._on(state, lambda w, handle: self._move(w, handle, state, move, limit))
+    async def move(self, state: State, move: Move, limit: float) -> Moved: ...
 
-    async def ask(
-        self, state: State, reply: type[R], limit: float, request: Mapping[str, object]
-    ) -> R:
-        return await self._on(state, lambda w, at: w.ask(reply, limit, {**request, "state": at}))
+    async def describe(self, state: State, limit: float) -> Sequence[DescribedGoal]: ...
 
-    async def _on(self, state: State, action: Callable[[Worker, int], T]) -> T:
-        path = state.path()
-        file, needed = self._transcript.file, self._transcript.needed[path[0].id]
+    async def profile(self, state: State, limit: float) -> Profile: ...
 
-        def job(worker: Worker, checkpoint: Callable[[bool], None]) -> T:
-            failure: Exception | None = None
-            for _ in range(2):
-                try:
-                    handle = self._reach(worker, path, checkpoint)
-                except (Died, Rejected) as error:
-                    failure = error
-                    worker.reset()
-                    continue
-                checkpoint(True)
-                try:
-                    return action(worker, handle)
-                except Hung:
-                    raise
-                except Died as error:
-                    failure = error
-            raise Crashed(str(failure))
+    async def parses(self, state: State, texts: Sequence[str], limit: float) -> frozenset[str]:
+        """Those of the texts that are tactics here."""
+        ...
 
-        def prefer(worker: Worker) -> tuple[bool, ...]:
-            return (file, state.id) in worker.handles, worker.progress.get(file, 0) >= needed
+    async def resolve(self, state: State, names: Sequence[str], limit: float) -> Sequence[Resolved]:
+        """What names in a draft stand for, or the nearest that exist."""
+        ...
 
-        return await self._pool.run(self._imports, job, prefer)
+    async def library(self, state: State, limit: float) -> Library:
+        """What the imports have for the first goal."""
+        ...
 
-    def _reach(self, worker: Worker, path: list[State], checkpoint: Callable[[bool], None]) -> int:
-        transcript = self._transcript
-        keys = [(transcript.file, state.id) for state in path]
-        known = next((n for n in range(len(path) - 1, 0, -1) if keys[n] in worker.handles), 0)
-        if known:
-            worker.handles.move_to_end(keys[known])
-            handle = worker.handles[keys[known]]
-        else:
-            transcript.replay(worker, transcript.needed[path[0].id], checkpoint)
-            if path[0].id not in worker.sites.get(transcript.file, {}):
-                raise Died("the file no longer checks in time")
-            handle = worker.sites[transcript.file][path[0].id]
-        for before, state in zip(path[known:], path[known + 1 :], strict=False):
-            checkpoint(False)
-            reply = self._move(
-                worker, handle, before, Move.decoded(state.text), transcript.limit
-            ).reply
-            handle = (reply.after if state.slot is None else reply.holes[state.slot]).handle
-        return handle
+    async def refute(self, state: State, limit: float) -> str | None:
+        """Values at which the kernel has found each fact of a goal true, and its target false."""
+        ...
 
-    def _move(self, worker: Worker, handle: int, state: State, move: Move, limit: float) -> Moved:
-        request = {
-            "op": "step",
-            "state": handle,
-            "text": move.text,
-            "holes": [vars(slot) for slot in move.slots],
-            "trusting": self._trust_compiler,
-        }
-        reply = worker.ask(Stepped, limit, request)
-        text = move.encoded(reply)
-        after = state.after(text, done=not any(reply.after.goals))
-        slots = tuple(
-            state.after(text, slot=number, done=not hole.goals)
-            for number, hole in enumerate(reply.holes)
-        )
-        for reached, kept in zip((*slots, after), (*reply.holes, reply.after), strict=True):
-            worker.hold((self._transcript.file, reached.id), kept.handle)
-        return Moved(after, slots, reply)
+    # The audit asks the rest, at a state whose goal is a whole theorem.
+
+    async def parts(self, state: State, limit: float) -> StatementParts: ...
+
+    async def refute_statement(self, state: State, limit: float) -> str | None:
+        """As `refute`, and it may put in the functions that the hypotheses define."""
+        ...
+
+    async def is_safe(self, state: State, operation: int, limit: float) -> bool:
+        """Whether an operation of its `parts` is proved to be exact."""
+        ...
+
+    async def inexact_at(self, state: State, operation: int, limit: float) -> str | None: ...

@@ -129,6 +129,14 @@ class LanguageServer:
         answer = await self._at("$/lean/plainTermGoal", offset)
         return answer["goal"] if answer else None
 
+    async def hover(self, offset: int) -> str:
+        answer = await self._at("textDocument/hover", offset)
+        return answer["contents"]["value"] if answer else ""
+
+    async def completions(self, offset: int) -> tuple[str, ...]:
+        answer = await self._at("textDocument/completion", offset)
+        return tuple(item["label"] for item in answer["items"])
+
     async def symbols(self) -> tuple[Symbol, ...]:
         """Of the commands that are checked. Old releases wait for all of them."""
         params = {"textDocument": {"uri": self._uri}}

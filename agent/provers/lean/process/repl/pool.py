@@ -10,8 +10,8 @@ from typing import TypeVar
 
 import anyio
 
+from agent.provers.lean.process.repl.worker import Worker
 from agent.provers.lean.process.sandbox import fence, memory_share, private_bytes
-from agent.provers.lean.process.worker import Worker
 from agent.provers.lean.setup.project import Imports
 
 T = TypeVar("T")

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from agent.provers.lean.process.repl.worker import Worker
 from agent.provers.lean.process.replies import Reply, Report
-from agent.provers.lean.process.worker import Worker
 
 IMPORT_SECONDS = 1800
 

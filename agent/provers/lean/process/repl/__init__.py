@@ -1,0 +1,1 @@
+"""The fast stepper, on our own REPL."""
