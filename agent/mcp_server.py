@@ -161,7 +161,11 @@ async def _solve(context: Context[_Warm], file: Path, settings: Settings) -> Run
     # The client's current folder is not ours.
     settings = settings.model_copy(update={"runs_dir": settings.runs_dir.absolute()})
     async with _borrowed(context, settings) as (provers, tell):
-        return await solve_files([file], settings, provers, [progress_lines(tell, False)])
+        result = await solve_files([file], settings, provers, [progress_lines(tell, False)])
+    # An assistant pays for each token. The run's `result.json` has these.
+    for theorem in result.theorems:
+        theorem.methods = {}
+    return result
 
 
 @asynccontextmanager

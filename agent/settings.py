@@ -82,10 +82,6 @@ class Settings(BaseModel):
     """The names of more environment variables for child processes."""
 
     @property
-    def paper(self) -> bool:
-        return self.preset == "paper"
-
-    @property
     def chats(self) -> bool:
         """The model answers a question, where a base model goes on from a text."""
         return self.api != "completions"

@@ -8,10 +8,11 @@ import anyio
 
 from agent.budget import Budget
 from agent.graph.results import Closed, GaveUp, Refuted, Result
+from agent.progress import Snapshot
 from agent.provers.interface import Crashed, Site, State, digest
-from agent.task import Draft, Hole, Policy, Standing, Task, Theorem, locate
+from agent.task import Draft, Hole, Policy, Task, Theorem
 from agent.tools.race import all_of
-from agent.tools.reuse import pursue
+from agent.tools.reuse import work_once
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ async def search(theorem: Theorem, drafts: Sequence[str], seconds: float) -> End
     proofs, reasons = {}, []
     for site in sites:
         result = results.get(site, GaveUp(f"no proof in {seconds:.0f} s"))
-        match theorem.fallbacks.get(site.state, result) if isinstance(result, GaveUp) else result:
+        reserve = theorem.progress.reserve(site.state)
+        match reserve if reserve and isinstance(result, GaveUp) else result:
             case Closed() as closed:
                 proofs[site] = closed
             case Refuted() as refuted if site.whole:
@@ -70,19 +72,18 @@ async def search(theorem: Theorem, drafts: Sequence[str], seconds: float) -> End
 
 
 def _unfinished(theorem: Theorem, proofs: Mapping[Site, Closed], reason: str) -> Unfinished:
-    def merit(standing: Standing) -> tuple[bool, bool, int, int]:
-        false = any(theorem.refutations.get(hole) for hole in standing.holes)
-        return standing.steps > 0, not false, -len(standing.holes), standing.steps
+    def merit(snapshot: Snapshot) -> tuple[bool, bool, int, int]:
+        false = any(theorem.counterexamples.known(hole) for hole in snapshot.holes)
+        return snapshot.steps > 0, not false, -len(snapshot.holes), snapshot.steps
 
     texts = {site: closed.proof for site, closed in proofs.items()}
     holes: list[State] = []
     for site in theorem.target.sites:
         if site not in proofs:
-            standings = [progress() for progress in theorem.progress.get(site.state, [])]
-            if best := max(standings, key=merit, default=None):
+            if best := max(theorem.progress.snapshots(site.state), key=merit, default=None):
                 texts[site] = best.text
             holes += best.holes if best else [site.state]
-    goals = tuple(theorem.goals[hole].text for hole in holes if hole in theorem.goals)
+    goals = tuple(goal.text for hole in holes if (goal := theorem.goals.known(hole)))
     return Unfinished(reason, texts, goals)
 
 
@@ -98,10 +99,10 @@ async def _agent(
     drafts: tuple[Draft, ...] = (),
 ) -> Result:
     run, settings = theorem.run, theorem.run.settings
-    goal, key = await locate(theorem, hole.state)
+    goal, key = await theorem.locate(hole.state)
     number = next(run.task_numbers)
-    if parent and settings.paper:
-        # The paper asks afresh each time, for the theorem itself too.
+    afresh = run.preset.child is not None
+    if parent and afresh:
         key = digest(key, str(number))
         run.graph.goal(key, goal.text, theorem=theorem.target.name)
     elif parent and (_repeats_ancestor(parent, key, goal.key) or not _may_wait(parent, key)):
@@ -132,14 +133,14 @@ async def _agent(
         spawn=_spawn,
         drafts=drafts,
     )
-    if parent and parent.attempt and settings.paper:
+    if parent and parent.attempt and afresh:
         run.graph.need(parent.attempt, key)
     policy = policy or run.policy
     # An agent with drafts of its own does work that no other agent's failure speaks for.
-    kind = f"{policy.__module__} {number if drafts else ''}"
-    strength = task.samples, children, settings.max_depth - depth
+    kind = f"{policy.__module__} {bool(run.model)} {number if drafts else ''}"
+    strength = task.samples, children, settings.max_depth - depth, theorem.effort
     work = partial(_run_policy, task, policy)
-    return await pursue(parent or task, hole.state, goal, key, kind, strength, work)
+    return await work_once(parent or task, hole.state, goal, key, kind, strength, work)
 
 
 def _repeats_ancestor(task: Task | None, key: str, meaning: str | None) -> bool:

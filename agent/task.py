@@ -3,34 +3,29 @@
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
 from typing import Protocol
 
 import anyio
 
 from agent.budget import Budget
+from agent.caches import CounterexampleCache, GoalCache, StepCache
 from agent.graph.data import AttemptState, Knowledge, ProofGraph
 from agent.graph.results import Closed, Result
 from agent.graph.store import Store
 from agent.models.sampler import Sampler
-from agent.provers.interface import (
-    Advanced,
-    Crashed,
-    Document,
-    Failed,
-    Goal,
-    Outcome,
-    State,
-    Target,
-    TimedOut,
-    digest,
-)
+from agent.progress import Progress
+from agent.provers.interface import Document, Effort, Goal, Outcome, State, Target, digest
 from agent.provers.outline import Block, Step
 from agent.record.events import Log
 from agent.settings import Settings
+from agent.tally import Tally
 
 Policy = Callable[["Task"], Awaitable[Result]]
 """What to try on one goal."""
+Closer = Callable[["Task", "Hole"], Awaitable[Result]]
+"""Tries to close one hole: automation, a child agent, or one after the other."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +51,32 @@ class Spawn(Protocol):
 
 
 @dataclass(frozen=True)
+class Preset:
+    """The limits and methods of a run. `presets.py` has each preset."""
+
+    close_hole: Callable[["Task", Hole, Effort], Awaitable[Result]]
+    """Automation on one hole, up to an effort."""
+    efforts: tuple[Effort, ...]
+    """The passes over a draft's holes. Each hole gets one before any gets the next."""
+    in_place_of_auto: Policy | None
+    child: Policy | None
+    """What each child runs, afresh even on a goal that was met before. None: the run's policy."""
+    reuse: bool
+    """Whether equal goals may share their proofs."""
+    holes_in_order: bool
+    """A draft's holes are tried one at a time, until one stays open."""
+    feedback: bool
+    """`erp` first looks for a counterexample, and asks in rounds that hear of earlier failures."""
+    author_step_share: float
+    """Of the time-out, for each step of the file's own draft, which may be slow and right."""
+    seeks_independence: bool
+    """A proof that rests on an open lemma leads to a search for one that does not."""
+
+
+@dataclass(frozen=True)
 class Run:
     settings: Settings
+    preset: Preset
     policy: Policy
     log: Log
     graph: ProofGraph
@@ -68,9 +87,9 @@ class Run:
     task_numbers: Iterator[int] = field(default_factory=lambda: count(1))
 
 
-@dataclass
+@dataclass(frozen=True)
 class Theorem:
-    """What the agents of one search for one target share."""
+    """One search for one target: its terms, which are fixed, and what its agents share."""
 
     run: Run
     document: Document
@@ -80,28 +99,33 @@ class Theorem:
     """The targets that its proof must not rest on."""
     refused: frozenset[tuple[str, str]] = frozenset()
     """The pieces of its proofs that the final check turned down."""
-    closed: dict[State, Closed] = field(default_factory=dict)
-    """The holes closed so far, whatever became of the drafts around them."""
-    fallbacks: dict[State, Closed] = field(default_factory=dict)
-    """For a site, a proof to deliver if the search for a better one finds none in time."""
-    progress: dict[State, list["Progress"]] = field(default_factory=dict)
-    outcomes: dict[tuple[object, ...], Outcome] = field(default_factory=dict)
-    goals: dict[State, Goal] = field(default_factory=dict)
-    refutations: dict[State, str | None] = field(default_factory=dict)
-    cut_short: set[State] = field(default_factory=set)
-    """Those whose search for a counterexample did not come to its end."""
+    effort: Effort = Effort.DEEP
+    """The last round of automation that it may make."""
+    tally: Tally = field(default_factory=Tally)
+    progress: Progress = field(default_factory=Progress, init=False)
 
+    @cached_property
+    def steps(self) -> StepCache:
+        return StepCache(self.document.session, self.avoid)
 
-@dataclass(frozen=True)
-class Standing:
-    """A semi-proof with every hole filled that has been closed."""
+    @cached_property
+    def goals(self) -> GoalCache:
+        return GoalCache(self.document.session)
 
-    text: str
-    holes: tuple[State, ...]
-    steps: int
+    @cached_property
+    def counterexamples(self) -> CounterexampleCache:
+        return CounterexampleCache(self.document.session)
 
+    async def locate(self, state: State) -> tuple[Goal, str]:
+        """The goal at a state, and its key in the graph. Without reuse, a key is just a place."""
+        goal = await self.goals.describe(state)
+        shared = self.run.settings.reuse and self.run.preset.reuse
+        key = goal.key if shared and goal.key else self.place_of(state)
+        self.run.graph.goal(key, goal.text, theorem=self.target.name)
+        return goal, key
 
-Progress = Callable[[], Standing]
+    def place_of(self, state: State) -> str:
+        return digest(str(self.document.source.path), self.target.id, state.id)
 
 
 @dataclass(frozen=True)
@@ -148,22 +172,11 @@ class Task:
         return self.run.graph.knowledge(self.key)
 
     async def step(self, state: State, step: Step, limit: float) -> Outcome:
-        """Run a step in turn. None runs twice on one state, unless it gets more time."""
-        if step.refused:
-            return Failed(step.refused)
-        request = state, step.parts, step.slots
-        outcome = self.theorem.outcomes.get(request)
-        if outcome is None or (isinstance(outcome, TimedOut) and outcome.seconds < limit):
-            try:
-                async with self.run.prover_turns:
-                    outcome = await self.document.session.step(state, step, limit)
-            except Crashed as crash:
-                self.log.info("step_lost", step=step.text, message=str(crash))
-                outcome = Failed(f"the prover crashed: {crash}")
-            self.theorem.outcomes[request] = outcome
-        if isinstance(outcome, Advanced) and outcome.uses & self.theorem.avoid:
-            return Failed("this rests on a lemma that is not proved")
-        return outcome
+        """Run a step when the prover has a turn free, unless its outcome is known."""
+        if known := self.theorem.steps.known(state, step, limit):
+            return known
+        async with self.run.prover_turns:
+            return await self.theorem.steps.run(state, step, limit, self.log)
 
     @contextmanager
     def attempting(
@@ -198,18 +211,3 @@ class Task:
             yield replace(self, samples=width, child_samples=min(width, self.child_samples))
             width *= 2
         yield self
-
-
-async def locate(theorem: Theorem, state: State) -> tuple[Goal, str]:
-    """The goal at a state, and its key in the graph. Without reuse, a key is just a place."""
-    if state not in theorem.goals:
-        theorem.goals[state] = await theorem.document.session.describe(state)
-    goal, settings = theorem.goals[state], theorem.run.settings
-    shared = settings.reuse and not settings.paper
-    key = goal.key if shared and goal.key else place_of(theorem, state)
-    theorem.run.graph.goal(key, goal.text, theorem=theorem.target.name)
-    return goal, key
-
-
-def place_of(theorem: Theorem, state: State) -> str:
-    return digest(str(theorem.document.source.path), theorem.target.id, state.id)

@@ -20,6 +20,7 @@ from agent.evaluation.bench.run import Request, new_request, run_bench
 from agent.graph.data import ProofGraph
 from agent.graph.store import Store
 from agent.policies import load_policy
+from agent.presets import preset_of
 from agent.record.events import open_log
 from agent.settings import Settings
 from agent.solving.document import solve_document
@@ -34,7 +35,17 @@ async def bare(request: Request) -> tuple[float, int]:
         async with open_provers(experiment.settings, lambda line: None) as provers:
             for job in experiment.jobs(request.problems):
                 prover = await provers.for_file((source := job.problem.source()).path)
-                run = Run(job.settings, policy, log, ProofGraph(), store, None, Budget(), turns)
+                run = Run(
+                    job.settings,
+                    preset_of(job.settings),
+                    policy,
+                    log,
+                    ProofGraph(),
+                    store,
+                    None,
+                    Budget(),
+                    turns,
+                )
                 async with prover.open(source) as document:
                     targets = document.targets[-1:]
                     solved = await solve_document(run, prover, document, targets, job.drafts)

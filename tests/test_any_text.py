@@ -17,7 +17,7 @@ from agent.provers.lean.syntax.fence import cleaned, refusal
 from agent.provers.lean.syntax.outliner import outline
 from agent.provers.lean.syntax.rendering import render, with_holes
 from agent.source import Edit, Source
-from agent.tools.reading import proof_of
+from agent.tools.prompting.reading import proof_of
 from tests.conftest import need
 from tests.tools.test_reading import ISABELLE, LEAN
 from tests.work import lines_run

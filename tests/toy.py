@@ -17,6 +17,7 @@ from agent.models.exchanges import Exchanges
 from agent.models.interface import Answer, Lost, Reply
 from agent.models.sampler import Sampler
 from agent.policies import load_policy
+from agent.presets import preset_of
 from agent.provers import back_end_named
 from agent.provers.interface import (
     Advanced,
@@ -132,7 +133,15 @@ def toy_run(world, folder, events=None, **options):
         model = Sampler(world, settings, Exchanges(folder / "exchanges"), lambda line: None)
         budget, turns = Budget(tokens=settings.max_tokens), anyio.CapacityLimiter(settings.jobs)
         yield Run(
-            settings, load_policy(settings.policy), log, ProofGraph(), store, model, budget, turns
+            settings,
+            preset_of(settings),
+            load_policy(settings.policy),
+            log,
+            ProofGraph(),
+            store,
+            model,
+            budget,
+            turns,
         )
 
 

@@ -21,5 +21,5 @@ async def prove(task: Task) -> Result:
 
 
 async def _attempt(task: Task, semi: SemiProof) -> Result:
-    efforts = [Effort.PAPER] if task.settings.paper else [Effort.STRUCTURAL, Effort.DEEP]
+    efforts = task.run.preset.efforts
     return await in_turn(partial(augment, task, semi, automation(effort)) for effort in efforts)

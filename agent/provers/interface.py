@@ -112,11 +112,14 @@ class Advanced:
 @dataclass(frozen=True)
 class Failed:
     message: str
+    conclusive: bool = True
+    """The prover refused the step itself, and would do so again."""
 
 
 @dataclass(frozen=True)
 class TimedOut:
     seconds: float
+    conclusive = False
 
     @property
     def message(self) -> str:
@@ -154,6 +157,11 @@ class Effort(IntEnum):
     """One induction or case split, likely premises, and slower methods: some seconds."""
     DEEP = 3
     """Library search and external provers, with long limits."""
+
+    @property
+    def rounds(self) -> list["Effort"]:
+        """From the quick round up to this one."""
+        return [level for level in Effort if Effort.QUICK <= level <= self]
 
 
 @dataclass(frozen=True)

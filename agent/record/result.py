@@ -5,6 +5,7 @@ from enum import StrEnum
 from pydantic import BaseModel
 
 from agent.budget import Usage
+from agent.tally import MethodCount
 
 
 class Status(StrEnum):
@@ -28,7 +29,7 @@ class TheoremResult(BaseModel):
     depends_on: list[str] = []
     trusts: list[str] = []
     by: list[str] = []
-    """The tools and remedies that made the proof."""
+    """The tools and repairs that made the proof."""
     usage: Usage = Usage()
     message: str | None = None
     """Why it is `open` or `error`."""
@@ -36,6 +37,8 @@ class TheoremResult(BaseModel):
     semi_proof: str | None = None
     goals: list[str] = []
     """Those that the semi-proof leaves open."""
+    methods: dict[str, MethodCount] = {}
+    """What automation tried, by `round/method`."""
 
 
 class FaultResult(BaseModel):

@@ -14,6 +14,7 @@ from agent.record.result import Status, TheoremResult
 from agent.solving.damage import damage
 from agent.source import Source
 from agent.supervisor import Ending, Found, Unfinished, search
+from agent.tally import Tally
 from agent.task import Run, Theorem
 from agent.tools.race import all_of
 
@@ -29,6 +30,7 @@ class _Case:
     target: Target
     budget: Budget
     ending: Ending = field(default_factory=lambda: Unfinished("not searched", {}))
+    tally: Tally = field(default_factory=Tally)
     verified: Verified | None = None
     seconds: float = 0
     searches: int = 0
@@ -63,7 +65,6 @@ class _Solver:
         settings = run.settings
         self.cases = {t.id: _Case(t, Budget(run.budget, calls=settings.max_calls)) for t in targets}
         self.names = {d.id: d.name for d in document.examination.declarations}
-        self.searching: dict[str, Theorem] = {}
         self.refuted: dict[str, int] = {}
         """The line of each."""
         # Few enough that none spends its own time in the prover's queue.
@@ -81,7 +82,7 @@ class _Solver:
 
         theorems = [self._result(case) for case in self.cases.values()]
         for theorem in theorems:
-            fields = theorem.model_dump(mode="json", exclude={"name", "depth", "usage"})
+            fields = theorem.model_dump(mode="json", exclude={"name", "depth", "usage", "methods"})
             self.run.log.info("theorem_ended", theorem=theorem.name, **fields)
         unfinished = {
             site: text
@@ -104,20 +105,18 @@ class _Solver:
         run = replace(self.run, model=None) if fallback else self.run
         async with self.admission:
             avoid = case.avoided | self._refuted_above(case.target)
-            theorem = Theorem(run, self.document, case.target, case.budget, avoid, case.refused)
-            self.searching[case.target.id] = theorem
+            theorem = Theorem(
+                run, self.document, case.target, case.budget, avoid, case.refused, tally=case.tally
+            )
             log = run.log.bind(theorem=case.target.name, line=case.target.line)
             log.info("search_started", file=str(self.document.source.path))
             started = anyio.current_time()
             ending = await search(theorem, self.drafts, seconds)
             case.seconds += anyio.current_time() - started
-            del self.searching[case.target.id]
             if isinstance(ending, Found) or not fallback:
                 case.ending = ending
             if isinstance(case.ending, Refuted):
                 self.refuted[case.target.id] = case.target.line
-                for other in self.searching.values():
-                    other.avoid |= self._refuted_above(other.target)
         outcome = {Found: "found", Refuted: "refuted", Unfinished: "open"}[type(ending)]
         log.info("search_ended", outcome=outcome, seconds=round(case.seconds, 3))
 
@@ -133,7 +132,7 @@ class _Solver:
             if uses & refuted:
                 self._reject(case, "every proof found rests on a refuted lemma", refuted)
                 works.append(partial(self._search, case))
-            elif uses & unproved and not self.run.settings.paper:
+            elif uses & unproved and self.run.preset.seeks_independence:
                 case.avoided = unproved
                 works.append(partial(self._search, case, fallback))
         await all_of(works)
@@ -210,6 +209,7 @@ class _Solver:
             line=target.line,
             model_calls=case.budget.spent.model_calls,
             usage=case.budget.spent,
+            methods=case.tally.counts,
             seconds=round(case.seconds, 2),
         )
         if target.error:

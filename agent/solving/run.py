@@ -13,6 +13,7 @@ from agent.graph.data import ProofGraph
 from agent.graph.store import Store
 from agent.models.sampler import open_sampler
 from agent.policies import load_policy
+from agent.presets import preset_of
 from agent.provers import back_end_for
 from agent.record.events import Event, Listener, open_log
 from agent.record.folder import FORMAT_VERSION, RunFolder
@@ -26,7 +27,7 @@ from agent.solving.resuming import earlier_spending
 from agent.solving.selection import declared_in, find_names, require_names, selected
 from agent.source import Source
 from agent.task import Run
-from agent.tools.prompts import require_prompt
+from agent.tools.prompting.prompts import require_prompt
 
 STORE_NAME = "proofs.sqlite"
 _GRAPH_SECONDS = 3
@@ -55,7 +56,7 @@ async def solve_files(
     earlier = earlier_spending(resume) if resume else Usage()
     budget = Budget(tokens=settings.max_tokens, cost=settings.max_cost, earlier=earlier)
     graph = ProofGraph()
-    shared = settings.reuse and not settings.paper
+    shared = settings.reuse and preset_of(settings).reuse
     with open_log(folder.events, [_graph_keeper(graph, folder), *listeners]) as log:
 
         def announce(line: str) -> None:
@@ -68,7 +69,17 @@ async def solve_files(
             ):
                 async with open_sampler(settings, folder, announce) as model:
                     turns = anyio.CapacityLimiter(settings.jobs)
-                    run = Run(settings, policy, log, graph, store, model, budget, turns)
+                    run = Run(
+                        settings,
+                        preset_of(settings),
+                        policy,
+                        log,
+                        graph,
+                        store,
+                        model,
+                        budget,
+                        turns,
+                    )
                     theorems, results = await _solve_each(jobs, drafts, run, provers, folder)
         finally:
             folder.write("graph", graph.node_link())

@@ -7,9 +7,9 @@ from agent.graph.data import Lesson
 from agent.models.interface import Answer
 from agent.provers.interface import Goal, State
 from agent.task import Task
-from agent.tools.library import relevant_lemmas
-from agent.tools.prompts import Material, write_prompt
-from agent.tools.reading import Asked, apart, proof_of
+from agent.tools.prompting.library import relevant_lemmas
+from agent.tools.prompting.prompts import Material, write_prompt
+from agent.tools.prompting.reading import Asked, proof_of, split_reasoning
 
 _LESSONS = 3
 
@@ -58,7 +58,7 @@ async def ask_for_informal_proof(task: Task) -> str | None:
     """None when the budget has run out."""
     answers: dict[int, Answer] = {}
     await _sample(task, "informal", _material(task, task.state, task.goal), 1, answers.__setitem__)
-    return apart(answers.popitem()[1])[0].strip() if answers else None
+    return split_reasoning(answers.popitem()[1])[0].strip() if answers else None
 
 
 def _material(task: Task, state: State, goal: Goal) -> Material:

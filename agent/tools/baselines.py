@@ -6,7 +6,6 @@ from functools import partial
 
 from agent.graph.data import Lesson, Named
 from agent.graph.results import GaveUp, Result
-from agent.provers.interface import Effort
 from agent.task import Draft, Task
 from agent.tools.ask import ask
 from agent.tools.automation import automation
@@ -20,7 +19,9 @@ Attempt = Callable[[Task, Draft], Awaitable[Result]]
 async def check(task: Task, draft: Draft) -> Result:
     """The draft as it is written."""
     semi = await semi_proof_of(task, draft)
-    return semi.assemble(task) or GaveUp(semi.holes()[0].message or "the draft leaves a goal open")
+    if holes := semi.holes():
+        return GaveUp(holes[0].message or "the draft leaves a goal open")
+    return semi.assemble(task)
 
 
 async def fill_gaps(task: Task, draft: Draft) -> Result:
@@ -31,8 +32,7 @@ async def fill_gaps(task: Task, draft: Draft) -> Result:
             return GaveUp(block.message or "the draft leaves a goal open")
     if not semi.kept and not semi.dropped:
         return GaveUp("the draft has no step")
-    # Each gap gets the cheap rounds before any gets the slow one.
-    efforts = [Effort.PAPER] if task.settings.paper else [Effort.STRUCTURAL, Effort.DEEP]
+    efforts = task.run.preset.efforts
     return await in_turn(partial(close_holes, task, semi, automation(e)) for e in efforts)
 
 

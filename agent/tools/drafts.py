@@ -77,7 +77,7 @@ async def each_semi_proof(
 
     async def on_draft(task: Task, draft: Draft) -> Result:
         semi = await semi_proof_of(task, draft)
-        text = task.document.syntax.render(semi.outline({}))
+        text = task.document.syntax.render(semi.outline())
         if text in seen:
             return SEEN_BEFORE
         seen.add(text)
@@ -88,20 +88,19 @@ async def each_semi_proof(
 
 async def semi_proof_of(task: Task, draft: Draft) -> SemiProof:
     """Algorithm 1 on the task's own goal, with the result put on record."""
-    # An author's step may be slow and right.
-    patient = draft.origin == "file" and not task.settings.paper
-    limit = max(STEP_SECONDS, task.settings.timeout / 4) if patient else STEP_SECONDS
+    share = task.run.preset.author_step_share if draft.origin == "file" else 0
+    limit = max(STEP_SECONDS, share * task.settings.timeout)
     semi = await find_semi_proof(task, task.state, draft.block, limit)
     record(task, semi, draft.origin)
     return semi
 
 
 def record(task: Task, semi: SemiProof, origin: str) -> None:
-    text = task.document.syntax.render(semi.outline({}))
+    text = task.document.syntax.render(semi.outline())
     messages = [hole.message for hole in semi.holes() if hole.message]
     if task.attempt:
         task.run.graph.digraph.nodes[task.attempt].update(semi_proof=text, messages=messages)
     task.log.info(
         "semi_proof", origin=origin, text=text, holes=len(semi.holes()), messages=messages
     )
-    task.theorem.progress.setdefault(task.state, []).append(partial(semi.standing, task))
+    task.theorem.progress.add_semi_proof(task.state, partial(semi.snapshot, task.document.syntax))

@@ -1,18 +1,14 @@
 """Algorithm 2 of ProofAug: close each hole of a semi-proof, or back off to the enclosing block."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 
 import anyio
 
-from agent.graph.results import Closed, GaveUp, Refuted, Result
-from agent.task import Hole, Task
+from agent.graph.results import Closed, GaveUp, Refuted
+from agent.task import Closer, Hole, Task
 from agent.tools.race import all_of
 from agent.tools.semi_proof import SemiProof
-
-Closer = Callable[[Task, Hole], Awaitable[Result]]
-"""Tries to close one hole: automation, a child agent, or one after the other."""
 
 
 async def augment(task: Task, semi: SemiProof, close: Closer) -> Closed | GaveUp:
@@ -21,14 +17,23 @@ async def augment(task: Task, semi: SemiProof, close: Closer) -> Closed | GaveUp
     if isinstance(filled, GaveUp):
         return filled
     proof = filled.assemble(task)
-    assert proof is not None
-    return proof if filled == semi else replace(proof, by=proof.by | {"back-off"})
+    return proof if filled.holes() == semi.holes() else replace(proof, by=proof.by | {"back-off"})
 
 
 async def close_holes(task: Task, semi: SemiProof, close: Closer) -> Closed | GaveUp:
     """Try every hole, and change nothing else."""
-    results = await all_of(partial(_close, task, hole, close) for hole in semi.holes())
-    return semi.assemble(task) or next(r for r in results if isinstance(r, GaveUp))
+    filled, failures = await try_each_hole(task, semi, close)
+    return failures[0] if failures else filled.assemble(task)
+
+
+async def try_each_hole(
+    task: Task, semi: SemiProof, close: Closer
+) -> tuple[SemiProof, list[GaveUp]]:
+    """The semi-proof with the proofs found, and why each other hole stayed open."""
+    holes = semi.holes()
+    results = await all_of(partial(close_hole, task, hole, close) for hole in holes)
+    proofs = {h.state: r for h, r in zip(holes, results, strict=True) if isinstance(r, Closed)}
+    return semi.filled(proofs), [result for result in results if isinstance(result, GaveUp)]
 
 
 async def _fill(task: Task, semi: SemiProof, close: Closer) -> SemiProof | GaveUp:
@@ -59,6 +64,7 @@ async def _fill_once(
     slots = [list(kept.slots) for kept in semi.kept]
     scopes: list[tuple[int, anyio.CancelScope]] = []
     failures: dict[int, GaveUp] = {}
+    proof: Closed | None = None
 
     def fail(index: int, why: GaveUp) -> None:
         failures[index] = why
@@ -76,9 +82,12 @@ async def _fill_once(
                 slots[index][slot] = filled
 
     async def fill_hole(hole: Hole, scope: anyio.CancelScope) -> None:
+        nonlocal proof
         with scope:
-            if isinstance(result := await _close(task, hole, close), GaveUp):
+            if isinstance(result := await close_hole(task, hole, close), GaveUp):
                 fail(len(slots), result)
+            else:
+                proof = result
 
     def scope_for(index: int) -> anyio.CancelScope:
         scopes.append((index, anyio.CancelScope()))
@@ -92,7 +101,7 @@ async def _fill_once(
     ]
     if hole := semi.hole:
         works.append(partial(fill_hole, hole, scope_for(len(slots))))
-    if task.settings.paper:
+    if task.run.preset.holes_in_order:
         for work in works:
             if not failures:
                 await work()
@@ -100,18 +109,20 @@ async def _fill_once(
         await all_of(works)
 
     kept = tuple(replace(k, slots=tuple(s)) for k, s in zip(semi.kept, slots, strict=True))
-    # The failure that retreats furthest decides, since it has cancelled all that it makes moot.
+    # The failure that retreats furthest decides, since it has cancelled the work beyond.
     worst = min(failures, key=lambda index: (_retreat(semi, index), index), default=None)
-    return replace(semi, kept=kept), None if worst is None else (worst, failures[worst])
+    filled = replace(semi, kept=kept, proof=proof)
+    return filled, None if worst is None else (worst, failures[worst])
 
 
-async def _close(task: Task, hole: Hole, close: Closer) -> Closed | GaveUp:
-    if known := task.theorem.closed.get(hole.state):
+async def close_hole(task: Task, hole: Hole, close: Closer) -> Closed | GaveUp:
+    """Run a closer on a draft's hole. Its proof is progress, whatever becomes of the draft."""
+    if known := task.theorem.progress.proof(hole.state):
         return known
     result = await close(task, hole)
     if isinstance(result, Closed):
-        return task.theorem.closed.setdefault(hole.state, result)
-    goal = task.theorem.goals.get(hole.state)
+        return task.theorem.progress.add_proof(hole.state, result)
+    goal = task.theorem.goals.known(hole.state)
     lines = [f"This goal stayed open:\n{goal.text}"] if goal else []
     if isinstance(result, Refuted):
         lines.append(f"It is false. Counterexample: {result.counterexample}")

@@ -9,11 +9,11 @@ from agent.graph.data import Named, Solution, Strength
 from agent.graph.results import Closed, GaveUp, Refuted, Result
 from agent.graph.store import Lemma
 from agent.provers.interface import Goal, Language, State
-from agent.task import Task, place_of
+from agent.task import Task
 from agent.tools.semi_proof import find_semi_proof
 
 
-async def pursue(
+async def work_once(
     task: Task,
     state: State,
     goal: Goal,
@@ -65,7 +65,7 @@ def renamed(proof: Named, names: tuple[str, ...], language: Language) -> str:
 
 def _publish(task: Task, state: State, goal: Goal, key: str, proof: Closed) -> Closed:
     proof = replace(proof, pieces=proof.pieces | {(key, proof.proof)})
-    solution = Solution(proof, goal.names, place_of(task.theorem, state))
+    solution = Solution(proof, goal.names, task.theorem.place_of(state))
     solutions = task.run.graph.knowledge(key).solutions
     if solution not in solutions:
         solutions.append(solution)
@@ -84,7 +84,7 @@ async def _replay_known(
     task: Task, state: State, goal: Goal, key: str, replayed: set[str]
 ) -> Closed | None:
     theorem, run = task.theorem, task.run
-    place = place_of(theorem, state)
+    place = theorem.place_of(state)
     # A draft's own holes come first: a stored proof of the whole would overwrite its steps.
     if task.parent is None and task.attempt is None and task.drafts:
         return None
@@ -105,11 +105,12 @@ async def _replay_known(
             renamed(proof, goal.names, task.document.language)
         )
         semi = await find_semi_proof(task, state, draft)
-        if not semi.holes() and (closed := semi.assemble(task)):
+        if not semi.holes():
+            closed = semi.assemble(task)
             task.log.info("goal_reused", key=key, goal=goal.text, proof=closed.proof)
             run.graph.mark_reuse(task.attempt, key)
             closed = replace(closed, by=frozenset({"reuse"}), reused=1)
             closed = replace(closed, pieces=frozenset({(key, proof.text)}))
             return _publish(task, state, goal, key, closed)
-        if proof not in known and not theorem.avoid:
+        if proof not in known and all(block.conclusive for block in semi.blocks()):
             run.store.drop(key, proof.text)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from agent.graph.results import Closed
-from agent.provers.interface import Advanced, State
+from agent.progress import Snapshot
+from agent.provers.interface import Advanced, State, Syntax
 from agent.provers.outline import Block, Step
-from agent.task import Hole, Standing, Task
+from agent.task import Hole, Task
 from agent.tools.race import all_of
 
 STEP_SECONDS = 10
@@ -20,11 +21,11 @@ class Kept:
     step: Step
     outcome: Advanced
     slots: tuple["SemiProof", ...] = ()
-    remedy: str | None = None
+    by: str | None = None
     """What made this step, if the draft did not have it."""
 
 
-Remedy = Callable[[Task, State, Step, str], Awaitable[Sequence[Kept] | None]]
+Mend = Callable[[Task, State, Step, str], Awaitable[Sequence[Kept] | None]]
 """Given a step that failed with a message: the steps to go on with, or None to leave a hole."""
 
 
@@ -39,6 +40,10 @@ class SemiProof:
     """The rest of the draft."""
     message: str = ""
     """Why that was dropped."""
+    conclusive: bool = True
+    """No time-out, crash or lemma to avoid had a part in that."""
+    proof: Closed | None = None
+    """Of its hole, once that is closed."""
 
     def state_at(self, index: int) -> State:
         return self.kept[index - 1].outcome.state if index else self.start
@@ -49,7 +54,8 @@ class SemiProof:
 
     def cut(self, index: int, message: str) -> "SemiProof":
         undone = tuple(kept.step for kept in self.kept[index:])
-        return SemiProof(self.start, self.draft, self.kept[:index], undone + self.dropped, message)
+        kept, dropped = self.kept[:index], undone + self.dropped
+        return replace(self, kept=kept, dropped=dropped, message=message, proof=None)
 
     @property
     def hole(self) -> Hole | None:
@@ -67,37 +73,46 @@ class SemiProof:
     def holes(self) -> list[Hole]:
         return [hole for block in self.blocks() if (hole := block.hole)]
 
-    def outline(self, closed: Mapping[State, Closed]) -> Block:
+    @property
+    def is_open(self) -> bool:
+        """Its own hole has no proof."""
+        return self.hole is not None and self.proof is None
+
+    def filled(self, proofs: Mapping[State, Closed]) -> "SemiProof":
+        kept = (replace(k, slots=tuple(s.filled(proofs) for s in k.slots)) for k in self.kept)
+        proof = proofs.get(hole.state) if (hole := self.hole) else None
+        return replace(self, kept=tuple(kept), proof=proof)
+
+    def outline(self) -> Block:
         steps = tuple(
-            replace(kept.step, slots=tuple(slot.outline(closed) for slot in kept.slots))
+            replace(kept.step, slots=tuple(slot.outline() for slot in kept.slots))
             for kept in self.kept
         )
-        if not (hole := self.hole):
+        if not self.hole:
             return replace(self.draft, steps=steps, rest=None)
-        proof = closed[hole.state].proof if hole.state in closed else None
+        proof = self.proof.proof if self.proof else None
         return replace(self.draft, steps=steps + self.dropped).cut(len(steps), proof)
 
-    def standing(self, task: Task) -> Standing:
-        closed = task.theorem.closed
-        return Standing(
-            task.document.syntax.render(self.outline(closed)),
-            holes=tuple(hole.state for hole in self.holes() if hole.state not in closed),
+    def snapshot(self, syntax: Syntax, proofs: Mapping[State, Closed]) -> Snapshot:
+        return Snapshot(
+            syntax.render(self.filled(proofs).outline()),
+            holes=tuple(hole.state for hole in self.holes() if hole.state not in proofs),
             steps=sum(len(block.kept) for block in self.blocks()),
         )
 
-    def assemble(self, task: Task) -> Closed | None:
-        """The proof, once each hole is closed."""
-        standing = self.standing(task)
-        if standing.holes:
-            return None
-        steps = [kept for block in self.blocks() for kept in block.kept]
+    def assemble(self, task: Task) -> Closed:
+        """The proof. Each hole has to be closed."""
+        blocks = [*self.blocks()]
+        if any(block.is_open for block in blocks):
+            raise ValueError("a semi-proof with an open hole is no proof")
+        steps = [kept for block in blocks for kept in block.kept]
         own = Closed(
-            standing.text,
-            by=frozenset(kept.remedy for kept in steps if kept.remedy),
+            task.document.syntax.render(self.outline()),
+            by=frozenset(kept.by for kept in steps if kept.by),
             uses=frozenset().union(*(kept.outcome.uses for kept in steps)),
             depth=task.depth,
         )
-        return own.including(task.theorem.closed[hole.state] for hole in self.holes())
+        return own.including(block.proof for block in blocks if block.proof)
 
 
 async def find_semi_proof(
@@ -105,30 +120,30 @@ async def find_semi_proof(
     start: State,
     draft: Block,
     limit: float = STEP_SECONDS,
-    remedy: Remedy | None = None,
+    mend: Mend | None = None,
 ) -> SemiProof:
     kept: list[Kept] = []
-    state, dropped, message = start, draft.steps[:0], ""
+    state, dropped, message, conclusive = start, draft.steps[:0], "", True
     for index, step in enumerate(draft.steps):
         if state.done:
             break
         outcome = await task.step(state, step, limit)
         if isinstance(outcome, Advanced):
             kept.append(keep(step, outcome))
-        elif remedy and (instead := await remedy(task, state, step, outcome.message)) is not None:
+        elif mend and (instead := await mend(task, state, step, outcome.message)) is not None:
             kept += instead
         else:
-            dropped, message = draft.steps[index:], outcome.message
+            dropped, message, conclusive = draft.steps[index:], outcome.message, outcome.conclusive
             break
         state = kept[-1].outcome.state if kept else start
 
-    semi = SemiProof(start, draft, tuple(kept), dropped, message)
+    semi = SemiProof(start, draft, tuple(kept), dropped, message, conclusive)
     if not state.done:
         semi = semi.cut(semi.last_place_for_hole(len(kept)), message)
 
     async def with_slots(kept: Kept) -> Kept:
         slots = await all_of(
-            partial(find_semi_proof, task, state, block, limit, remedy)
+            partial(find_semi_proof, task, state, block, limit, mend)
             for state, block in zip(kept.outcome.slots, kept.step.slots, strict=True)
         )
         return replace(kept, slots=tuple(slots))
@@ -138,8 +153,8 @@ async def find_semi_proof(
     return semi
 
 
-def keep(step: Step, outcome: Advanced, remedy: str | None = None) -> Kept:
+def keep(step: Step, outcome: Advanced, by: str | None = None) -> Kept:
     """A search that the draft calls for is kept as what it found."""
     if outcome.found and not step.slots:
         step = replace(step, parts=(outcome.found,))
-    return Kept(step, outcome, remedy=remedy)
+    return Kept(step, outcome, by=by)

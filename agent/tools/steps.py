@@ -9,10 +9,10 @@ from math import log
 from agent.graph.results import Closed, GaveUp, Result
 from agent.provers.interface import Advanced, Goal, State
 from agent.provers.outline import Block
-from agent.task import Task, locate
+from agent.task import Task
 from agent.tools.ask import ask_for_steps
 from agent.tools.race import all_of
-from agent.tools.reuse import pursue
+from agent.tools.reuse import work_once
 from agent.tools.semi_proof import STEP_SECONDS, Kept, find_semi_proof, keep
 
 _MAX_LENGTH = 100
@@ -107,7 +107,7 @@ class StepTree:
         move = Move(node, replace(keep(steps[0], outcome), slots=tuple(slots)), logprob)
         states = [hole.state for slot in slots for hole in slot.holes()]
         for state in states if outcome.state.done else [*states, outcome.state]:
-            goal, key = await locate(task.theorem, state)
+            goal, key = await task.theorem.locate(state)
             above = (n.goal.text for n in node.lineage() if n.state.takes_hole)
             if state.takes_hole and goal.text in above:
                 return None
@@ -132,7 +132,8 @@ class StepTree:
     def _joined(self, move: Move) -> Closed:
         proofs = {goal.state: goal.proof for goal in move.goals if goal.proof}
         kept = move.kept
-        step = replace(kept.step, lead="", slots=tuple(slot.outline(proofs) for slot in kept.slots))
+        slots = tuple(slot.filled(proofs).outline() for slot in kept.slots)
+        step = replace(kept.step, lead="", slots=slots)
         text = self.task.document.syntax.render(Block((step,)))
         if rest := proofs.get(kept.outcome.state):
             text += f"\n{rest.proof}"
@@ -149,7 +150,7 @@ class StepTree:
         if node is self.root or not node.state.takes_hole:
             return None
         kind = f"steps {type(result).__name__}"
-        known = await pursue(self.task, node.state, node.goal, node.key, kind, (), work)
+        known = await work_once(self.task, node.state, node.goal, node.key, kind, (), work)
         return known if isinstance(known, Closed) else None
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from agent.tools.plugins import installed_tools
+from agent.tools.closers.plugins import installed_tools
 from tests.policies.problems import LEAN
 from tests.scripted import scripted
 

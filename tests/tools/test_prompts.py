@@ -9,7 +9,7 @@ from agent.graph.store import Lemma
 from agent.models.tokens import size
 from agent.provers import back_end_for, back_end_named
 from agent.settings import Settings
-from agent.tools.prompts import Material, require_prompt, write_prompt
+from agent.tools.prompting.prompts import Material, require_prompt, write_prompt
 
 PROMPTS = Path(__file__).parents[2] / "prompts"
 NAMES = sorted({p.stem for p in [*PROMPTS.glob("*.jinja"), *PROMPTS.glob("chat/*.jinja")]})

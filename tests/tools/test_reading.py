@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from agent.models.interface import Answer
 from agent.provers import back_end_named
-from agent.tools.reading import Asked, proof_of
+from agent.tools.prompting.reading import Asked, proof_of
 from tests.work import lines_run
 
 LEAN = Asked(back_end_named("lean").language, "goal", "theorem goal : P")

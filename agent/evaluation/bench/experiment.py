@@ -12,9 +12,10 @@ from agent.evaluation.problems import Problem, read_problems
 from agent.evaluation.selection import drawn, require_known
 from agent.models.cost import price_of
 from agent.policies import load_policy
+from agent.presets import preset_of
 from agent.settings import Settings, answer_limit
 from agent.source import Source
-from agent.tools.prompts import require_prompt, whole_proof_prompt
+from agent.tools.prompting.prompts import require_prompt, whole_proof_prompt
 
 _WRITTEN_FOR_INFORMAL_PROOFS = {"few-shot", "zero-shot"}
 
@@ -110,7 +111,7 @@ class Experiment(BaseModel):
             load_policy((settings := self.settings_of(policy)).policy)
             if settings.model:
                 require_prompt(settings)
-        if self.shared_store and (self.settings.paper or not self.settings.reuse):
+        if self.shared_store and not (self.settings.reuse and preset_of(self.settings).reuse):
             raise BadInput("--share-store cannot go with --no-reuse or --preset paper.")
 
     def settings_of(self, policy: str, problems: int = 1) -> Settings:

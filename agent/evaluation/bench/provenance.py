@@ -10,7 +10,7 @@ from agent import launcher
 from agent.evaluation.bench.experiment import Experiment
 from agent.provers.interface import digest
 from agent.source import Source
-from agent.tools.prompts import templates, whole_proof_prompt
+from agent.tools.prompting.prompts import templates, whole_proof_prompt
 
 
 class Provenance(BaseModel):

@@ -13,6 +13,7 @@ from agent.evaluation.bench.trial import Trial
 from agent.evaluation.estimates import Share, pass_at, share
 from agent.evaluation.problems import Problem
 from agent.record.result import Status
+from agent.tally import MethodCount, summed
 
 UNION = "union"
 _MEASURES: Mapping[str, Callable[[Trial], float]] = {
@@ -44,6 +45,8 @@ class Row(BaseModel):
     usage: Usage
     lost_calls: int
     seconds: float
+    methods: dict[str, MethodCount] = {}
+    """Summed over its trials, the costliest first."""
 
 
 class ErrorEntry(BaseModel):
@@ -148,6 +151,7 @@ def _row(name: str, table: Sequence[Sequence[Tries]], ks: Sequence[int]) -> Row:
         usage=sum((trial.usage for trial in trials), Usage()),
         lost_calls=sum(trial.lost_calls for trial in trials),
         seconds=round(sum(trial.seconds for trial in trials), 2),
+        methods=summed(trial.methods for trial in trials),
     )
 
 

@@ -1,11 +1,15 @@
 """A benchmark as text: a Markdown table, which also reads well in a terminal, and its notes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from agent.evaluation.bench.result import BenchResult, Row
 from agent.evaluation.tables import markdown, one_line
 from agent.record.legible import counted
 from agent.record.result import Status
+from agent.tally import MethodCount
+
+_METHODS_SHOWN = 10
 
 
 def shown_rows(result: BenchResult) -> list[Row]:
@@ -21,11 +25,22 @@ def as_text(result: BenchResult) -> str:
             [f"pass@{k}", *(str(row.pass_at[k]) for row in rows)] for k in result.union.pass_at
         ]
         parts.append(markdown(["", *(row.policy for row in rows)], estimates))
+    if methods := result.union.methods:
+        parts.append(method_table(dict(islice(methods.items(), _METHODS_SHOWN))))
+        if len(methods) > _METHODS_SHOWN:
+            parts[-1] += f"\n\nThese are the costliest of {len(methods)} methods. --json has all."
     if result.errors:
         lines = [f"- {e.name} ({e.origin}): {e.message}" for e in result.errors]
         title = f"{counted(len(result.errors), 'problem')} with an error, counted in the total:"
         parts.append("\n".join([title, *map(one_line, lines)]))
     return "\n\n".join([*parts, "\n".join(map(one_line, _notes(result)))])
+
+
+def method_table(methods: Mapping[str, MethodCount]) -> str:
+    rows = [
+        [name, f"{n.tries:,}", f"{n.wins:,}", f"{n.seconds:,.1f}"] for name, n in methods.items()
+    ]
+    return markdown(["method", "tries", "wins", "seconds"], rows)
 
 
 def _cells(row: Row, total: int) -> list[str]:

@@ -1,9 +1,12 @@
 """How one job ended."""
 
+from collections.abc import Mapping
+
 from agent.budget import Usage
 from agent.evaluation.bench.experiment import Job
 from agent.evaluation.journal import Entry
 from agent.record.result import Status
+from agent.tally import MethodCount
 
 
 class Trial(Entry):
@@ -25,6 +28,7 @@ class Trial(Entry):
     trusts: tuple[str, ...] = ()
     prover: str | None = None
     """Its version."""
+    methods: Mapping[str, MethodCount] = {}
 
     @classmethod
     def of(cls, job: Job, status: Status, **facts: object) -> "Trial":

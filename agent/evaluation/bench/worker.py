@@ -23,6 +23,7 @@ from agent.models.interface import Model
 from agent.models.replay import Replay
 from agent.models.sampler import Sampler, open_model
 from agent.policies import load_policy
+from agent.presets import preset_of
 from agent.provers.interface import Announce, Document, Target
 from agent.record.events import Event, Listener, open_log
 from agent.record.folder import FORMAT_VERSION, RunFolder
@@ -85,7 +86,17 @@ class Worker:
             budget = Budget(self.budget, tokens=job.settings.max_tokens, cost=job.settings.max_cost)
             policy, graph = _policy(job.settings.policy), ProofGraph()
             model = self._sampler(job, folder)
-            run = Run(job.settings, policy, log, graph, store, model, budget, self.prover_turns)
+            run = Run(
+                job.settings,
+                preset_of(job.settings),
+                policy,
+                log,
+                graph,
+                store,
+                model,
+                budget,
+                self.prover_turns,
+            )
             log.info("file_started", file=str(source.path), number=1, of=1)
             theorem, output = await self._solve(job, source, run)
             log.info("run_ended", seconds=(seconds := round(time.monotonic() - started, 3)))
@@ -116,6 +127,7 @@ class Worker:
             message=message[:_MESSAGE_CHARACTERS].encode(errors="replace").decode() or None,
             proof_file=proof_file,
             trusts=theorem.trusts,
+            methods=theorem.methods,
             prover=version,
         )
 

@@ -15,8 +15,8 @@ from agent.models.tokens import size
 from agent.provers.interface import digest
 from agent.record.events import Log
 from agent.settings import Settings
-from agent.tools.prompts import templates
-from agent.tools.reading import apart
+from agent.tools.prompting.prompts import templates
+from agent.tools.prompting.reading import split_reasoning
 
 _NEXT_SPEAKER = "\n\nQuestion:"
 
@@ -56,7 +56,7 @@ class Speaker:
         sample, answer = answers.popitem()
         if not self.exchanges.reply(key, sample):
             raise Unfinished(f"{self.name} gave no answer")
-        return apart(answer)[0].strip().encode(errors="replace").decode()
+        return split_reasoning(answer)[0].strip().encode(errors="replace").decode()
 
     def _fitted(self, prompt: Prompt, history: Sequence[Turn]) -> Prompt:
         """The oldest turns go first. The latest statement stays, and so does the last turn."""

@@ -8,8 +8,8 @@ from agent.graph.results import Closed, GaveUp, Result
 from agent.provers.interface import Effort, Language
 from agent.provers.outline import Block, Step
 from agent.task import Task
-from agent.tools.remedies import mend_or_skip
-from agent.tools.repair import prune
+from agent.tools.repair.mending import mend_or_skip
+from agent.tools.repair.pruning import prune
 from agent.tools.semi_proof import find_semi_proof
 
 _MOST_DRAFTS = 8
@@ -19,8 +19,8 @@ _WORD = re.compile(r"[\w']+")
 
 async def pool(task: Task) -> Result:
     """The draft with the most proved claims, after those that the other drafts have proved."""
-    progress = task.theorem.progress.get(task.state, [])
-    texts = [*dict.fromkeys(standing().text for standing in progress)][-_MOST_DRAFTS:]
+    snapshots = task.theorem.progress.snapshots(task.state)
+    texts = [*dict.fromkeys(snapshot.text for snapshot in snapshots)][-_MOST_DRAFTS:]
     if len(texts) < 2:
         return GaveUp("nothing to pool")
     drafts = [await task.document.syntax.outline(text) for text in texts]
@@ -46,7 +46,7 @@ async def pool(task: Task) -> Result:
     claims = [replace(claim, lead=lead) for claim in borrowed.values()][:_MOST_CLAIMS]
     following = replace(base.steps[place], lead=lead)
     steps = (*base.steps[:place], *claims, following, *base.steps[place + 1 :])
-    semi = await find_semi_proof(task, task.state, replace(base, steps=steps), remedy=mend_or_skip)
+    semi = await find_semi_proof(task, task.state, replace(base, steps=steps), mend=mend_or_skip)
     result = await prune(task, semi, Effort.QUICK)
     return replace(result, by=result.by | {"pool"}) if isinstance(result, Closed) else result
 

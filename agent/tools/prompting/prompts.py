@@ -17,7 +17,7 @@ from agent.provers import BACK_ENDS
 from agent.provers.interface import Language, digest
 from agent.settings import Settings
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[2]
 _SHIPPED = _PACKAGE / "prompts", _PACKAGE.parent / "prompts"
 """In the wheel, and in a checkout."""
 _OPEN_PROVERS = {

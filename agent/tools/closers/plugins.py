@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.metadata import entry_points
 
-from agent.tools.proofaug import Closer
+from agent.task import Closer
 
 ENTRY_POINTS = "proof_agent.tools"
 

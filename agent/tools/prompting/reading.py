@@ -25,7 +25,7 @@ class Asked:
 
 def proof_of(answer: Answer, asked: Asked) -> str:
     """The stand-alone proof, or nothing. Reasoning counts only where no answer follows it."""
-    text, reasoning = apart(answer)
+    text, reasoning = split_reasoning(answer)
     continues = answer.continues and not reasoning
     blocks = _code_blocks(text, asked.language, continues) if "```" in text else [text]
     if not any(block.strip() for block in blocks):
@@ -33,7 +33,7 @@ def proof_of(answer: Answer, asked: Asked) -> str:
     return next(filter(None, (_proof_in(code, asked) for code in _best_first(blocks, asked))), "")
 
 
-def apart(answer: Answer) -> tuple[str, str]:
+def split_reasoning(answer: Answer) -> tuple[str, str]:
     """The answer proper and the reasoning, whose opening tag may have been in the prompt."""
     tags = [*_THINKING.finditer(answer.text)]
     if not tags:

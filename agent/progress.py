@@ -1,0 +1,49 @@
+"""How far one search has come. This is what it delivers when its clock stops it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from agent.graph.results import Closed
+from agent.provers.interface import State
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A semi-proof, with the proof of each hole that has one by now."""
+
+    text: str
+    holes: tuple[State, ...]
+    """Those that are still open."""
+    steps: int
+
+
+Semi = Callable[[Mapping[State, Closed]], Snapshot]
+"""A semi-proof, as the function that fills its holes with some proofs."""
+
+
+class Progress:
+    def __init__(self) -> None:
+        self._semis: defaultdict[State, list[Semi]] = defaultdict(list)
+        self._proofs: dict[State, Closed] = {}
+        self._reserves: dict[State, Closed] = {}
+
+    def add_semi_proof(self, start: State, semi: Semi) -> None:
+        self._semis[start].append(semi)
+
+    def add_proof(self, hole: State, proof: Closed) -> Closed:
+        """Gives the first proof of that hole, which all the drafts around it share."""
+        return self._proofs.setdefault(hole, proof)
+
+    def add_reserve(self, start: State, proof: Closed) -> None:
+        """A whole proof, to deliver if the search for a better one is stopped."""
+        self._reserves[start] = proof
+
+    def snapshots(self, start: State) -> list[Snapshot]:
+        return [semi(self._proofs) for semi in self._semis[start]]
+
+    def proof(self, hole: State) -> Closed | None:
+        return self._proofs.get(hole)
+
+    def reserve(self, start: State) -> Closed | None:
+        return self._reserves.get(start)

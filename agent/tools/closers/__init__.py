@@ -1,0 +1,1 @@
+"""Ways to settle one hole with no model. Each returns its proof."""

@@ -1,0 +1,146 @@
+"""Tries one round of the prover's methods on one hole, and counts what each costs and wins."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from math import inf
+
+import anyio
+
+from agent.graph.results import Closed, GaveUp, Result
+from agent.provers.interface import Advanced, Crashed, Effort, State
+from agent.provers.methods import Candidate, Inquiry
+from agent.provers.minimise import minimise
+from agent.provers.outline import Step
+from agent.provers.recipe import Recipe
+from agent.tally import MethodCount
+from agent.task import Hole, Task
+from agent.tools.race import racing
+from agent.tools.reuse import work_once
+
+_ALONE_SECONDS = 1
+"""A round that takes longer gets every core."""
+
+
+async def hammer(task: Task, hole: Hole, effort: Effort) -> Result:
+    goal, key = await task.theorem.locate(hole.state)
+    if task.attempt:
+        task.run.graph.need(task.attempt, key)
+
+    async def work() -> Result:
+        log = task.log.bind(key=key, goal=goal.text, effort=effort.name.lower())
+        log.info("hammer_started")
+        with task.attempting(key, "hammer", effort=effort.name.lower()) as (_, end):
+            result = end(await _try_round(task, hole, key, effort))
+        log.info("hammer", proof=result.proof if isinstance(result, Closed) else None)
+        return result
+
+    return await work_once(task, hole.state, goal, key, f"hammer {effort} {hole.failed}", (), work)
+
+
+async def _try_round(task: Task, hole: Hole, key: str, effort: Effort) -> Result:
+    async with task.run.prover_turns:
+        advisor, avoid = task.document.advisor, task.theorem.avoid
+        queue = iter(await advisor.candidates(hole.state, effort, hole.failed, avoid))
+    round = _Round(task, hole.state, key, effort)
+
+    async def worker() -> Result:
+        for candidate in queue:
+            if proof := await round.attempt(candidate):
+                return proof
+        return GaveUp(f"automation, up to the {effort.name.lower()} round")
+
+    # In order where methods are fast, so that the plainest one wins and none is run in vain.
+    async with racing() as race:
+        with anyio.CancelScope() as waiting:
+
+            async def first() -> Result:
+                result = await worker()
+                waiting.cancel()
+                return result
+
+            race.start(first)
+            await anyio.sleep(_ALONE_SECONDS)
+            for _ in range(task.settings.jobs - 1 if effort > Effort.QUICK else 0):
+                race.start(worker)
+    return race.result
+
+
+@dataclass
+class _Round:
+    """A turn at the prover lasts from an inquiry to its first recipe, and from a win to the end
+    of minimising. Otherwise a proof at hand could wait behind others' work until time is up."""
+
+    task: Task
+    state: State
+    key: str
+    effort: Effort
+    tried: set[str] = field(default_factory=set)
+
+    async def attempt(self, candidate: Candidate) -> Closed | None:
+        method, offer = candidate.method, candidate.offer
+        turn = self.task.run.prover_turns
+        if isinstance(offer, Inquiry):
+            return await self._inquire(method, offer)
+        if not self._may_win(offer):
+            return None
+        async with turn:
+            return await self._run(method, offer, inf)
+
+    async def _inquire(self, method: str, inquiry: Inquiry) -> Closed | None:
+        turn, recipes = self.task.run.prover_turns, list[Recipe]()
+        seconds = inquiry.seconds
+
+        async def run_next() -> Closed | None:
+            nonlocal seconds
+            started = anyio.current_time()
+            proof = await self._run(method, recipes.pop(0), seconds)
+            seconds -= anyio.current_time() - started
+            return proof
+
+        async with turn:
+            with self._timing(method), suppress(Crashed):
+                recipes += filter(self._may_win, await inquiry.recipes())
+            if not recipes:
+                self._count(method, MethodCount(tries=1))
+            proof = await run_next() if recipes else None
+        while not proof and recipes and seconds > 0:
+            async with turn:
+                proof = await run_next()
+        return proof
+
+    def _may_win(self, recipe: Recipe) -> bool:
+        """Each text is tried once in a round, for the first method that offers it."""
+        if (text := recipe.text) in self.tried:
+            return False
+        self.tried.add(text)
+        known = self.task.theorem.steps.known(self.state, Step((text,)), recipe.limit)
+        return known is None or isinstance(known, Advanced)
+
+    async def _run(self, method: str, recipe: Recipe, seconds: float) -> Closed | None:
+        task, state, started = self.task, self.state, anyio.current_time()
+        self._count(method, MethodCount(tries=1))
+        with self._timing(method):
+            step, limit = Step((recipe.text,)), min(seconds, recipe.limit)
+            outcome = await task.theorem.steps.run(state, step, limit, task.log)
+            if not (isinstance(outcome, Advanced) and outcome.state.done):
+                return None
+            with suppress(Crashed):
+                took = anyio.current_time() - started
+                outcome = await minimise(task.document.session, state, recipe, outcome, took)
+        proof = outcome.found or recipe.text
+        if (self.key, proof) in task.theorem.refused:
+            return None
+        self._count(method, MethodCount(wins=1))
+        return Closed(proof, frozenset({"hammer"}), outcome.uses, task.depth)
+
+    @contextmanager
+    def _timing(self, method: str) -> Iterator[None]:
+        started = anyio.current_time()
+        try:
+            yield
+        finally:
+            self._count(method, MethodCount(seconds=anyio.current_time() - started))
+
+    def _count(self, method: str, count: MethodCount) -> None:
+        self.task.theorem.tally.add(f"{self.effort.name.lower()}/{method}", count)

@@ -1,0 +1,1 @@
+"""Writes prompts, and reads answers."""

@@ -1,0 +1,1 @@
+"""Ways to keep more of a draft than ProofAug does."""
