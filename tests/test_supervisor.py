@@ -169,5 +169,5 @@ async def test_random_trees_failures_and_cancellations_keep_the_invariants(tmp_p
     assert spent.prompt_tokens + spent.completion_tokens <= (options["max_tokens"] or 10**9)
     for ending in endings:
         if isinstance(ending, Found):
-            assert "()" not in ending.whole.proof
+            assert "sorry" not in ending.whole.proof
             assert set(re.findall(r"(\w+) \(auto\)", ending.whole.proof)) <= world.easy

@@ -54,3 +54,7 @@ class BackEnd(ABC):
     ) -> list[str]:
         """The reasons to refuse a file's compiled imports, given those of its original."""
         return []
+
+    def legible(self, text: str) -> str:
+        """With a glyph for each symbol that it spells out. The text may be another prover's."""
+        return text

@@ -213,7 +213,7 @@ class Language:
     block_tags: tuple[str, ...]
     """How the tag of a Markdown code block in this language may start."""
     holes: tuple[str, ...]
-    """The stand-alone proofs that are only a hole."""
+    """The stand-alone proofs that are only a hole. The first is the one that we write."""
     theorem_words: tuple[str, ...]
     """The keywords that stand before a theorem's name."""
     filler_words: frozenset[str]

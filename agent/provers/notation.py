@@ -5,13 +5,12 @@ A wrong cut shows as a statement that does not check. It cannot make a proof.
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 STEM = "Problem"
 """Names every problem's file and theory, so that no name from a set becomes a path."""
-STRING_END = r'(?<!\\)"'
 
 
 @dataclass(frozen=True)
@@ -28,14 +27,11 @@ class Notation(ABC):
     """The column in which a set for several provers has this one's whole file."""
     not_problems: frozenset[str] = frozenset()
     """The files of published sets that hold no problem."""
-    _openers: Mapping[str, str]
-    """For what opens a comment or a literal, the pattern of what follows to its end."""
     _command: re.Pattern[str]
     _theorem: re.Pattern[str]
     _hole: re.Pattern[str]
     _header_word: str
     _imports: re.Pattern[str]
-    _doc_comment: str | None = None
 
     def commands(self, text: str) -> Iterator[Command]:
         """The whole text, cut at each line that starts a command."""
@@ -79,17 +75,16 @@ class Notation(ABC):
         return None
 
     def _code(self, text: str) -> str:
-        """Of the same length, with comments and literals blanked. A doc comment keeps its mark."""
+        """Of the same length, with comments and literals blanked."""
         pieces, position = [], 0
-        opener = re.compile("|".join(map(re.escape, self._openers)))
-        while match := opener.search(text, position):
-            edges, depth, end = re.compile(self._openers[match[0]], re.DOTALL), 1, match.end()
-            while depth and (edge := edges.search(text, end)):
-                depth, end = depth + (1 if edge.lastgroup else -1), edge.end()
-            kept = match.end() if match[0] == self._doc_comment else match.start()
-            pieces += [text[position:kept], re.sub(r"[^\n]", " ", text[kept:end])]
+        for start, end in self._opaque(text):
+            pieces += [text[position:start], re.sub(r"[^\n]", " ", text[start:end])]
             position = end
         return "".join([*pieces, text[position:]])
+
+    @abstractmethod
+    def _opaque(self, text: str) -> Iterable[tuple[int, int]]:
+        """Where each comment or literal starts and ends."""
 
     @abstractmethod
     def likeness(self, header: str, statement: str) -> float:

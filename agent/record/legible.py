@@ -1,19 +1,12 @@
 """Text from users, provers and models, made fit to show."""
 
-import json
 import re
-from functools import cache
-from pathlib import Path
+
+from agent.provers import BACK_ENDS
 
 _CONTROL = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
-_SYMBOL = re.compile(r"\\<(\w+)>")
-_SCRIPT = re.compile(r"\\<\^(sub|sup)>(.)")
-_SCRIPTS = {
-    "sub": dict(zip("0123456789+-aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True)),
-    "sup": dict(zip("0123456789+-in", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁱⁿ", strict=True)),
-}
 
 
 def inert(text: str) -> str:
@@ -22,9 +15,11 @@ def inert(text: str) -> str:
 
 
 def legible(text: str) -> str:
-    r"""`inert`, and with `∀` for Isabelle's `\<forall>`. It is for reading, not for a file."""
-    text = _SYMBOL.sub(lambda symbol: _glyphs().get(symbol[1], symbol[0]), inert(text))
-    return _SCRIPT.sub(_script, text)
+    """`inert`, and with a glyph for each symbol that a prover spells out. Not for a file."""
+    text = inert(text)
+    for back_end in BACK_ENDS:
+        text = back_end.legible(text)
+    return text
 
 
 def headline(goal: str, width: int = 70) -> str:
@@ -35,14 +30,3 @@ def headline(goal: str, width: int = 70) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _script(match: re.Match[str]) -> str:
-    return _SCRIPTS[match[1]].get(match[2]) or {"sub": "⇩", "sup": "⇧"}[match[1]] + match[2]
-
-
-@cache
-def _glyphs() -> dict[str, str]:
-    """The code points that Isabelle's `etc/symbols` assigns. A run is read without Isabelle too."""
-    glyphs: dict[str, str] = json.loads(Path(__file__).with_name("glyphs.json").read_bytes())
-    return glyphs

@@ -1,6 +1,7 @@
 """A run as one HTML file that needs no network, or its graph as GraphML or DOT."""
 
 import hashlib
+import re
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -10,6 +11,7 @@ import jinja2
 import networkx as nx
 
 from agent.errors import BadInput
+from agent.provers import BACK_ENDS
 from agent.record.dossier import read_dossier
 from agent.record.folder import RunFolder
 from agent.record.legible import headline, inert, legible
@@ -35,6 +37,7 @@ def write_report(folder: RunFolder, output: Path | None) -> Path:
 
 def _html(folder: RunFolder) -> str:
     dossier = _legible(read_dossier(folder).model_dump(mode="json"))
+    dossier["holes"] = sorted({re.escape(b.language.holes[0]) for b in BACK_ENDS})
     style = (_PAGE / "report.css").read_text("utf-8")
     script = "\n".join((_PAGE / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(_PAGE), autoescape=True)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from agent.provers.back_end import BackEnd
 from agent.provers.interface import Announce, Prover
+from agent.provers.isabelle.syntax.glyphs import with_glyphs
 from agent.provers.isabelle.syntax.language import LANGUAGE
 from agent.provers.isabelle.syntax.notation import IsabelleNotation
 from agent.settings import Settings
@@ -36,3 +37,6 @@ class IsabelleBackEnd(BackEnd):
         from agent.provers.isabelle.setup import dependencies
 
         return dependencies.imported_files(source, among)
+
+    def legible(self, text: str) -> str:
+        return with_glyphs(text)

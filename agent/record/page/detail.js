@@ -5,7 +5,7 @@ const column = (title, ...content) => element("div", "", element("h4", "", title
 
 function withHolesMarked(text, absent) {
   if (!text) return code(text, absent);
-  const parts = text.split(/\b(sorry)\b/);
+  const parts = text.split(new RegExp(`\\b(${run.holes.join("|")})\\b`));
   return element("pre", "", parts.map((part, place) => (place % 2 ? element("mark", "", part) : part)));
 }
 

@@ -1,8 +1,10 @@
 """How problem sets write Isabelle."""
 
 import re
+from collections.abc import Iterator
 
-from agent.provers.notation import STEM, STRING_END, Notation
+from agent.provers.isabelle.syntax.lexer import quoted
+from agent.provers.notation import STEM, Notation
 
 
 class IsabelleNotation(Notation):
@@ -10,13 +12,6 @@ class IsabelleNotation(Notation):
     _hole = re.compile(r"(?:\bby\s+)?\b(?:sorry|oops)\b|\\<proof>")
     _header_word = "theory"
     _imports = re.compile(r"\bimports\b.*?\bbegin\b", re.DOTALL)
-    _cartouche = r"(?P<deeper>\\<open>|‹)|\\<close>|›"
-    _openers = {  # noqa: RUF012
-        "(*": r"(?P<deeper>\(\*)|\*\)",
-        "\\<open>": _cartouche,
-        "‹": _cartouche,
-        '"': STRING_END,
-    }
     _command = re.compile(
         r"^[ \t]*(?:lemmas?|theorem|corollary|proposition|definition|abbreviation|fun|function"
         r"|termination|primrec|datatype|record|type_synonym|typedef|inductive|inductive_set|locale"
@@ -31,13 +26,16 @@ class IsabelleNotation(Notation):
 
     def likeness(self, header: str, statement: str) -> float:
         theory = re.search(r"\btheory\s+\S+\s+imports\b", header)
-        quoted = re.search(r'(?::|\bshows|\blemma|\btheorem)\s*(?:"|‹|\\<open>)', statement)
-        return bool(theory or (quoted and ":=" not in statement))
+        quotes = re.search(r'(?::|\bshows|\blemma|\btheorem)\s*(?:"|‹|\\<open>)', statement)
+        return bool(theory or (quotes and ":=" not in statement))
 
     def header_fault(self, header: str) -> str | None:
         if re.search(r"\btheory\b.*\bbegin\b", header, re.DOTALL):
             return None
         return "it has no `header` of the form `theory … imports … begin`"
+
+    def _opaque(self, text: str) -> Iterator[tuple[int, int]]:
+        return ((span.start, span.end) for span in quoted(text))
 
     def _proof_start(self, code: str) -> int:
         proof = re.search(

@@ -1,8 +1,10 @@
 """How problem sets write Lean."""
 
 import re
+from collections.abc import Iterator
 
-from agent.provers.notation import STRING_END, Notation
+from agent.provers.lean.syntax.lexer import opaque_spans
+from agent.provers.notation import Notation
 
 
 class LeanNotation(Notation):
@@ -11,13 +13,6 @@ class LeanNotation(Notation):
     _hole = re.compile(r"(?:\bby\s+)?\b(?:sorry|admit)\b")
     _header_word = "import"
     _imports = re.compile(r"\bimport\b.*")
-    _doc_comment = "/--"
-    _openers = {  # noqa: RUF012
-        "/--": r"(?P<deeper>/-)|-/",
-        "/-": r"(?P<deeper>/-)|-/",
-        "--": r"(?=\n)|\Z",
-        '"': STRING_END,
-    }
     _prefix = r"(?:@\[[^\]]*\]\s*|(?:private|protected|public|noncomputable|nonrec)\s+)*"
     _command = re.compile(
         rf"^(?:{_prefix}(?:theorem|lemma|example|def|abbrev|instance|structure|class|inductive"
@@ -36,6 +31,12 @@ class LeanNotation(Notation):
 
     def is_hole(self, proof: str) -> bool:
         return super().is_hole(proof) or self._code(proof).strip() == "by"
+
+    def _opaque(self, text: str) -> Iterator[tuple[int, int]]:
+        """A doc comment keeps its mark, which starts a command, and a «name» stays whole."""
+        for start, end, _ in opaque_spans(text):
+            if text[start] != "«":
+                yield start + 3 * text.startswith("/--", start), end
 
     def _construction(self, code: str, start: int, end: int) -> re.Match[str] | None:
         match = self._definition.fullmatch(code, start, end)

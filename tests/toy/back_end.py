@@ -1,0 +1,42 @@
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from agent.errors import BadInput
+from agent.provers.back_end import BackEnd
+from tests.toy.checking import read
+from tests.toy.document import document_of
+from tests.toy.syntax import LANGUAGE, ToyNotation
+
+
+class ToyProver:
+    language = LANGUAGE
+
+    @asynccontextmanager
+    async def open(self, source, named=()):
+        yield document_of(source, *read(source))
+
+    async def examine(self, source):
+        return read(source)[1]
+
+    def statements(self, source):
+        raise BadInput("The toy prover has no audit.")
+
+    async def about(self, folder=None):
+        return {"version": "Toy 1"}
+
+
+class ToyBackEnd(BackEnd):
+    language = LANGUAGE
+    notation = ToyNotation()
+    file_kind = "a toy file"
+    templates = Path(__file__).with_name("templates")
+
+    @asynccontextmanager
+    async def start(self, settings, announce):
+        yield ToyProver()
+
+    def find(self):
+        return Path(__file__)
+
+    async def install(self, announce):
+        return self.find()
