@@ -1,16 +1,21 @@
 """How many problems of a corpus each method proves, with no model, on a warm prover.
 
     python benchmarks/corpus.py CORPUS.jsonl RESULTS.jsonl METHOD... [--timeout S] [--failing]
+    python benchmarks/corpus.py CORPUS.jsonl DRAWN.jsonl --draw N [--seed S]
 
 A method is `written` (the draft as it is), `hammer`, `paper`, `proofaug` or `auto`. With
 `sketch-` before it, it starts from the row's sketch. `--failing` keeps to the drafts that
 `written` has found to fail, and to the sketches of the others. RESULTS gets a line for each try,
 and a second run goes on from there. A row with no statement takes that of its name in
-`--statements`.
+`--statements`. `--counts` prints tries, wins and seconds for each method of automation.
+
+`--draw` writes a smaller corpus: a seeded N of the drafts that fail and the sketches of the
+others, each as its row's proposal. Two checkouts can then run on the same rows.
 """
 
 import argparse
 import json
+import random
 import statistics
 import tempfile
 from collections import Counter
@@ -20,11 +25,13 @@ import anyio
 import psutil
 
 from agent.errors import AgentError
+from agent.evaluation.bench.table import method_table
 from agent.final_check import Verified, judge
 from agent.settings import Settings
 from agent.solving.provers import Provers, open_provers
 from agent.solving.run import solve_files
 from agent.source import Source
+from agent.tally import MethodCount, summed
 
 METHODS = {
     "hammer": {"policy": "hammer"},
@@ -76,18 +83,52 @@ async def attempt(
     if not result.theorems:
         return {"status": "open" if result.files[0].faults else "proved", "by": ["as written"]}
     return result.theorems[-1].model_dump(
-        mode="json", include={"status", "by", "proof", "semi_proof", "goals", "message"}
+        mode="json", include={"status", "by", "proof", "semi_proof", "goals", "message", "methods"}
     )
+
+
+async def draw(rows: list[dict], count: int, settings: Settings, provers: Provers) -> list[dict]:
+    drawn = []
+    for row in rows:
+        if len(drawn) == count:
+            break
+        with tempfile.TemporaryDirectory() as folder:
+            written = await attempt(row, "written", settings, provers, Path(folder))
+        if written["status"] != "proved":
+            drawn.append(row)
+        elif row.get("sketch"):
+            drawn.append(row | {"proposal": row["sketch"]})
+    return drawn
+
+
+def print_summary(method: str, tries: list[dict], counts: bool) -> None:
+    proved = [result for result in tries if result["status"] == "proved"]
+    median = statistics.median([result["cpu"] for result in proved] or [0])
+    tools = Counter(tool for result in proved for tool in result.get("by", []))
+    print(
+        f"{method}: {len(proved)} of {len(tries)}, median {median:.1f} CPU s,",
+        f"{sum(result['cpu'] for result in tries):.0f} CPU s in all,",
+        dict(tools),
+        flush=True,
+    )
+    if counts:
+        each = ({m: MethodCount(**n) for m, n in t.get("methods", {}).items()} for t in tries)
+        print(method_table(summed(each)), flush=True)
 
 
 async def main(arguments: argparse.Namespace) -> None:
     published = {row["name"]: row for row in rows_of(arguments.statements or arguments.corpus)}
     rows = [published.get(row["name"], {}) | row for row in rows_of(arguments.corpus)]
     rows = [row for row in rows if not arguments.only or row["name"] in arguments.only]
-    arguments.results.touch()
-    results = rows_of(arguments.results)
     settings = Settings(timeout=arguments.timeout, check_timeout=30, jobs=arguments.jobs)
     async with open_provers(settings, lambda line: None) as provers:
+        if arguments.draw:
+            random.Random(arguments.seed).shuffle(rows)
+            drawn = await draw(rows, arguments.draw, settings, provers)
+            arguments.results.write_text("".join(f"{json.dumps(row)}\n" for row in drawn))
+            return
+        arguments.results.touch()
+        results = rows_of(arguments.results)
         for method in arguments.methods:
             done = {result["name"] for result in results if result["method"] == method}
             if arguments.failing:
@@ -112,24 +153,20 @@ async def main(arguments: argparse.Namespace) -> None:
                 with arguments.results.open("a") as file:
                     print(json.dumps(result, ensure_ascii=False), file=file)
             tries = [result for result in results if result["method"] == method]
-            proved = [result for result in tries if result["status"] == "proved"]
-            median = statistics.median([result["cpu"] for result in proved] or [0])
-            remedies = Counter(remedy for result in proved for remedy in result.get("by", []))
-            print(
-                f"{method}: {len(proved)} of {len(tries)}, median {median:.1f} CPU s,",
-                dict(remedies),
-                flush=True,
-            )
+            print_summary(method, tries, arguments.counts)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("results", type=Path)
-    parser.add_argument("methods", nargs="+")
+    parser.add_argument("methods", nargs="*")
     parser.add_argument("--timeout", type=float, default=60)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--statements", type=Path)
     parser.add_argument("--failing", action="store_true")
+    parser.add_argument("--counts", action="store_true")
+    parser.add_argument("--draw", type=int, metavar="N")
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", action="append", help="a problem's name")
     anyio.run(main, parser.parse_args())
