@@ -1,9 +1,8 @@
-import Repl.Audit
-import Repl.File
-import Repl.Library
-import Repl.Names
-import Repl.Refute
-import Repl.Step
+import Repl.Audit.Questions
+import Repl.Automation.Library
+import Repl.Automation.NearestNames
+import Repl.Checking.File
+import Repl.Checking.Support
 
 /-!
 `repl SYSROOT STOP_FILE` answers requests: one line of JSON each way, then a blank line.
@@ -75,7 +74,7 @@ def redo (request : Json) (stop : IO.CancelToken) : ServeM Json := do
 def runStep (captures : Array Capture) (request : Json) (stop : IO.CancelToken) : ServeM Json := do
   let holes : Array Hole ← field request "holes"
   let (text, trusting) := (← field request "text", ← field request "trusting")
-  let results ← captures.mapM (step · text holes trusting stop)
+  let results ← captures.mapM fun before => step before text holes (supportOf before trusting) stop
   let visits := results.flatMap (·.visits)
   for (hole, index) in holes.zipIdx do
     unless visits.any (·.hole == index) do captures[0]?.forM (checkUnreached · hole stop)
@@ -125,9 +124,11 @@ def answer (request : Json) (stop : IO.CancelToken) : ServeM Json := do
   | "end" =>
     let file : File ← lookUp (← get).files request "file"
     let env := file.state.env
+    let (holes, _) ← runCommand file.text.input stop file.parser.pos file.state
+      (Elab.Command.liftCoreM importedEquationHoles)
     return json% {
       replaced: $(replacedDefinitions env), equations: $(compilerEquations env),
-      acceptedAll: $(file.acceptedAll) }
+      holes: $holes, acceptedAll: $(file.acceptedAll) }
   | "step" => runStep (← lookUp (← get).states request "state") request stop
   | op => ask (← lookUp (← get).states request "state") op request stop
 

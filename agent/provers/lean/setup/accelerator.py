@@ -1,7 +1,6 @@
 """Chooses a toolchain's stepper: our REPL where it builds and passes its self-test."""
 
 import json
-import os
 import re
 import shutil
 import tempfile
@@ -10,14 +9,13 @@ from functools import cache
 from pathlib import Path
 
 import anyio
-import platformdirs
 from anyio.streams.buffered import BufferedByteReceiveStream
 from filelock import AsyncFileLock
 
 from agent import launcher
-from agent.errors import BadInput
-from agent.provers.interface import Announce, digest
+from agent.provers.interface import Announce
 from agent.provers.lean.setup.toolchain import ASK_SECONDS, BUILD_SECONDS, Toolchain
+from agent.provers.steppers import Failure, Unfit, cache_entry, forced
 
 STEPPER_SETTING = "PROOF_AGENT_LEAN_STEPPER"
 PROGRAM = Path(".lake", "build", "bin", "repl")
@@ -43,18 +41,14 @@ class Choice:
         return "REPL" if self.repl else "language server"
 
 
-class _Unfit(Exception):
-    """The REPL does not work on this toolchain, and would not on a second try."""
-
-
 class _Hindered(Exception):
     """The try was cut short, so it says nothing about the toolchain."""
 
 
 def repl_folder(toolchain: Toolchain) -> Path:
     """It exists once the REPL has passed its self-test."""
-    key = digest(str(toolchain.root), toolchain.commit, *_source_texts())
-    return platformdirs.user_cache_path("proof-agent") / f"repl-{toolchain.version}-{key[:12]}"
+    identity = (str(toolchain.root), toolchain.commit, *_source_texts())
+    return cache_entry(f"repl-{toolchain.version}", *identity)
 
 
 @cache
@@ -64,18 +58,15 @@ def _source_texts() -> list[str]:
 
 
 async def choose(toolchain: Toolchain, announce: Announce) -> Choice:
-    if (setting := os.environ.get(STEPPER_SETTING)) == "server":
-        return Choice(False, f"{STEPPER_SETTING} asks for it")
-    if setting not in (None, "", "repl"):
-        raise BadInput(f"{STEPPER_SETTING} is {setting}. Set it to `server`, or unset it.")
-    folder = repl_folder(toolchain)
-    failure = folder.with_name(f"{folder.name}.failed")
+    if choice := forced(STEPPER_SETTING, "server", "repl"):
+        return Choice(False, choice.reason)
+    failure = Failure(folder := repl_folder(toolchain))
     try:
-        if not folder.exists() and not failure.exists():
+        if not folder.exists() and not failure.reason():
             await _prepare(toolchain, folder, failure, announce)
         if folder.exists():
             return Choice(True, "it builds on this release, and passed its self-test")
-        reason = f"{failure.read_text('utf-8')}; delete {failure} to try again"
+        reason = failure.reason() or "the REPL does not work on it"
     except _Hindered as error:
         reason = f"{error}; the next run tries again"
     except OSError as error:
@@ -87,28 +78,31 @@ async def choose(toolchain: Toolchain, announce: Announce) -> Choice:
     return Choice(False, reason)
 
 
-async def _prepare(toolchain: Toolchain, folder: Path, failure: Path, announce: Announce) -> None:
+async def _prepare(
+    toolchain: Toolchain, folder: Path, failure: Failure, announce: Announce
+) -> None:
     """Leaves the REPL in `folder`, or the reason in `failure`."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     announce(f"Building the REPL for Lean {toolchain.version}, once (about a minute)")
     patience = BUILD_SECONDS + ASK_SECONDS
     async with AsyncFileLock(folder.with_name(f"{folder.name}.lock"), timeout=patience):
-        if folder.exists() or failure.exists():
+        if folder.exists() or failure.reason():
             return
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             result = Path(scratch, "result")
             try:
                 await _build(toolchain, Path(scratch, "package"), result)
                 await _self_test(toolchain, result)
-            except _Unfit as error:
-                (note := Path(scratch, "failure")).write_text(str(error), "utf-8")
-                note.rename(failure)
+            except Unfit as error:
+                failure.remember(error)
             else:
                 result.rename(folder)
 
 
 async def _build(toolchain: Toolchain, package: Path, result: Path) -> None:
     shutil.copytree(_SOURCES, package, copy_function=shutil.copyfile)
+    with (package / "lakefile.toml").open("a", encoding="utf-8") as lakefile:
+        lakefile.write(f"moreLinkArgs = {json.dumps(_link_flags(toolchain))}\n")
     output, status = "", None
     command = [toolchain.lake, Path("build")]
     with anyio.move_on_after(BUILD_SECONDS):
@@ -126,10 +120,20 @@ async def _build(toolchain: Toolchain, package: Path, result: Path) -> None:
         ending = f"it took over {BUILD_SECONDS} s" if status is None else f"exit status {status}"
         reason = f"the REPL does not build ({(errors or [ending])[0].strip()[:200]})"
         passing = status in _INTERRUPTED or _PASSING_CAUSE.search(output)
-        raise _Hindered(reason) if passing else _Unfit(reason)
+        raise _Hindered(reason) if passing else Unfit(reason)
     (result / PROGRAM).parent.mkdir(parents=True)
     (package / PROGRAM).rename(result / PROGRAM)
     (result / "lean-toolchain").write_text(f"leanprover/lean4:v{toolchain.version}\n")
+
+
+def _link_flags(toolchain: Toolchain) -> list[str]:
+    """Lean's shared library, in as many parts as this release has split it into.
+
+    Copying its archives in instead takes half a minute and 200 MB.
+    """
+    names = {file.name.partition(".")[0] for file in toolchain.library.glob("lib*shared*")}
+    parts = sorted((n for n in names if re.fullmatch(r"libleanshared(_\d+)?", n)), reverse=True)
+    return [f"-l{name.removeprefix('lib')}" for name in (*names & {"libInit_shared"}, *parts)]
 
 
 async def _self_test(toolchain: Toolchain, folder: Path) -> None:
@@ -148,11 +152,11 @@ async def _self_test(toolchain: Toolchain, folder: Path) -> None:
                     reply = json.loads(await replies.receive_until(b"\n\n", _LONGEST_LINE))
             except (anyio.IncompleteRead, anyio.BrokenResourceError) as error:
                 killed = await process.wait() in _INTERRUPTED
-                raise (_Hindered(reason) if killed else _Unfit(reason)) from error
+                raise (_Hindered(reason) if killed else Unfit(reason)) from error
             except (TimeoutError, ValueError, anyio.DelimiterNotFound) as error:
-                raise _Unfit(reason) from error
+                raise Unfit(reason) from error
             if not _fits(reply, check["expect"]):
-                raise _Unfit(reason)
+                raise Unfit(reason)
 
 
 def _fits(reply: object, expected: object) -> bool:

@@ -1,12 +1,13 @@
 """Keeps from Lean the untrusted text that could declare, set an unsafe option or run code.
 
 It reads raw text, comments and strings too: a string can hold a term, and what is a comment
-depends on the notation in scope. A step must also parse as tactics and as nothing more.
+depends on the notation in scope. Only words that are common in prose are looked for in code alone.
+A step must also parse as tactics and as nothing more.
 """
 
 import re
 
-from agent.provers.lean.syntax.lexer import blanked, opaque_spans
+from agent.provers.lean.syntax.lexer import blanked, masked, opaque_spans
 
 _EDGE = r"(?<![A-Za-z0-9_'])(?:{})(?![A-Za-z0-9_'])"
 _RUNS_CODE = re.compile(
@@ -25,6 +26,13 @@ _DECLARES = re.compile(
     r"@\[|^[^\S\n]*(?:theorem|lemma|def|abbrev|axiom|opaque|instance|attribute|import|namespace|notation"
     r"|macro|macro_rules|syntax|elab|elab_rules|initialize|simproc)\s",
     re.MULTILINE,
+)
+# A command needs no line of its own. Kernels up to 4.33.0 accept proofs of `False` by way of a
+# crafted inductive type or `opaque`, so no text may declare one, nor run code that does.
+_COMMAND = re.compile(
+    r"(?:(?<![\w'])(?<![^.]\.)|(?<![\w'])(?:0[xX][\da-fA-F]+?|\d[\d_bBoOeE]*?))"
+    r"((?:co)?inductive|structure|class|mutual|opaque|axiom|theorem|def|abbrev|instance|example)"
+    r"(?![\w'!?.])"
 )
 _OPTION = re.compile(r"set_option\s*([^\s]*)")
 _SAFE_OPTION = re.compile(
@@ -60,6 +68,8 @@ def refusal(text: str, *, trust_compiler: bool) -> str | None:
         return f"`{match[0]}` is not allowed in a proof: it runs code"
     if match := _DECLARES.search(text):
         return f"`{match[0].strip()}` is not allowed in a proof: it declares something"
+    if match := _COMMAND.search(masked(text)):
+        return f"`{match[1]}` is not allowed in a proof: it declares something"
     for option in _OPTION.findall(text):
         if not _SAFE_OPTION.fullmatch(option):
             return f"a proof may not set the option `{option}`"

@@ -1,4 +1,4 @@
-import Repl.Hole
+import Repl.Syntax.Text
 
 /-! Where the parser says that a command has its declarations, its proofs and its `sorry`s. -/
 
@@ -25,6 +25,9 @@ structure Written where
   /-- From `:=`, `where` or the first `|`. -/
   value : Option Span
   deriving ToJson
+
+def isSorryTactic (stx : Syntax) : Bool :=
+  stx.isOfKind ``Parser.Tactic.tacticSorry || stx.isOfKind ``Parser.Tactic.tacticAdmit
 
 /-- Syntax that is stored or tested, and not run as a proof of this declaration. -/
 private def isInert (stx : Syntax) : Bool :=

@@ -1,4 +1,4 @@
-import Lean
+import Repl.Compatibility
 
 /-! The theorems whose names are nearest to one that does not exist. -/
 
@@ -28,7 +28,7 @@ def nearestNames (wanted : Name) (context : Array Name) : MetaM (Array String) :
     let bonus := if parent == space && !space.isAnonymous then 20
       else if context.contains parent then 15 else if parent.isAnonymous then 10 else 0
     if bonus == 0 && other != last then return scored
-    unless other.toLower.contains longest do return scored
+    unless mentions other.toLower longest do return scored
     let score := likeness sought (words other)
     if score < 60 || name.isInternalDetail then scored else scored.push (score + bonus, full)
   let best := scored.qsort fun a b => a.1 > b.1 || a.1 == b.1 && a.2.lt b.2

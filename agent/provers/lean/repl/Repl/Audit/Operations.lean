@@ -1,4 +1,4 @@
-import Repl.Goal
+import Repl.Checking.Goal
 
 /-! A statement's natural subtractions and integer divisions, each with the claims that test it. -/
 

@@ -1,4 +1,4 @@
-import Repl.Goal
+import Repl.Automation.Profile
 
 /-!
 What the imports have for a goal. A theorem ranks by the rarity of the constants that it shares
@@ -18,7 +18,8 @@ private structure Index where
 initialize cache : IO.Ref Index ← IO.mkRef {}
 
 private def isWritten (env : Environment) (name : Name) : Bool :=
-  wasOriginallyTheorem env name && !name.isInternalDetail && !Linter.isDeprecated env name
+  declaredKind? env name matches some .thm && !name.isInternalDetail
+    && !Linter.isDeprecated env name
     && !isReservedName env name && !(name matches .str _ "sizeOf_spec" | .str _ "injEq")
 
 private def index : MetaM Index := do

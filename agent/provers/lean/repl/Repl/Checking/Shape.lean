@@ -3,6 +3,8 @@ import Lean
 /-!
 What a term means, as text for the Python side to digest. It does not depend on the names of bound
 variables, on any proof inside, or on the names that Lean makes up for auxiliary definitions.
+
+`checking/Inspector.lean` uses this file too, so it must hold on every release from 4.9 on.
 -/
 
 open Lean Meta
@@ -10,6 +12,15 @@ open Lean Meta
 namespace Repl
 
 def isLocal (env : Environment) (name : Name) : Bool := (env.getModuleIdxFor? name).isNone
+
+/-- Without the prefix that makes it private. -/
+def userName (name : Name) : Name := (privateToUserName? name).getD name
+
+/-- Those with which a type starts, as far as they have names that can be written. -/
+def binders : Expr → List (Name × BinderInfo)
+  | .forallE name _ body info =>
+    if name.hasMacroScopes then binders body else (name, info) :: binders body
+  | _ => []
 
 structure Shape where
   /-- One line for each distinct subterm, which refers to earlier lines by number. -/
@@ -19,20 +30,23 @@ structure Shape where
   deriving ToJson
 
 private structure Progress extends Shape where
-  lines : Std.HashMap String Nat := {}
-  seen : Std.HashMap Expr Nat := {}
+  modules : Array Name
+  lines : PersistentHashMap String Nat := {}
+  count : Nat := 0
+  seen : PersistentHashMap Expr Nat := {}
   levels : Array Name := #[]
 
 private abbrev ShapeM := StateRefT Progress MetaM
 
 private def line (text : String) : ShapeM Nat := modifyGet fun state =>
-  match state.lines[text]? with
+  match state.lines.find? text with
   | some number => (number, state)
-  | none => (state.lines.size, { state with
-      lines := state.lines.insert text state.lines.size, text := state.text ++ text ++ "\n" })
+  | none => (state.count, { state with
+      lines := state.lines.insert text state.count, count := state.count + 1,
+      text := state.text ++ text ++ "\n" })
 
-private def place [BEq α] (item : α) (items : Array α) : Nat × Array α :=
-  match items.idxOf? item with
+private def place {α : Type} [BEq α] (item : α) (items : Array α) : Nat × Array α :=
+  match items.findIdx? (· == item) with
   | some index => (index, items)
   | none => (items.size, items.push item)
 
@@ -49,14 +63,14 @@ private def level : Level → ShapeM String
 private def constant (group : List Name) (name : Name) : ShapeM String := do
   let env ← getEnv
   if let some module := env.getModuleIdxFor? name then
-    return s!"import {env.header.modules[module.toNat]!.module} {name}"
-  if let some index := group.idxOf? name then return s!"self {index}"
+    return s!"import {(← get).modules[module.toNat]!} {name}"
+  if let some index := group.toArray.findIdx? (· == name) then return s!"self {index}"
   modifyGet fun state =>
     let (index, refers) := place name.toString state.refers
     (s!"local {index}", { state with refers })
 
 private partial def visit (group : List Name) (e : Expr) : ShapeM Nat := do
-  if let some number := (← get).seen[e]? then return number
+  if let some number := (← get).seen.find? e then return number
   let number ← if ← isProof e then line "proof" else match e with
     | .mdata _ inner => visit group inner
     | .app f a => line s!"app {← visit group f} {← visit group a}"
@@ -81,7 +95,7 @@ where binder (kind : String) (name : Name) (type body : Expr) : ShapeM Nat := do
 /-- The shape of closed terms. `group` has the constants that are defined together with them. -/
 def shapeOf (label : String) (terms : List Expr) (group : List Name := []) : MetaM Shape :=
   withLCtx {} {} do
-    let (roots, state) ← (terms.mapM (visit group)).run {}
+    let (roots, state) ← (terms.mapM (visit group)).run { modules := (← getEnv).header.moduleNames }
     return { text := s!"{state.text}{label} {roots}", refers := state.refers }
 
 def shapeOfConstant (info : ConstantInfo) : MetaM Shape := do
@@ -90,18 +104,17 @@ def shapeOfConstant (info : ConstantInfo) : MetaM Shape := do
   match info with
   | .inductInfo family =>
     let members ← family.all.mapM getConstInfoInduct
-    let constructors := members.flatMap (·.ctors)
+    let constructors := members.foldl (fun all member => all ++ member.ctors) []
     let types ← constructors.mapM fun name => return (← getConstInfo name).type
-    let env ← getEnv
-    let fields := if isStructure env info.name then getStructureFields env info.name else #[]
-    shapeOf s!"{safety} inductive {constructors.map privateToUserName} {fields}"
+    let fields : List Name := match types with | [type] => (binders type).map Prod.fst | _ => []
+    shapeOf s!"{safety} inductive {constructors.map userName} {fields}"
       (members.map (·.type) ++ types) family.all
   | .ctorInfo ctor => shapeOf s!"constructor {ctor.cidx}" [info.type]
   | .defnInfo { value, .. } =>
     shapeOf s!"{safety} def" [info.type, value] (if safety == "safe" then [] else info.all)
   | .opaqueInfo { value, .. } =>
     -- The body of a `partial def` is in a constant of its own.
-    let body := ((← getEnv).find? (Compiler.mkUnsafeRecName info.name)).map fun body =>
+    let body := ((← getEnv).find? (.str info.name "_unsafe_rec")).map fun body =>
       mkConst body.name (body.levelParams.map .param)
     shapeOf s!"{safety} opaque" ([info.type, value] ++ body.toList)
   | _ => shapeOf s!"{safety} constant" [info.type]

@@ -1,4 +1,4 @@
-import Lean
+import Repl.Compatibility
 
 /-!
 A declaration is in scope in its own proof. Applied to its own variables it proves nothing, and
@@ -10,7 +10,7 @@ open Lean Meta
 namespace Repl
 
 private def isSelf (declaration : Option Name) (candidate : FVarId) : MetaM Bool :=
-  return declaration.isSome && (← getLCtx).auxDeclToFullName.get? candidate == declaration
+  return declaration.isSome && declarationOf? (← getLCtx) candidate == declaration
 
 /-- The variables of a goal that is still the whole declaration. A pattern's are not among them. -/
 def ownVariables? (declaration : Option Name) (goal : MVarId) : MetaM (Option (Array Expr)) :=

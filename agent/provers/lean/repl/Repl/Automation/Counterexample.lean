@@ -1,8 +1,11 @@
-import Repl.Goal
+import Repl.Checking.Evidence
+import Repl.Checking.Goal
+import Repl.Process.Hole
 
 /-!
 Counterexamples among small values. The kernel evaluates each local fact to `true` and the goal to
-`false`, so one that is found is real. A fact that cannot be decided ends the search.
+`false`, and what it evaluated is audited, so one that is found is real.
+A fact that cannot be decided ends the search.
 -/
 
 open Lean Meta
@@ -31,12 +34,12 @@ private partial def withDeciders (statement : Expr) : MetaM Expr := do
 
 private def evaluated (claim decidable : Expr) : MetaM (Option (Bool × Expr)) := do
   let decision := mkApp2 (mkConst ``Decidable.decide) claim decidable
-  let .ok (.const result _) := Kernel.whnf (← getEnv) {} decision | return none
+  let some (.const result _) := kernelValue? (← getEnv) decision | return none
   unless result == ``true || result == ``false do return none
   let evaluation ← mkEqRefl (mkConst ``true)
   return (result == ``true, mkApp3 (mkConst ``of_decide_eq_true) claim decidable evaluation)
 
-/-- The truth of a closed statement, with its proof if it is true. -/
+/-- The truth of a closed statement, with a term that holds its instance: its proof, if it is true. -/
 private def decideByKernel (claim : Expr) : MetaM (Option (Bool × Expr)) := do
   if let .app (.lam _ type inner _) decidable := claim then
     if type == mkApp (mkConst ``Decidable) inner then
@@ -82,18 +85,26 @@ private partial def applications (size : Nat) (partly : Expr) : MetaM (Array Exp
 
 end
 
-private partial def search (size : Nat) (statement : Expr) (chosen : Array (Name × Expr)) :
-    MetaM (Option (Array (Name × Expr))) := do
+private structure Found where
+  /-- The values to show. -/
+  chosen : Array (Name × Expr) := #[]
+  /-- Every value, instance and proof that the refutation rests on. -/
+  evidence : Array Expr := #[]
+
+private partial def search (size : Nat) (statement : Expr) (found : Found) :
+    MetaM (Option Found) := do
   Core.checkSystem "refute"
   match statement.cleanupAnnotations with
-  | .letE _ _ value body _ => search size (body.instantiate1 value) chosen
+  | .letE _ _ value body _ => search size (body.instantiate1 value) found
   | .forallE name domain body info =>
     let shown := !info.isInstImplicit && !(← isProp domain)
     (← values size domain).findSomeM? fun value =>
-      search size (body.instantiate1 value) (if shown then chosen.push (name, value) else chosen)
+      search size (body.instantiate1 value) {
+        chosen := if shown then found.chosen.push (name, value) else found.chosen
+        evidence := found.evidence.push value }
   | claim =>
-    let some (false, _) ← decideByKernel claim | return none
-    return chosen
+    let some (false, decided) ← decideByKernel claim | return none
+    return some { found with evidence := found.evidence.push decided }
 
 /-- Tries ever larger values, until its heartbeats are spent. -/
 def refute (goal : MVarId) : MetaM (Option String) := do
@@ -112,8 +123,9 @@ def refute (goal : MVarId) : MetaM (Option String) := do
   withLCtx {} {} <| withTheReader Core.Context ({ · with maxHeartbeats := 8000 * 1000 }) do
     let statement ← withDeciders statement
     for size in [1, 2, 3, 6, 12, 50] do
-      let some chosen ← search size statement #[] | continue
-      let shown ← chosen.mapM fun (name, value) => do
+      let some found ← search size statement {} | continue
+      unless ← isSoundEvidence found.evidence do return none
+      let shown ← found.chosen.mapM fun (name, value) => do
         return s!"{name.eraseMacroScopes} = {(← ppExpr value).pretty 1000}"
       return if shown.isEmpty then "it evaluates to false" else ", ".intercalate shown.toList
     return none

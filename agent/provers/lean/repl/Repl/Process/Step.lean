@@ -1,56 +1,17 @@
-import Repl.Constant
-import Repl.Hole
+import Repl.Process.Hole
 
-/-! One step on a stored state, and a look at the term that it built. -/
+/-! One step on a stored state. -/
 
 open Lean Elab Meta Tactic
 
 namespace Repl
 
 /-- What a step's proof term rests on. -/
-private structure Support where
-  seen : Std.HashSet Expr := {}
+structure Support where
   /-- The file's own constants. -/
   uses : Array String := #[]
   /-- It left an unknown that it made itself. -/
   unassigned : Bool := false
-
-private partial def inspect (before : Capture) (trusting : Bool) (e : Expr) :
-    StateRefT Support MetaM Unit := do
-  if (← get).seen.contains e then return
-  modify fun support => { support with seen := support.seen.insert e }
-  let go := inspect before trusting
-  -- `simp` applies a lemma through a function of its own.
-  if e.isHeadBetaTarget && e.getAppFn.hasAnyFVar (← getLCtx).auxDeclToFullName.contains then
-    return ← (e.getAppArgs.push e.headBeta).forM go
-  if let .fvar head := e.getAppFn' then
-    if ← isCircular before.termContext.declName? before.own head (argumentsOf e) then
-      throwError "the step uses the theorem to prove itself"
-    return ← (argumentsOf e).forM go
-  match e with
-  | .app f a => unless a == holeTag && f.isAppOf ``sorryAx do go f; go a
-  | .lam _ type body _ | .forallE _ type body _ => go type; go body
-  | .letE _ type value body _ => go type; go value; go body
-  | .mdata _ inner | .proj _ _ inner => go inner
-  | .mvar id =>
-    if let some value ← getExprMVarAssignment? id then go (← instantiateMVars value)
-    else if let some delayed ← getDelayedMVarAssignment? id then go (.mvar delayed.mvarIdPending)
-    else unless before.metaState.mctx.decls.contains id do modify ({ · with unassigned := true })
-  | .const name _ =>
-    -- `stop`, and an `apply?` that finds nothing, leave one with no error.
-    if name == ``sorryAx then throwError "the step leaves a `sorry`"
-    if !trusting && (compiledBy? name).isSome then
-      throwError "the step trusts compiled code, which needs --trust-compiler"
-    unless isLocal (← getEnv) name do return
-    if before.coreState.env.contains name then
-      modify fun support => { support with uses := support.uses.push name.toString }
-    else if let some value := (← getConstInfo name).value? (allowOpaque := true) then go value
-  | _ => pure ()
-
-private def supportOf (before : Capture) (trusting : Bool) : MetaM Support := do
-  let all : StateRefT Support MetaM Unit := before.goals.forM fun goal =>
-    goal.withContext (inspect before trusting (.mvar goal))
-  return (← all.run {}).2
 
 structure Stepped where
   after : Capture
@@ -59,7 +20,8 @@ structure Stepped where
   /-- Its information messages, such as "Try this". -/
   notes : Array String
 
-def step (before : Capture) (source : String) (holes : Array Hole) (trusting : Bool)
+/-- `inspect` reads the proof term once the step has run, and may refuse it. -/
+def step (before : Capture) (source : String) (holes : Array Hole) (inspect : MetaM Support)
     (stop : IO.CancelToken) : IO Stepped := before.run stop do
   let text := Text.of source "<step>"
   let tactics ← withHoles text (← text.parseTactics) { holes }
@@ -75,7 +37,7 @@ def step (before : Capture) (source : String) (holes : Array Hole) (trusting : B
       throw (.error .missing message.data)
   if let some error := failure then throw error
   let goals ← getUnsolvedGoals
-  let support ← supportOf before trusting
+  let support ← inspect
   if goals.isEmpty && support.unassigned && (← getThe Term.State).letRecsToLift.isEmpty then
     throwError "the step leaves a metavariable that no goal stands for"
   let notes ← messages.toArray.filterMapM fun message => do

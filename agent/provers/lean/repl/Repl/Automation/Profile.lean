@@ -1,36 +1,11 @@
-import Repl.Constant
-import Repl.Hole
+import Repl.Checking.Constant
+import Repl.Checking.Goal
 
-/-! What a goal is, for prompts and keys, and what it offers to automation. -/
+/-! What a goal offers to automation. -/
 
 open Lean Elab Meta Tactic
 
 namespace Repl
-
-structure Described where
-  text : String
-  /-- `none` if it shares an unknown with other goals. -/
-  shape : Option Shape
-  names : Array String
-  deriving ToJson
-
-def visibleLocals : MetaM (Array LocalDecl) :=
-  return (← getLCtx).foldl (init := #[]) fun all decl =>
-    if decl.isImplementationDetail then all else all.push decl
-
-/-- The goal as one closed statement. -/
-def statementOf (goal : MVarId) : MetaM Expr := goal.withContext do
-  let locals := (← visibleLocals).map (·.toExpr)
-  instantiateMVars (← mkForallFVars locals (← goal.getType) (usedLetOnly := false))
-
-def describe (goal : MVarId) : MetaM Described := goal.withContext do
-  let statement ← statementOf goal
-  let closed := !statement.hasExprMVar && !statement.hasFVar
-  return {
-    text := (← ppGoal goal).pretty 100
-    shape := ← if closed then some <$> shapeOf "goal" [statement] else pure none
-    names := (← visibleLocals).map fun decl =>
-      if decl.userName.hasMacroScopes then "_" else decl.userName.toString }
 
 /-- A variable or a fact. -/
 structure Local where
@@ -139,11 +114,7 @@ def isUnfoldable (name : Name) : MetaM Bool := do
 
 /-- Lean's and Mathlib's own definitions come with lemmas, which serve better than unfolding. -/
 private def isUsers (env : Environment) (name : Name) : Bool :=
-  match env.getModuleIdxFor? name with
-  | none => true
-  | some index =>
-    let root := env.header.modules[index.toNat]!.module.getRoot
-    root == env.mainModule.getRoot || ![`Init, `Std, `Lean, `Batteries, `Mathlib].contains root
+  (env.getModuleIdxFor? name).all fun index => isUsersModule env env.header.modules[index.toNat]!.module
 
 def reachedDefinitions (start : Array Name) : MetaM (Array Name) := do
   let env ← getEnv
@@ -163,7 +134,7 @@ private def premises (constants : Array Name) : MetaM (Array Premise) := do
   let weight (name : Name) := if isLocal env name then 20 else if isUsers env name then 5 else 1
   let mut scored := #[]
   for (name, info) in localConstants env do
-    unless info.isTheorem && (declRangeExt.find? (level := .server) env name).isSome do continue
+    unless info.isTheorem && (placeOf? env name).isSome do continue
     let (shared, other) := info.type.getUsedConstants.partition constants.contains
     -- One that is all about other definitions of the file shares only the operators.
     if other.any (isLocal env) && !shared.any (isLocal env) then continue

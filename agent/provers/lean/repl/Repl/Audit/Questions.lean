@@ -1,5 +1,6 @@
-import Repl.Operations
-import Repl.Refute
+import Repl.Audit.Operations
+import Repl.Automation.Counterexample
+import Repl.Automation.Profile
 
 /-! The audit's questions about a theorem's statement. -/
 
@@ -10,7 +11,7 @@ namespace Repl
 /-- The named arguments that a definition's equations only hand on to itself, if at all. -/
 private def ignoredBy (name : Name) : MetaM (Array String) := do
   -- Lean's own auxiliary definitions have no place, and no equations.
-  if (declRangeExt.find? (level := .server) (← getEnv) name).isNone then return #[]
+  if (placeOf? (← getEnv) name).isNone then return #[]
   let some equations ← getEqnsFor? name | return #[]
   let verdicts ← equations.mapM fun equation => do
     forallTelescope (← getConstInfo equation).type fun xs body => do
@@ -75,7 +76,8 @@ def audit (question : String) (number : Nat) : TacticM Json := do
       let (facts, target, given) ← inlined facts target
       -- A variable that no longer occurs may be of an empty type, which makes the theorem true.
       let inhabited ← (← visibleLocals).allM fun decl => isProp decl.type <||> do
-        return (← trySynthInstance (← mkAppM ``Nonempty #[decl.type])) matches .some _
+        let .some witness ← trySynthInstance (← mkAppM ``Nonempty #[decl.type]) | return false
+        isSoundEvidence #[witness]
       return (← closed facts target, if inhabited then given else #[])
     if given.isEmpty then return json% { values: $(← refute goal) }
     let values := (← falsify claim).map fun found =>

@@ -1,5 +1,5 @@
-import Repl.Circle
-import Repl.Text
+import Repl.Process.SelfReference
+import Repl.Syntax.Layout
 
 /-!
 Holes that keep the proof state which reaches them.
@@ -13,40 +13,16 @@ open Lean Elab Meta Tactic
 namespace Repl
 
 /-- All that is needed to go on from one place in a proof. -/
-structure Capture where
-  coreContext : Core.Context
-  coreState : Core.State
-  metaContext : Meta.Context
-  metaState : Meta.State
-  termContext : Term.Context
-  termState : Term.State
+structure Capture extends Elaborator where
   goals : List MVarId
   /-- The variables of the declaration itself, as far as they are known. -/
   own : Array Expr := #[]
 
 def Capture.here (goals : List MVarId) : TermElabM Capture :=
-  return {
-    coreContext := ← readThe Core.Context
-    coreState := { ← getThe Core.State with messages := {}, infoState := { enabled := false } }
-    metaContext := ← readThe Meta.Context
-    metaState := ← getThe Meta.State
-    termContext := ← readThe Term.Context
-    termState := ← getThe Term.State
-    goals }
+  return { toElaborator := ← Elaborator.current, goals }
 
-/-- Runs an action from the captured state, with fresh heartbeats and no recovery from errors. -/
-def Capture.run (capture : Capture) (stop : IO.CancelToken) (action : TacticM α) : IO α := do
-  let context := { capture.coreContext with
-    cancelTk? := stop, initHeartbeats := ← IO.getNumHeartbeats, suppressElabErrors := false }
-  let action := action { elaborator := .anonymous, recover := false }
-    |>.run' { goals := capture.goals }
-    |>.run' { capture.termContext with errToSorry := false, tacSnap? := none } capture.termState
-    |>.run' capture.metaContext capture.metaState
-    |>.run' context capture.coreState
-  match ← action.toBaseIO with
-  | .ok result => return result
-  | .error (.error _ message) => throw (.userError (← message.toString))
-  | .error (.internal ..) => throw (.userError "the tactic failed")
+def Capture.run (capture : Capture) (stop : IO.CancelToken) (action : TacticM α) : IO α :=
+  capture.resume capture.goals stop action
 
 structure Hole where
   offset : Nat
@@ -116,10 +92,7 @@ private def elabHole : Tactic := fun stx => do
     goals.forM (admit ·)
   setGoals others
 
-initialize tacticElabAttribute.addBuiltin `Repl.hole `Repl.elabHole elabHole
-
-def isSorryTactic (stx : Syntax) : Bool :=
-  stx.isOfKind ``Parser.Tactic.tacticSorry || stx.isOfKind ``Parser.Tactic.tacticAdmit
+initialize addBuiltinTactic `Repl.hole `Repl.elabHole elabHole
 
 /-- Swaps the `sorry` at each hole's offset for a hole, and forgets earlier visits. -/
 def withHoles (text : Text) (stx : Syntax) (next : Plan) : IO Syntax := do

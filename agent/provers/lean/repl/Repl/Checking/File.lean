@@ -1,6 +1,6 @@
-import Repl.Constant
-import Repl.Kernel
-import Repl.Layout
+import Repl.Checking.Constant
+import Repl.Checking.Kernel
+import Repl.Process.Hole
 
 /-! A file, elaborated one command at a time. The last command can be run again with holes. -/
 
@@ -50,48 +50,24 @@ private def problems (text : Text) (messages : MessageLog) (syntactic : Bool) :
     if message.severity != .error || message.data.hasTag (· == `hasSorry) then return none
     return some { offset := text.offsetOf message.pos, message := ← message.data.toString, syntactic }
 
-initialize imported : IO.Ref (Option (ModuleHeader × Environment × Array String)) ← IO.mkRef none
-
-/-- The environment of a header, with its axioms. A process serves one header, so it is kept. -/
 private def importHeader (header : ModuleHeader) (setup : ModuleSetup) :
     IO (Environment × Array String) := do
   if let some (known, result) ← imported.get then
     if known.imports == header.imports && known.isModule == header.isModule then return result
-  setup.dynlibs.forM loadDynlib
-  unsafe enableInitializersExecution
-  let env ← importModules header.imports setup.options.toOptions (trustLevel := 1024)
-    (plugins := setup.plugins) (leakEnv := true) (loadExts := true) (arts := setup.importArts)
-    (level := if header.isModule then .exported else .private)
-  let result := (env, importedAxioms env)
+  let env ← importFor header setup
+  let result := (env, declaredAxioms env)
   imported.set (header, result)
   return result
 
 def File.begin (text : Text) (setup : ModuleSetup) (replay behind : Bool) :
     IO (File × Array String) := do
-  let (stx, parser, messages) ← Parser.parseHeader text.input
+  let (header, parser, messages) ← parseHeader text.input
   if let some problem := (← problems text messages true)[0]? then throw (.userError problem.message)
-  let header := HeaderSyntax.toModuleHeader stx
   let (env, axioms) ← importHeader { header with isModule := header.isModule || setup.isModule } setup
-  let env := env.setMainModule setup.name |>.setModulePackage setup.package?
-  let options := Elab.async.set (← Language.Lean.reparseOptions setup.options.toOptions) false
-  let state := Command.mkState env {} options
-  let replayed := if replay then some (.pure { env }) else none
+  let state ← initialState env setup
+  let replayed := if replay then some (.pure { env := Replayed.of state.env }) else none
   let file := { text, parser, state, previous := state, replayed, previousReplayed := replayed, behind }
   return (file, axioms)
-
-private def parse (text : Text) (parser : Parser.ModuleParserState) (state : Command.State) :=
-  let scope := state.scopes.head!
-  Parser.parseCommand text.input
-    { env := state.env, options := scope.opts, currNamespace := scope.currNamespace,
-      openDecls := scope.openDecls } parser {}
-
-private def runCommand (text : Text) (stop : IO.CancelToken) (pos : String.Pos.Raw)
-    (state : Command.State) (action : Command.CommandElabM α) : IO (α × Command.State) := do
-  let context := { fileName := text.input.fileName, fileMap := text.input.fileMap, cmdPos := pos,
-                   snap? := none, cancelTk? := stop }
-  match ← ((action context).run state).toBaseIO with
-  | .ok result => return result
-  | .error error => throw (.userError (← error.toMessageData.toString))
 
 /-- Lean drops an `example` from the environment. Its info tree still has it. -/
 private partial def exampleEnv? : InfoTree → Option Environment
@@ -115,9 +91,7 @@ private def exampleShape (info : ConstantInfo) (variables : Array Expr) : MetaM 
 
 private def describeAll (text : Text) (added : Array ConstantInfo) :
     Command.CommandElabM (Array Constant) := do
-  Command.modifyScope fun scope =>
-    { scope with opts := maxRecDepth.set (maxHeartbeats.set scope.opts 0) 100000 }
-  modify ({ · with maxRecDepth := 100000 })
+  liftLimits
   added.mapM fun info => match info.name with
     | .str _ "_example" => Command.runTermElabM fun variables => do
       describeConstant text info (← exampleShape info variables)
@@ -137,7 +111,7 @@ def File.run (file : File) (text : Text) (parser : Parser.ModuleParserState) (op
     (stop : IO.CancelToken) : IO (File × Parser.ModuleParserState × Report × Array Visit) := do
   let before := file.state
   let file := { file with previous := before, previousReplayed := file.replayed }
-  let (stx, next, syntaxErrors) := parse text parser before
+  let (stx, next, syntaxErrors) := parseCommand text.input parser before
   let here := text.offset next.pos
   let mut report : Report := {
     span := (text.span? stx).getD (here, here)
@@ -152,12 +126,12 @@ def File.run (file : File) (text : Text) (parser : Parser.ModuleParserState) (op
   -- Linters read info trees, and `#guard_msgs` may expect what they say.
   let enabled := isExample || (stx.find? (·.isOfKind ``guardMsgsCmd)).isSome
   let holed ← withHoles text stx { holes := options.holes, inFile := true }
-  let run := runCommand text stop parser.pos { before with infoState := { enabled } } <|
-    withLogging (Command.elabCommandTopLevel holed)
+  let run := runCommand text.input stop parser.pos { before with infoState := { enabled } }
+    (elaborate holed)
   let outcome ← run.toBaseIO
   if ← stop.isSet then return (file, next, { report with timedOut := true }, #[])
   let (_, after) ← IO.ofExcept outcome
-  let state := { after with messages := {}, infoState := {}, traceState := {}, snapshotTasks := #[] }
+  let state := settled after
   let exampleEnv := if isExample then after.infoState.trees.findSome? exampleEnv? else none
   let env := exampleEnv.getD after.env
   let added := addedConstants before.env env
@@ -168,12 +142,12 @@ def File.run (file : File) (text : Text) (parser : Parser.ModuleParserState) (op
   report := { report with problems := report.problems ++ (← problems text after.messages false) }
   -- A syntax error can end a command early, with the rest of its proof left over as no command.
   if (text.input.fileMap.toPosition next.pos).column > 0 && !report.last then
-    let (following, _, errors) := parse text { next with recovering := false } state
-    let start := ((text.span? following).map (·.1)).getD (text.offset text.input.endPos)
+    let (following, _, errors) := parseCommand text.input { next with recovering := false } state
+    let start := ((text.span? following).map (·.1)).getD (text.offset (endOf text.input))
     let leftOver := (← problems text errors true).filter (·.offset < start)
     report := { report with problems := report.problems ++ leftOver }
-  let (constants, _) ← runCommand text (← IO.CancelToken.new) parser.pos
-    { state with env := env.setExporting false } (describeAll text added)
+  let (constants, _) ← runCommand text.input (← IO.CancelToken.new) parser.pos
+    { state with env := withPrivate env } (describeAll text added)
   -- Lean records no place for an example.
   let place := (report.written.find? (·.keyword == "example")).map (·.span)
   report := { report with constants := constants.map fun constant =>
