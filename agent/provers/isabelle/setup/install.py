@@ -1,20 +1,19 @@
 """Installs the official bundle into the user's data folder."""
 
 import hashlib
+import io
 import platform
 import shutil
-import tarfile
 import tempfile
 from dataclasses import dataclass
-from http import HTTPStatus
-from http.client import HTTPException
 from pathlib import Path
-from urllib.error import HTTPError
-from urllib.request import Request, urlopen
 
+import smart_open
 from anyio import from_thread, to_thread
+from backports import tarfile  # Before 3.11.4, Python's own has no filter.
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress
+from urllib3.exceptions import HTTPError
 
 from agent.errors import Unavailable
 from agent.provers.interface import Announce
@@ -60,7 +59,7 @@ def install_bundle(bundle: Bundle, folder: Path, announce: Announce) -> Path:
         with tempfile.TemporaryDirectory(dir=folder) as unpacked, tarfile.open(archive) as tar:
             tar.extractall(unpacked, filter="data")
             shutil.move(Path(unpacked, bundle.name), folder)
-    except (OSError, HTTPException, tarfile.TarError) as error:
+    except (OSError, HTTPError, tarfile.TarError) as error:
         message = f"Cannot install {bundle.url}: {error}. Run it again to go on where it stopped."
         raise Unavailable(message) from error
     archive.unlink()
@@ -68,21 +67,16 @@ def install_bundle(bundle: Bundle, folder: Path, announce: Announce) -> Path:
 
 
 def _download(url: str, archive: Path) -> None:
-    have = archive.stat().st_size if archive.exists() else 0
-    try:
-        response = urlopen(Request(url, headers={"Range": f"bytes={have}-"}), timeout=60)
-    except HTTPError as error:
-        if error.code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
-            return
-        raise
-    have = have if response.status == HTTPStatus.PARTIAL_CONTENT else 0
     bar = Progress(*Progress.get_default_columns(), DownloadColumn(), console=Console(stderr=True))
-    with response, archive.open("ab" if have else "wb") as file, bar:
-        task = bar.add_task(
-            "Isabelle", completed=have, total=response.length and have + response.length
-        )
-        while chunk := response.read(2**20):
+    remote = smart_open.open(url, "rb", compression="disable", transport_params={"timeout": 60})
+    with remote, archive.open("ab") as file, bar:
+        if have := file.tell():
+            try:
+                remote.seek(have)
+            except io.UnsupportedOperation:
+                file.truncate(0)  # This server cannot go on, so the next try starts again.
+                raise
+        task = bar.add_task("Isabelle", completed=have, total=getattr(remote, "content_length", 0))
+        while chunk := remote.read(2**16):
             from_thread.check_cancelled()
             bar.advance(task, file.write(chunk))
-        if response.length:
-            raise ConnectionError("the download broke off")
