@@ -10,14 +10,15 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack
 from anyio.from_thread import start_blocking_portal
 
 from agent.configuration import load_settings
-from agent.errors import BadInput
+from agent.errors import BadInput, Unavailable
 from agent.failure import plain_errors
 from agent.record.events import Listener
-from agent.record.result import RunResult, TheoremResult
+from agent.record.result import RunResult, Stopped, TheoremResult
 from agent.settings import Settings
 from agent.solving.check import CheckResult, check_file
 from agent.solving.provers import open_provers
 from agent.solving.run import solve_files
+from agent.solving.stop import Stop
 from agent.solving.texts import statement_file
 
 File = str | os.PathLike[str]
@@ -58,6 +59,7 @@ class Options(CheckOptions, total=False):
     reuse: bool
     jobs: int
     timeout: float
+    deadline: float
     max_calls: int
     max_tokens: int
     max_cost: float
@@ -89,6 +91,10 @@ async def prove_async(
     file = statement_file(statement, prover, names, settings.runs_dir)
     result = await _solve([file], settings, on_event)
     faults = [fault.message for fault in result.files[0].faults]
+    if result.unavailable:
+        raise Unavailable(result.unavailable)
+    if not result.files[0].reached:
+        raise Unavailable(f"The prover had not loaded {file} by the deadline. Give it longer.")
     if faults or not result.theorems:
         raise BadInput("\n".join([f"{file} does not state a theorem up to its proof.", *faults]))
     return result.theorems[-1]
@@ -105,8 +111,20 @@ async def check_async(
 
 
 def solve(*files: File, on_event: Listener | None = None, **options: Unpack[Options]) -> RunResult:
-    """Fill in and repair the proofs of files, or of folders of them."""
-    return _blocking(partial(solve_async, *files, on_event=on_event, **options))
+    """Fill in and repair the proofs of files, or of folders of them.
+
+    After Ctrl-C, what was found is checked and delivered before `KeyboardInterrupt` is raised.
+    """
+    paths, stop = [*map(Path, files)], Stop()
+    settings = _settings(options, next(iter(paths), None))
+    with start_blocking_portal() as portal:
+        solving = portal.start_task_soon(_solve, paths, settings, on_event, stop)
+        try:
+            return solving.result()
+        except KeyboardInterrupt:
+            portal.call(stop.ask, Stopped.INTERRUPTED)
+            solving.result()
+            raise
 
 
 def prove(
@@ -136,10 +154,14 @@ def _settings(options: Mapping[str, Any], near: Path | None) -> Settings:
     return load_settings(options, near, _log.warning)
 
 
-async def _solve(files: Sequence[Path], settings: Settings, on_event: Listener | None) -> RunResult:
+async def _solve(
+    files: Sequence[Path], settings: Settings, on_event: Listener | None, stop: Stop | None = None
+) -> RunResult:
     with plain_errors():
         async with open_provers(settings, _log.info) as provers:
-            return await solve_files(files, settings, provers, [on_event] if on_event else [])
+            return await solve_files(
+                files, settings, provers, [on_event] if on_event else [], stop=stop
+            )
 
 
 def _blocking(work: Callable[[], Awaitable[_Result]]) -> _Result:

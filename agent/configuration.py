@@ -64,7 +64,7 @@ def load_settings(
 ) -> Settings:
     """`given` wins. `near` finds the project, and `spell` writes a name as the caller gave it."""
 
-    class Layered(BaseSettings, Settings):
+    class Layered(BaseSettings, Settings):  # type: ignore[misc] # each has a `model_config`
         @classmethod
         def settings_customise_sources(
             cls, settings_cls: type[BaseSettings], *_: Any, **__: Any

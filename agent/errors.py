@@ -1,5 +1,8 @@
 """The failures that end a command with one message. Each says what to do next."""
 
+INTERRUPTED = 130
+"""The exit status after Ctrl-C or SIGTERM."""
+
 
 class AgentError(Exception):
     exit_status = 1

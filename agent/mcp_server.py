@@ -40,6 +40,10 @@ Theorem = Annotated[str | None, Field(description="Only the theorem of this name
 Line = Annotated[int | None, Field(description="Only the theorem at this line.")]
 InPlace = Annotated[bool, Field(description="Write the proofs into the file, not into a copy.")]
 Timeout = Annotated[float | None, Field(description="Seconds of search for each theorem.")]
+Deadline = Annotated[
+    float | None,
+    Field(description="Seconds for the whole call. What was found is then checked and given."),
+]
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,7 @@ def make_server(flags: Mapping[str, Any]) -> MCPServer[_Warm]:
         line: Line = None,
         in_place: InPlace = False,
         timeout: Timeout = None,
+        deadline: Deadline = None,
     ) -> RunResult:
         """Fill in each sorry and repair each failing proof, and check the result.
 
@@ -84,7 +89,7 @@ def make_server(flags: Mapping[str, Any]) -> MCPServer[_Warm]:
         """
         with _errors_as_results():
             settings = settings_for(
-                file, in_place=in_place, timeout=timeout, **_only(theorem, line)
+                file, in_place=in_place, timeout=timeout, deadline=deadline, **_only(theorem, line)
             )
             return await _solve(context, Path(file), settings)
 
@@ -97,6 +102,7 @@ def make_server(flags: Mapping[str, Any]) -> MCPServer[_Warm]:
         line: Line = None,
         in_place: InPlace = False,
         timeout: Timeout = None,
+        deadline: Deadline = None,
     ) -> RunResult:
         """Prove one theorem, given by name or line, from a draft that may have wrong steps.
 
@@ -106,7 +112,7 @@ def make_server(flags: Mapping[str, Any]) -> MCPServer[_Warm]:
             raise ToolError("Say which theorem the draft is for, by theorem or line.")
         with _errors_as_results():
             settings = settings_for(
-                file, in_place=in_place, timeout=timeout, **_only(theorem, line)
+                file, in_place=in_place, timeout=timeout, deadline=deadline, **_only(theorem, line)
             )
             drafts = (text_file("draft.txt", draft, settings.runs_dir),)
             return await _solve(context, Path(file), settings.model_copy(update={"drafts": drafts}))

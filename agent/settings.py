@@ -63,6 +63,8 @@ class Settings(BaseModel):
 
     jobs: int = Field(default_factory=_default_jobs, ge=1)
     timeout: float = Field(default_factory=_default_timeout, gt=0)
+    deadline: float | None = Field(default=None, gt=0)
+    """Seconds for the whole run, after which what it has found is checked and delivered."""
     check_timeout: float = Field(default=300, gt=0)
     max_calls: int = Field(default=64, ge=0)
     max_tokens: int | None = Field(default=None, ge=0)

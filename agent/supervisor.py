@@ -36,8 +36,10 @@ class Unfinished:
 Ending = Found | Refuted | Unfinished
 
 
-async def search(theorem: Theorem, drafts: Sequence[str], seconds: float) -> Ending:
-    """Run one agent for each site of a target."""
+async def search(
+    theorem: Theorem, drafts: Sequence[str], seconds: float, clock: anyio.CancelScope | None = None
+) -> Ending:
+    """Run one agent for each site of a target. Cancel `clock` to get what it has so far."""
     sites = theorem.target.sites
     results: dict[Site, Result] = {}
 
@@ -52,7 +54,7 @@ async def search(theorem: Theorem, drafts: Sequence[str], seconds: float) -> End
         except* Crashed as crashes:
             results[site] = GaveUp(f"the prover crashed: {crashes.exceptions[0]}")
 
-    with anyio.move_on_after(seconds):
+    with clock or anyio.CancelScope(), anyio.move_on_after(seconds):
         await all_of(partial(prove, site) for site in sites)
 
     proofs, reasons = {}, []

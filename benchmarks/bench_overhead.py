@@ -23,7 +23,7 @@ from agent.policies import load_policy
 from agent.presets import preset_of
 from agent.record.events import open_log
 from agent.settings import Settings
-from agent.solving.document import solve_document
+from agent.solving.document import Solver
 from agent.solving.provers import open_provers
 from agent.task import Run
 
@@ -47,8 +47,10 @@ async def bare(request: Request) -> tuple[float, int]:
                     turns,
                 )
                 async with prover.open(source) as document:
-                    targets = document.targets[-1:]
-                    solved = await solve_document(run, prover, document, targets, job.drafts)
+                    solver = Solver(run, prover, document, job.drafts)
+                    solver.take(document.targets[-1:])
+                    await solver.solve()
+                    solved = solver.solved()
                 proved += sum(theorem.status == "proved" for theorem in solved.theorems)
                 ends.append(time.monotonic())
     return ends[-1] - ends[0], proved

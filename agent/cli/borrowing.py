@@ -8,7 +8,7 @@ from agent.cli.solve import solve
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-_OF_FILES = {"files", "lines", "output", "in_place"}
+_OF_FILES = {"files", "lines", "output", "in_place", "deadline"}
 
 
 def given(**values: Any) -> dict[str, Any]:

@@ -9,11 +9,12 @@ from typing import NoReturn
 
 import typer
 
-from agent.errors import AgentError
+from agent.errors import INTERRUPTED, AgentError
 from agent.failure import plain_errors
 from agent.record.legible import inert
 
-INTERRUPTED = 130
+_ECHO_SECONDS = 0.1
+"""`timeout` and other wrappers send one signal twice, to us and to our process group."""
 
 
 def say(line: str) -> None:
@@ -36,7 +37,12 @@ def errors_as_status() -> Iterator[None]:
         raise typer.Exit(error.exit_status) from None
 
 
-def run_command(work: Callable[[], Awaitable[int]], interrupted: str = "Interrupted.") -> NoReturn:
+def run_command(
+    work: Callable[[], Awaitable[int]],
+    interrupted: str = "Interrupted.",
+    wind_down: Callable[[], None] | None = None,
+) -> NoReturn:
+    """Ctrl-C or SIGTERM cancels the work. With `wind_down`, only the second one does."""
     import anyio
 
     status = INTERRUPTED
@@ -48,6 +54,13 @@ def run_command(work: Callable[[], Awaitable[int]], interrupted: str = "Interrup
 
                 async def watch() -> None:
                     await anext(signals)
+                    if wind_down:
+                        wind_down()
+                        with anyio.move_on_after(_ECHO_SECONDS):
+                            async for _ in signals:
+                                pass
+                        say("Stopping, to check and deliver what was found. Ctrl-C ends at once.")
+                        await anext(signals)
                     say(interrupted)
                     group.cancel_scope.cancel()
 

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -110,6 +111,14 @@ def solve(
             "For each theorem's search (120; more with a model).", panel="Budget", metavar="SECONDS"
         ),
     ] = None,
+    deadline: Annotated[
+        float | None,
+        option(
+            "For the whole run. What was found is then delivered.",
+            panel="Budget",
+            metavar="SECONDS",
+        ),
+    ] = None,
     max_calls: Annotated[
         int | None, option("Completions for each theorem (64).", panel="Budget", metavar="N")
     ] = None,
@@ -135,6 +144,10 @@ def solve(
 ) -> None:
     """Fill in each missing proof, repair each broken one, and check the result."""
     arguments: dict[str, Any] = dict(locals())
+    from agent.record.result import Stopped
+    from agent.solving.stop import Stop
+
+    stop = Stop()
 
     async def work() -> int:
         from agent.record.folder import RunFolder
@@ -161,13 +174,14 @@ def solve(
             if dry_run:
                 planned = await plan(paths, settings, provers)
                 print(planned.model_dump_json()) if as_json else print_plan(planned)
-                return 0
+                return 1 if planned.unopened else 0
             with _progress(settings, verbose) as listener:
-                result = await solve_files(paths, settings, provers, [listener], folder)
+                result = await solve_files(paths, settings, provers, [listener], folder, stop)
         print(result.model_dump_json()) if as_json else print_summary(result, settings, program())
         return result.exit_status
 
-    run_command(work, "Interrupted. A run goes on with: --resume latest")
+    wind_down = None if dry_run else partial(stop.ask, Stopped.INTERRUPTED)
+    run_command(work, "Interrupted. A run goes on with: --resume latest", wind_down)
 
 
 def _progress(settings: "Settings", verbose: bool) -> AbstractContextManager["Listener"]:

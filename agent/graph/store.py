@@ -1,5 +1,6 @@
 """Proofs, and only proofs, kept across runs in one SQLite file that several runs may share."""
 
+import copy
 import json
 import sqlite3
 from collections.abc import Callable
@@ -29,12 +30,14 @@ class Store:
 
     def __init__(self, path: Path | None, warn: Callable[[str], None]) -> None:
         self._path, self._warn = path, warn
-        self._database: sqlite3.Connection | None = None
+        self._project = ""
+        self._open: list[sqlite3.Connection] = []
+        """The connection while there is one, shared with the views of `of_project`."""
         if path is None:
             return
         try:
-            self._database = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
-            self._prepare(self._database)
+            self._open.append(sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None))
+            self._prepare(self._open[0])
         except sqlite3.Error as error:
             self._abandon(error)
 
@@ -42,9 +45,14 @@ class Store:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._database:
-            self._database.close()
-            self._database = None
+        while self._open:
+            self._open.pop().close()
+
+    def of_project(self, folder: Path) -> Self:
+        """The same proofs, with the library of that project alone."""
+        view = copy.copy(self)
+        view._project = folder.as_uri()
+        return view
 
     def proofs(self, key: str) -> list[Named]:
         rows = self._execute("SELECT proof, names FROM proofs WHERE key = ? ORDER BY rowid", key)
@@ -60,13 +68,16 @@ class Store:
 
     def describe(self, key: str, language: str, lemma: Lemma) -> None:
         """Put a stored proof into the library."""
-        change = "UPDATE proofs SET language = ?, statement = ? WHERE key = ? AND proof = ?"
-        self._execute(change, language, lemma.statement, key, lemma.proof)
+        row = self._project, language, key, lemma.statement, lemma.proof
+        self._execute("INSERT OR REPLACE INTO library VALUES (?, ?, ?, ?, ?)", *row)
 
     def lemmas(self, language: str, most: int) -> list[Lemma]:
-        """The latest of the library."""
-        query = "SELECT statement, proof FROM proofs WHERE language = ? ORDER BY rowid DESC LIMIT ?"
-        rows = self._execute(query, language, str(most))
+        """The latest of the library. They go into prompts, so none is another project's."""
+        query = (
+            "SELECT library.statement, proof FROM library JOIN proofs USING (key, proof)"
+            " WHERE project = ? AND library.language = ? ORDER BY library.rowid DESC LIMIT ?"
+        )
+        rows = self._execute(query, self._project, language, str(most))
         return [Lemma(str(statement), str(proof)) for statement, proof in rows]
 
     def drop(self, key: str, proof: str) -> None:
@@ -86,11 +97,17 @@ class Store:
             database.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
         elif version != SCHEMA_VERSION:
             raise sqlite3.DatabaseError(f"it has version {version}, and we read {SCHEMA_VERSION}")
+        # The statements that earlier releases kept in `proofs` name no project, and are not shown.
+        database.execute(
+            "CREATE TABLE IF NOT EXISTS library (project TEXT NOT NULL, language TEXT NOT NULL, "
+            "key TEXT NOT NULL, statement TEXT NOT NULL, proof TEXT NOT NULL, "
+            "UNIQUE (project, key, proof))"
+        )
         database.execute("COMMIT")
 
     def _execute(self, statement: str, *values: str) -> list[Any]:
         try:
-            return self._database.execute(statement, values).fetchall() if self._database else []
+            return self._open[0].execute(statement, values).fetchall() if self._open else []
         except sqlite3.Error as error:
             self._abandon(error)
             return []

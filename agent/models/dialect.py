@@ -48,6 +48,19 @@ class Dialect:
         taken = {n: v for n, v in optional.items() if v is not None and n not in self.dropped}
         return {"max_output_tokens" if self.api == "responses" else self.limit_name: limit, **taken}
 
+    def refused_options(self, refusal: str) -> set[str]:
+        """The user's settings that the refusals so far were about, with the latest."""
+        # A limit that only has another name is not refused.
+        named = [name for name in _LIMITS if name in refusal]
+        refused = {
+            "temperature": "temperature" in self.dropped,
+            "top_p": "top_p" in self.dropped,
+            "reasoning_effort": not self.dropped.isdisjoint({"reasoning", "reasoning_effort"}),
+            "api": self.api != self.settings.api or _ONLY_RESPONSES.search(refusal),
+            "answer_tokens": self.longest_answer or len(named) == 1,
+        }
+        return {name for name, is_refused in refused.items() if is_refused}
+
     def learn(self, sent: dict[str, object], refusal: str) -> str | None:
         """Change what a refusal is about. Gives its name, or None if nothing is left to change.
 

@@ -105,6 +105,11 @@ class Sampler:
         # A silent request must leave its theorem time for another. A slow model earns more.
         self._patience = settings.timeout / 2
 
+    @property
+    def refused_options(self) -> set[str]:
+        """The settings that the model would not take, where it keeps track of that."""
+        return {*getattr(self._model, "refused_options", ())}
+
     async def sample(
         self,
         prompt: Prompt,

@@ -71,6 +71,7 @@ class Server:
         self._address, self._place = address, address.shown
         self._dialect = Dialect(settings)
         self._has_answered = False
+        self.refused_options: set[str] = set()
 
     async def greet(self) -> None:
         """Find a wrong address, key or name without paying for a call."""
@@ -152,6 +153,7 @@ class Server:
         status, said = error.status_code, self._said(error)
         refused = status in (400, 422)
         if status == 413 or (refused and _TOO_LONG.search(said)):
+            self.refused_options |= {"answer_tokens", "context_tokens"}
             raise TooLong("the prompt and answer are past the model's window: set --context-tokens")
         no_model = refused and _NO_SUCH_MODEL.search(said)
         # OpenAI answers 404 where a model has only the Responses API.
@@ -159,6 +161,7 @@ class Server:
         name = None
         if elsewhere or (refused and not no_model):
             name = self._dialect.learn(sent, f"{error.param or ''} {said}")
+            self.refused_options |= self._dialect.refused_options(f"{error.param or ''} {said}")
         if name is None:
             for_good = status in (401, 402, 403, 404) or error.code == "insufficient_quota"
             if not self._has_answered and (for_good or no_model):

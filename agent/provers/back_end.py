@@ -23,6 +23,8 @@ class BackEnd(ABC):
     named `Lemma` with one hole, for `doctor`."""
     build_files: frozenset[str] = frozenset()
     """The names of files and folders in a project that hold none of the user's theorems."""
+    root_files: tuple[str, ...] = ()
+    """The names of the files that make a folder a project."""
 
     @abstractmethod
     def start(self, settings: Settings, announce: Announce) -> AbstractAsyncContextManager[Prover]:
@@ -38,6 +40,18 @@ class BackEnd(ABC):
     def imported_files(self, source: Source, among: frozenset[Path]) -> set[Path]:
         """Those of some resolved paths that a file imports."""
         return set()
+
+    def sources_under(self, source: Source, settings: Settings) -> set[Path]:
+        """The user's files that a verdict on this one rests on: its imports, at any remove."""
+        return set()
+
+    def project(self, path: Path) -> Path:
+        """The folder of the project that a file belongs to."""
+        own = path.resolve().parent
+        folders = (
+            f for f in (own, *own.parents) if any((f / n).is_file() for n in self.root_files)
+        )
+        return next(folders, own)
 
     async def rebuild_imports(
         self, source: Source, stale: Collection[Path], announce: Announce

@@ -47,14 +47,15 @@ class Board:
         self._searches: dict[int, _Search] = {}
         self._doing: dict[int, str] = {}
         self._outcomes: dict[int, str] = {}
-        self._targets, self._spent, self._started = 0, Usage(), time.time()
+        self._targets: dict[str, int] = {}
+        self._spent, self._started = Usage(), time.time()
 
     def take(self, event: Event) -> None:
         with self._lock:
             theorem = self._tracer.take(event)
             match event["event"]:
                 case "file_opened":
-                    self._targets += event["targets"]
+                    self._targets[event["file"]] = event["targets"]
                 case "search_started" if theorem:
                     self._searches[id(theorem)] = _Search(
                         theorem, event["time"], len(theorem.agents)
@@ -112,7 +113,7 @@ class Board:
     def _totals(self, spinner: str, now: float) -> Text:
         settings, spent = self._settings, self._spent
         outcomes = Counter(self._outcomes.values())
-        parts = [f"{outcomes.pop('found', 0)} of {self._targets} found"]
+        parts = [f"{outcomes.pop('found', 0)} of {sum(self._targets.values())} found"]
         parts += [f"{number} {outcome}" for outcome, number in outcomes.items()]
         parts.append(f"{now - self._started:.0f} s")
         if settings.model:

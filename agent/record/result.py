@@ -5,6 +5,7 @@ from enum import StrEnum
 from pydantic import BaseModel
 
 from agent.budget import Usage
+from agent.errors import INTERRUPTED, Unavailable
 from agent.tally import MethodCount
 
 
@@ -14,6 +15,22 @@ class Status(StrEnum):
     REFUTED = "refuted"
     OPEN = "open"
     ERROR = "error"
+
+
+class Stopped(StrEnum):
+    """Why a run's searches ended early."""
+
+    INTERRUPTED = "interrupted"
+    DEADLINE = "deadline"
+    UNAVAILABLE = "unavailable"
+
+    @property
+    def reason(self) -> str:
+        return {
+            Stopped.INTERRUPTED: "the run was interrupted",
+            Stopped.DEADLINE: "the deadline came",
+            Stopped.UNAVAILABLE: "a prover or the model became unavailable",
+        }[self]
 
 
 class TheoremResult(BaseModel):
@@ -53,6 +70,8 @@ class FileResult(BaseModel):
     semi_proofs: str | None = None
     """A copy of the output that also has the best semi-proof of each open theorem."""
     faults: list[FaultResult] = []
+    reached: bool = True
+    """False if the run was stopped before it had opened the file."""
 
 
 class RunResult(BaseModel):
@@ -62,11 +81,20 @@ class RunResult(BaseModel):
     theorems: list[TheoremResult]
     files: list[FileResult]
     usage: Usage
+    stopped: Stopped | None = None
+    unavailable: str | None = None
+    """What became of a prover or a model that the run lost on its way."""
+    refused_options: list[str] = []
+    """The settings that the model's server would not take."""
 
     @property
     def exit_status(self) -> int:
+        if self.stopped is Stopped.INTERRUPTED:
+            return INTERRUPTED
+        if self.unavailable:
+            return Unavailable.exit_status
         proved = all(theorem.status is Status.PROVED for theorem in self.theorems)
-        return 0 if proved and not any(file.faults for file in self.files) else 1
+        return 0 if proved and all(file.reached and not file.faults for file in self.files) else 1
 
 
 class PlannedTarget(BaseModel):
@@ -83,3 +111,5 @@ class Plan(BaseModel):
     targets: list[PlannedTarget]
     seconds: float
     usage: Usage
+    unopened: dict[str, str] = {}
+    """Why, for each file that cannot be read or opened."""

@@ -1,6 +1,5 @@
 """The end of a run as a person reads it: the diff, a table, and what is left to do."""
 
-import re
 import shlex
 import textwrap
 from collections.abc import Sequence
@@ -10,7 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from agent.record.legible import counted, inert, legible
-from agent.record.result import FileResult, Plan, RunResult, Status, TheoremResult
+from agent.record.next_command import going_on, next_try
+from agent.record.result import Plan, RunResult, Status, TheoremResult
 from agent.settings import Settings
 
 _STYLES = {
@@ -21,11 +21,6 @@ _STYLES = {
     Status.ERROR: "red",
 }
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
-_CARRIED_OVER = (
-    "api_key_env", "reasoning_effort",
-    "base_url", "api", "prompt", "temperature", "top_p", "answer_tokens", "context_tokens",
-    "policy", "preset", "max_tokens", "max_cost", "check_timeout", "session", "runs_dir",
-)  # fmt: skip
 
 
 def _console() -> Console:
@@ -50,11 +45,22 @@ def print_summary(result: RunResult, settings: Settings, program: Sequence[str])
         if theorem.status in (Status.OPEN, Status.ERROR):
             console.print(legible(f"\n{theorem.file}:{theorem.line}: {theorem.name}"), style="bold")
             console.print(textwrap.indent(legible(_what_is_left(theorem)), "  "))
-        if theorem.status is Status.OPEN:
-            arguments = _next_try(theorem, files[theorem.file], settings)
+        if theorem.status is Status.OPEN and not result.stopped:
+            arguments = next_try(theorem, files[theorem.file], result, settings)
             console.print(inert(f"  Next: {shlex.join([*program, 'solve', *arguments])}"))
 
     console.print(f"\n{_totals(result, settings)}", style="bold")
+    if result.unavailable:
+        console.print(inert(f"error: {result.unavailable}"), style="red")
+    if result.stopped:
+        console.print(f"Stopped early: {result.stopped.reason}.")
+        for file in result.files:
+            if not file.reached:
+                console.print(inert(f"Not reached: {file.file}"))
+        arguments = going_on(result, settings)
+        console.print(inert(f"Next: {shlex.join([*program, 'solve', *arguments])}"))
+    elif not settings.model and any(t.status is Status.OPEN for t in result.theorems):
+        console.print("No model was asked. To bring one in, add --model and its name.")
     for file in result.files:
         if file.diff:
             hint = "" if settings.in_place or settings.output else " (--in-place writes your file)"
@@ -118,48 +124,13 @@ def _what_is_left(theorem: TheoremResult) -> str:
     return "\n".join(filter(None, [message, *goals]))
 
 
-def _next_try(theorem: TheoremResult, file: FileResult, settings: Settings) -> list[str]:
-    """This theorem alone, with a model if it had none, and else with four times the budget."""
-    in_place = file.output == file.file
-    line = line_after(file.diff, theorem.line) if in_place else theorem.line
-    arguments = [theorem.file, "--line", str(line), "--model", settings.model or "NAME"]
-    if settings.model:
-        for name in "samples", "max_calls", "timeout":
-            arguments += [_flag(name), f"{4 * getattr(settings, name):g}"]
-    for name in _CARRIED_OVER:
-        if (value := getattr(settings, name)) != Settings.model_fields[name].default:
-            arguments += [_flag(name), str(value)]
-    if settings.price:
-        arguments += ["--price", ",".join(f"{price:g}" for price in settings.price)]
-    if settings.trust_compiler is not None:
-        arguments.append("--trust-compiler" if settings.trust_compiler else "--no-trust-compiler")
-    arguments += [word for d in settings.session_dirs for word in ("--session-dir", str(d))]
-    return arguments + ["--in-place"] * settings.in_place
-
-
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
-
-
-def line_after(diff: str, line: int) -> int:
-    """Where a line that a unified diff leaves alone stands afterwards."""
-    old, shift = 0, 0
-    for row in diff.split("\n")[2:]:
-        if hunk := re.match(r"@@ -(\d+)", row):
-            old = int(hunk[1])
-        elif row.startswith("+"):
-            shift += old <= line
-        else:
-            shift -= row.startswith("-") and old < line
-            old += 1
-    return line + shift
-
-
 def print_plan(plan: Plan) -> None:
     console, usage = _console(), plan.usage
     for target in plan.targets:
         error = f" (error: {target.error})" if target.error else ""
         console.print(legible(f"{target.file}:{target.line}: {target.name}{error}"))
+    for reason in plan.unopened.values():
+        console.print(inert(reason), style="red")
     tokens = usage.prompt_tokens + usage.completion_tokens
     cost = f", ${usage.cost:.2f}" if usage.cost else ""
     console.print(

@@ -1,41 +1,66 @@
 """Writes a solved file into the run's folder, and to where the user asked for it."""
 
 import difflib
+from dataclasses import dataclass
+from pathlib import Path
 
 from agent.errors import BadInput
+from agent.provers.interface import Announce
 from agent.record.folder import RunFolder
-from agent.record.result import FileResult
+from agent.record.result import FaultResult, FileResult
+from agent.settings import Settings
 from agent.solving.document import Solved
 from agent.source import Source
-from agent.task import Run
 
 
-def deliver(source: Source, solved: Solved, run: Run, folder: RunFolder, number: int) -> FileResult:
-    settings, path = run.settings, source.path
-    output = folder.place_for(path, "output", number)
-    solved.output.write(output)
-    destination = path if settings.in_place else settings.output
-    overwrites = destination is not None and destination.resolve() == path.resolve()
-    if overwrites and solved.output == source:
-        output = path
-    elif overwrites and not (path.is_file() and path.read_bytes() == source.saved.encode()):
-        message = f"{path} changed during the run, and is left alone. The proofs are in {output}."
-        run.log.info("notice", message=message)
-    elif destination:
-        try:
-            solved.output.write(destination)
-        except BadInput as error:
-            raise BadInput(f"{error} The proofs are in {output}.") from error
-        output = destination
+@dataclass
+class Delivery:
+    """Of one file, which a run may deliver more than once."""
 
-    semi_proofs = None
-    if solved.semi_proofs:
-        solved.semi_proofs.write(semi_proofs := folder.place_for(path, "semi-proofs", number))
-    old, new = source.text.split("\n"), solved.output.text.split("\n")
-    diff = difflib.unified_diff(old, new, str(path), str(path), lineterm="")
-    return FileResult(
-        file=str(path),
-        output=str(output),
-        diff="\n".join(diff),
-        semi_proofs=str(semi_proofs) if semi_proofs else None,
-    )
+    source: Source
+    folder: RunFolder
+    number: int
+    rewritten: Source | None = None
+    """What the run has written over the user's file."""
+
+    def deliver(self, solved: Solved, settings: Settings, announce: Announce) -> FileResult:
+        path, faults = self.source.path, [*solved.faults]
+        output = self.folder.place_for(path, "output", self.number)
+        solved.output.write(output)
+        destination = path if settings.in_place else settings.output
+        overwrites = destination is not None and destination.resolve() == path.resolve()
+        if overwrites and not self._is_as_we_left_it():
+            message = f"{path} changed during the run, and is left alone."
+            message += f" The proofs are in {output}." * (solved.output != self.source)
+            announce(message)
+            faults.append(FaultResult(line=1, message=message))
+        elif overwrites and solved.output == (self.rewritten or self.source):
+            output = path
+        elif destination:
+            output = _written(solved.output, destination, output)
+            self.rewritten = solved.output if overwrites else None
+
+        semi_proofs = None
+        if solved.semi_proofs:
+            semi_proofs = self.folder.place_for(path, "semi-proofs", self.number)
+            solved.semi_proofs.write(semi_proofs)
+        old, new = self.source.text.split("\n"), solved.output.text.split("\n")
+        return FileResult(
+            file=str(path),
+            output=str(output),
+            diff="\n".join(difflib.unified_diff(old, new, str(path), str(path), lineterm="")),
+            semi_proofs=str(semi_proofs) if semi_proofs else None,
+            faults=faults,
+        )
+
+    def _is_as_we_left_it(self) -> bool:
+        path, known = self.source.path, self.rewritten or self.source
+        return path.is_file() and path.read_bytes() == known.saved.encode()
+
+
+def _written(source: Source, destination: Path, copy: Path) -> Path:
+    try:
+        source.write(destination)
+    except BadInput as error:
+        raise BadInput(f"{error} The proofs are in {copy}.") from error
+    return destination

@@ -1,5 +1,6 @@
 """Solves one open file: search, the final check, and search again for what that refuses."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -7,35 +8,24 @@ from functools import partial
 import anyio
 
 from agent.budget import Budget
+from agent.errors import BadInput, Unavailable
+from agent.failure import plain_errors
 from agent.final_check import Refused, Verified, judge
 from agent.graph.results import Refuted
-from agent.provers.interface import Document, Prover, Site, Target
-from agent.record.result import Status, TheoremResult
+from agent.provers.interface import Document, Effort, Examination, Prover, Site, Target
+from agent.record.result import FaultResult, TheoremResult
+from agent.solving.case import NOT_SEARCHED, Case
 from agent.solving.damage import damage
+from agent.solving.stop import Stop
+from agent.solving.turns import Turn, targets_at_once
 from agent.source import Source
-from agent.supervisor import Ending, Found, Unfinished, search
-from agent.tally import Tally
+from agent.supervisor import Found, Unfinished, search
 from agent.task import Run, Theorem
 from agent.tools.race import all_of
 
-_MOST_SEARCHES = 4
+_MOST_REJECTIONS = 4
 _SHARE_FOR_INDEPENDENCE = 1 / 6
 """Of the time-out, for a proof that does without an open lemma when one with it is at hand."""
-
-
-@dataclass
-class _Case:
-    """One target, over all the searches for it."""
-
-    target: Target
-    budget: Budget
-    ending: Ending = field(default_factory=lambda: Unfinished("not searched", {}))
-    tally: Tally = field(default_factory=Tally)
-    verified: Verified | None = None
-    seconds: float = 0
-    searches: int = 0
-    avoided: frozenset[str] = frozenset()
-    refused: frozenset[tuple[str, str]] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -44,44 +34,53 @@ class Solved:
     output: Source
     semi_proofs: Source | None
     """The output with each open theorem's best semi-proof, if any has one."""
+    faults: list[FaultResult]
+    """What else keeps the output from building."""
+    refuted: frozenset[str]
+    """Its false theorems, as the holes of an importing file name them."""
 
 
-async def solve_document(
-    run: Run, prover: Prover, document: Document, targets: Sequence[Target], drafts: Sequence[str]
-) -> Solved:
-    return await _Solver(run, prover, document, targets, drafts).solve()
+@dataclass
+class Solver:
+    run: Run
+    prover: Prover
+    document: Document
+    drafts: Sequence[str]
+    stop: Stop = field(default_factory=Stop)
+    refuted_imports: frozenset[str] = frozenset()
+    cases: dict[str, Case] = field(default_factory=dict)
 
+    def take(self, targets: Sequence[Target], earlier: Mapping[str, Case] = {}) -> None:
+        """`earlier` has the cases of the file's last opening, which go on."""
+        for target in targets:
+            if case := earlier.get(target.id):
+                self.cases[target.id] = case.reopened(target)
+            else:
+                budget = Budget(self.run.budget, calls=self.run.settings.max_calls)
+                self.cases[target.id] = Case(target, budget)
 
-class _Solver:
-    def __init__(
-        self,
-        run: Run,
-        prover: Prover,
-        document: Document,
-        targets: Sequence[Target],
-        drafts: Sequence[str],
-    ) -> None:
-        self.run, self.prover, self.document, self.drafts = run, prover, document, drafts
-        settings = run.settings
-        self.cases = {t.id: _Case(t, Budget(run.budget, calls=settings.max_calls)) for t in targets}
-        self.names = {d.id: d.name for d in document.examination.declarations}
-        self.refuted: dict[str, int] = {}
-        """The line of each."""
-        # Few enough that none spends its own time in the prover's queue.
-        waiting_for_model = settings.model_jobs // 2 if run.model else 0
-        self.admission = anyio.Semaphore(
-            max(settings.jobs, min(waiting_for_model, 2 * settings.jobs))
-        )
+    async def solve(self, turns: Sequence[Turn] = (Turn(),)) -> None:
+        """If the prover fails under the final check, this withdraws the proofs and raises."""
+        for turn in turns:
+            pending = [case for case in self.cases.values() if case.wants_time]
+            await self._search_each(pending, turn)
+            if pending:
+                await self._seek_independence(turn)
+        try:
+            while again := await self._check():
+                await self._search_each(again, turns[-1])
+        except (BadInput, Unavailable):
+            for case in self._found():
+                case.withdraw("its proof could not be checked")
+            raise
 
-    async def solve(self) -> Solved:
-        pending = [case for case in self.cases.values() if not case.target.error]
-        await all_of(partial(self._search, case) for case in pending)
-        await self._seek_independence()
-        while again := await self._check():
-            await all_of(partial(self._search, case) for case in again)
-
-        theorems = [self._result(case) for case in self.cases.values()]
+    def solved(self) -> Solved:
+        declarations = self.document.examination.declarations
+        names = {d.id: d.name for d in declarations}
+        theorems = [case.result(self.document.source.path, names) for case in self.cases.values()]
         for theorem in theorems:
+            if theorem.message == NOT_SEARCHED and self.stop.cause:
+                theorem.message += f": {self.stop.cause.reason}"
             fields = theorem.model_dump(mode="json", exclude={"name", "depth", "usage", "methods"})
             self.run.log.info("theorem_ended", theorem=theorem.name, **fields)
         unfinished = {
@@ -91,53 +90,82 @@ class _Solver:
             for site, text in case.ending.texts.items()
         }
         semi_proofs = self._patched(self._proofs() | unfinished, holed=True) if unfinished else None
-        return Solved(theorems, self._patched(self._proofs(), holed=False), semi_proofs)
+        output, refuted = self._patched(self._proofs(), holed=False), self._refuted()
+        exported = frozenset(d.exported or d.name for d in declarations if d.id in refuted)
+        return Solved(theorems, output, semi_proofs, self._faults(), exported)
 
-    async def _search(self, case: _Case, fallback: Found | None = None) -> None:
-        """With a fallback in hand the search is short, and asks no model."""
-        timeout = self.run.settings.timeout
-        seconds = timeout - case.seconds
-        if fallback:
-            seconds = min(seconds, timeout * _SHARE_FOR_INDEPENDENCE)
-        if seconds <= 0 or case.searches >= _MOST_SEARCHES:
+    async def _search_each(self, cases: Sequence[Case], turn: Turn) -> None:
+        at_once, waiting = targets_at_once(self.run.settings), len(cases)
+        admission = anyio.Semaphore(at_once)
+
+        async def admit(case: Case) -> None:
+            nonlocal waiting
+            async with admission:
+                share = turn.share(waiting, at_once)
+                waiting -= 1
+                try:
+                    with plain_errors():
+                        await self._search(case, share, turn.quick)
+                except Unavailable as error:
+                    self.stop.fail(error)
+
+        await all_of(partial(admit, case) for case in cases)
+
+    async def _search(self, case: Case, share: float, quick: bool) -> None:
+        """With a proof in hand the search is short, and asks no model."""
+        run, has_proof = self.run, isinstance(case.ending, Found)
+        left = run.settings.timeout - case.seconds
+        seconds = min(left, share)
+        if has_proof:
+            seconds = min(seconds, run.settings.timeout * _SHARE_FOR_INDEPENDENCE)
+        if self.stop.cause or seconds <= (0 if has_proof else case.tried_for):
             return
-        case.searches += 1
-        run = replace(self.run, model=None) if fallback else self.run
-        async with self.admission:
-            avoid = case.avoided | self._refuted_above(case.target)
-            theorem = Theorem(
-                run, self.document, case.target, case.budget, avoid, case.refused, tally=case.tally
-            )
-            log = run.log.bind(theorem=case.target.name, line=case.target.line)
-            log.info("search_started", file=str(self.document.source.path))
-            started = anyio.current_time()
-            ending = await search(theorem, self.drafts, seconds)
-            case.seconds += anyio.current_time() - started
-            if isinstance(ending, Found) or not fallback:
-                case.ending = ending
-            if isinstance(case.ending, Refuted):
-                self.refuted[case.target.id] = case.target.line
+        avoid = case.avoided | self._refuted(case.target.line)
+        run = replace(run, model=None) if has_proof or quick else run
+        effort = Effort.QUICK if quick else Effort.DEEP
+        theorem = Theorem(
+            run, self.document, case.target, case.budget, avoid, case.refused, effort, case.tally
+        )
+        log = run.log.bind(theorem=case.target.name, line=case.target.line)
+        log.info("search_started", file=str(self.document.source.path))
+        started = anyio.current_time()
+        with self.stop.watching(anyio.CancelScope()) as clock:
+            ending = await search(theorem, self.drafts, seconds, clock)
+        case.seconds += (spent := anyio.current_time() - started)
         outcome = {Found: "found", Refuted: "refuted", Unfinished: "open"}[type(ending)]
         log.info("search_ended", outcome=outcome, seconds=round(case.seconds, 3))
 
-    async def _seek_independence(self) -> None:
+        if has_proof and not isinstance(ending, Found):
+            return
+        if isinstance(ending, Unfinished):
+            cut_short = seconds <= spent and seconds < left
+            if self.stop.cause:
+                ending = replace(ending, reason=f"no proof yet: {self.stop.cause.reason}")
+            elif cut_short:
+                ending = replace(ending, reason="no proof in its share of --deadline")
+            if isinstance(case.ending, Unfinished) and not ending.texts and case.ending.texts:
+                ending = replace(case.ending, reason=ending.reason)
+            if not quick:
+                case.tried_for = seconds if cut_short else math.inf
+        case.ending = ending
+
+    async def _seek_independence(self, turn: Turn) -> None:
         """Automation happily uses an unproved lemma. Look for a proof that does not."""
-        unproved = frozenset(t.id for t in self.document.targets) - {
-            c.target.id for c in self._found()
-        }
-        refuted, works = self._refuted(), []
+        found = {case.target.id for case in self._found()}
+        unproved = frozenset(target.id for target in self.document.targets) - found
+        again = []
         for case in self._found():
             assert isinstance(case.ending, Found)
-            uses, fallback = case.ending.whole.uses, case.ending
-            if uses & refuted:
-                self._reject(case, "every proof found rests on a refuted lemma", refuted)
-                works.append(partial(self._search, case))
+            uses = case.ending.whole.uses
+            if uses & self._refuted():
+                self._reject(case, "every proof found rests on a refuted lemma")
+                again.append(case)
             elif uses & unproved and self.run.preset.seeks_independence:
                 case.avoided = unproved
-                works.append(partial(self._search, case, fallback))
-        await all_of(works)
+                again.append(case)
+        await self._search_each(again, turn)
 
-    async def _check(self) -> list[_Case]:
+    async def _check(self) -> list[Case]:
         """Run the final check on all the proofs found. Gives the cases that lost theirs."""
         found = self._found()
         if not found:
@@ -152,38 +180,54 @@ class _Solver:
         for case in found:
             match verdicts.get(case.target.id, Refused(("it is missing",))):
                 case Refused(reasons):
-                    self._retract(case, "the final check refused its proof: " + "; ".join(reasons))
+                    self._retract(case, drop=_decides(checked, case.target))
+                    self._reject(case, "the final check refused its proof: " + "; ".join(reasons))
                     lost.append(case)
-                case Verified(depends_on=holes) if self._refuted() & {*holes}:
-                    # Through another proof, this one may be fine once that is replaced.
-                    self._reject(case, "its proof rests on a refuted lemma", self._refuted())
+                case Verified(depends_on=holes) if false := self._refuted() & {*holes}:
+                    # If it does so through another proof, it may be fine once that is replaced.
+                    self._reject(case, f"its proof rests on {min(false)}, which is refuted")
                     lost.append(case)
                 case Verified() as verified:
                     case.verified = verified
         self.run.log.info("final_check_ended", refused=[case.target.name for case in lost])
         return lost
 
-    def _retract(self, case: _Case, reason: str) -> None:
+    def _retract(self, case: Case, *, drop: bool) -> None:
         assert isinstance(case.ending, Found)
         pieces = case.ending.whole.pieces
         for key, proof in pieces:
             self.run.graph.retract(key, proof)
-            self.run.store.drop(key, proof)
+            if drop:
+                self.run.store.drop(key, proof)
         case.refused |= pieces
-        self._reject(case, reason, self._refuted())
 
-    def _reject(self, case: _Case, reason: str, avoid: frozenset[str]) -> None:
-        self.run.log.info("proof_refused", theorem=case.target.name, reason=reason)
-        case.ending, case.verified, case.avoided = Unfinished(reason, {}), None, avoid
+    def _reject(self, case: Case, reason: str) -> None:
+        self.run.log.warning("proof_refused", theorem=case.target.name, reason=reason)
+        case.ending, case.verified, case.avoided = Unfinished(reason, {}), None, frozenset()
+        case.rejections += 1
+        case.tried_for = 0 if case.rejections < _MOST_REJECTIONS else math.inf
 
-    def _found(self) -> list[_Case]:
+    def _found(self) -> list[Case]:
         return [case for case in self.cases.values() if isinstance(case.ending, Found)]
 
-    def _refuted(self) -> frozenset[str]:
-        return frozenset(self.refuted)
+    def _refuted(self, up_to_line: float = math.inf) -> frozenset[str]:
+        """The ids of this file's false theorems, and the names of those in its imports."""
+        return self.refuted_imports | {
+            id
+            for id, case in self.cases.items()
+            if isinstance(case.ending, Refuted) and case.target.line <= up_to_line
+        }
 
-    def _refuted_above(self, target: Target) -> frozenset[str]:
-        return frozenset(id for id, line in self.refuted.items() if line <= target.line)
+    def _faults(self) -> list[FaultResult]:
+        """The broken commands, and the failing proofs that the user did not ask for."""
+        examination = self.document.examination
+        faults = [FaultResult(line=f.line, message=f.message) for f in examination.faults]
+        left_out = {target.id for target in self.document.targets} - self.cases.keys()
+        return faults + [
+            FaultResult(line=d.line, message=f"{d.name} fails, and was not asked for: {d.error}")
+            for d in examination.declarations
+            if d.error and d.id in left_out
+        ]
 
     def _proofs(self) -> dict[Site, str]:
         return {
@@ -196,50 +240,11 @@ class _Solver:
     def _patched(self, proofs: Mapping[Site, str], *, holed: bool) -> Source:
         """The file with these proofs. The other targets get a hole, or stay as they were."""
         sites = [s for t in self.document.targets for s in t.sites if holed or s in proofs]
-        return self.document.source.patched(
-            self.document.syntax.place(s, proofs.get(s)) for s in sites
-        )
-
-    def _result(self, case: _Case) -> TheoremResult:
-        target = case.target
-        result = partial(
-            TheoremResult,
-            name=target.name,
-            file=str(self.document.source.path),
-            line=target.line,
-            model_calls=case.budget.spent.model_calls,
-            usage=case.budget.spent,
-            methods=case.tally.counts,
-            seconds=round(case.seconds, 2),
-        )
-        if target.error:
-            return result(status=Status.ERROR, message=target.error)
-        match case.ending:
-            case Refuted(values) if target.unknown:
-                message = f"{_misread(target.unknown)} Read so, it is false: {values}"
-                return result(status=Status.ERROR, message=message)
-            case Refuted(values):
-                doubt = _misread(target.doubtful) if target.doubtful else None
-                return result(status=Status.REFUTED, counterexample=values, message=doubt)
-            case Unfinished(reason, texts, goals):
-                semi = "\n".join(texts.values()) or None
-                reason += f"\n{_misread(target.unknown)}" if target.unknown else ""
-                return result(status=Status.OPEN, message=reason, semi_proof=semi, goals=[*goals])
-            case Found(whole=whole):
-                assert case.verified is not None
-                return result(
-                    status=Status.CONDITIONAL if case.verified.depends_on else Status.PROVED,
-                    proof=whole.proof,
-                    depth=whole.depth,
-                    reused=whole.reused,
-                    by=sorted(whole.by),
-                    depends_on=[self.names.get(id, id) for id in case.verified.depends_on],
-                    trusts=[*case.verified.trusts],
-                )
+        place = self.document.syntax.place
+        return self.document.source.patched(place(site, proofs.get(site)) for site in sites)
 
 
-def _misread(names: Sequence[str]) -> str:
-    return (
-        f"Nothing defines {' or '.join(f'`{name}`' for name in names)}, so the statement has a"
-        " variable there. Correct the name, or declare it if a variable is meant."
-    )
+def _decides(checked: Examination, target: Target) -> bool:
+    """Whether a refusal is the prover's word on a proof, and not a time-out or a crash."""
+    reached = any(declaration.id == target.id for declaration in checked.declarations)
+    return reached and not any(declaration.undecided for declaration in checked.declarations)

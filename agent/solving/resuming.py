@@ -7,6 +7,9 @@ from agent.budget import Usage
 from agent.errors import BadInput
 from agent.record.events import read_events
 from agent.record.folder import RunFolder
+from agent.record.next_command import line_after
+from agent.record.result import RunResult
+from agent.settings import Settings
 
 
 def earlier_request(folder: RunFolder, model: str | None) -> tuple[list[Path], dict[str, Any]]:
@@ -26,7 +29,22 @@ def earlier_request(folder: RunFolder, model: str | None) -> tuple[list[Path], d
     # A run's folder may have come with a project, whose files may name no program.
     if (settings["model"] or "").startswith("command:") and not model:
         raise BadInput(f"{folder.path} ran a program. Name it again: --model 'command:PROGRAM'.")
-    return [*map(here, request["files"])], settings | moved
+    return [*map(here, request["files"])], settings | moved | _learnt(folder, settings)
+
+
+def _learnt(folder: RunFolder, settings: dict[str, Any]) -> dict[str, Any]:
+    """What a start that came to its end changes for the next: refused options, and moved lines."""
+    if not (folder.path / "result.json").exists():
+        return {}
+    result = RunResult.model_validate(folder.read("result"))
+    refused = Settings.model_fields.keys() & {*result.refused_options}
+    changes = {name: Settings.model_fields[name].default for name in refused}
+    written = {file.file: file.diff for file in result.files if file.output == file.file}
+    if settings["lines"] and any(written.values()):
+        left = (t for t in result.theorems if t.proof is None)
+        lines = [line_after(written.get(t.file, ""), t.line) for t in left]
+        changes["lines"] = lines or settings["lines"]
+    return changes
 
 
 def earlier_spending(folder: RunFolder) -> Usage:

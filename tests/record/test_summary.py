@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.budget import Usage
+from agent.record.next_command import line_after
 from agent.record.result import FileResult, RunResult, TheoremResult
-from agent.record.summary import line_after, print_summary
+from agent.record.summary import print_summary
 from agent.settings import Settings
 
 
@@ -26,8 +27,8 @@ def test_an_open_theorem_gets_its_goals_and_a_command_for_its_new_line(capsys):
     assert "my T.thy:3: [b]\ufffd[2J" in shown
     assert "∀x. [x]" in shown
     assert (
-        "Next: proof-agent solve 'my T.thy' --line 4 --model m --samples 32 --max-calls 256 "
-        "--timeout 480 --max-cost 2.0 --session HOL-Library --price 1,4 --in-place"
+        "Next: proof-agent solve 'my T.thy' --line 4 --samples 32 --max-calls 256 "
+        "--timeout 480 --model m --max-cost 2.0 --session HOL-Library --price 1,4 --in-place"
     ) in shown
 
 

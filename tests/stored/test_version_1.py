@@ -35,7 +35,9 @@ def test_each_file_is_read(run):
     assert PROOF in Exchanges(run.exchanges).reply(exchange.stem[:-2], 0).answers[0].text
     assert earlier_spending(run).completion_tokens == result.usage.completion_tokens > 0
     with Store(Path("kept", STORE_NAME), pytest.fail) as store:
-        assert [lemma.proof for lemma in store.lemmas("lean", 9)] == [PROOF]
+        stored = [proof.text for key in run.read_graph() for proof in store.proofs(key)]
+        assert stored == [PROOF]
+        assert store.lemmas("lean", 9) == [], "it does not say whose they are"
 
 
 async def test_it_is_shown(run, command):

@@ -50,7 +50,7 @@ def read_subjects(
         if path.is_dir() or path.suffix in suffixes():
             if split or prover:
                 raise BadInput(f"--split and --prover choose rows, and {path} is no problem set.")
-            sources = (job.source for job in read_files([path], settings))
+            sources = (job.readable() for job in read_files([path], settings))
             subjects += [Subject(source, str(source.path)) for source in sources]
         else:
             problems = [p for p in read_problems(path, prover) if split in (None, p.split)]

@@ -15,12 +15,12 @@ from agent.evaluation.bench.actor import Actor, Delivery
 from agent.evaluation.bench.connection import LOCAL, connected
 from agent.evaluation.bench.experiment import Job
 from agent.evaluation.bench.trial import Trial
-from agent.evaluation.bench.worker import lanes
 from agent.evaluation.folders import save
 from agent.provers.interface import Announce
 from agent.record.legible import counted
 from agent.record.result import Status
 from agent.settings import Settings
+from agent.solving.turns import targets_at_once
 
 _MOST_LOSSES = 3
 _STOP_SECONDS = 10
@@ -78,7 +78,10 @@ class _Farm:
         self.ray.wait(stops, num_returns=len(stops), timeout=_STOP_SECONDS)
 
     async def _keep_worker(self, number: int) -> None:
-        options = {"num_cpus": self.settings.jobs, "max_concurrency": lanes(self.settings)}
+        options = {
+            "num_cpus": self.settings.jobs,
+            "max_concurrency": targets_at_once(self.settings),
+        }
         failed_starts = 0
         while True:
             actor = self.ray.remote(**options)(Actor).remote()
@@ -93,7 +96,7 @@ class _Farm:
             self.announce(f"Worker {number} is {place}")
             self.started.append(actor)
             async with anyio.create_task_group() as group:
-                for _ in range(lanes(self.settings)):
+                for _ in range(targets_at_once(self.settings)):
                     group.start_soon(self._lane, actor, group.cancel_scope)
             self.started.remove(actor)
             self.ray.kill(actor)

@@ -17,7 +17,7 @@ from agent.evaluation.bench.outputs import write_outputs
 from agent.evaluation.bench.provenance import Provenance, provenance
 from agent.evaluation.bench.result import BenchResult, summarise
 from agent.evaluation.bench.trial import Trial
-from agent.evaluation.bench.worker import lanes, open_worker
+from agent.evaluation.bench.worker import open_worker
 from agent.evaluation.folders import held, load, require_unchanged, with_replay_found
 from agent.evaluation.journal import open_journal
 from agent.evaluation.problems import Problem
@@ -26,6 +26,7 @@ from agent.models.cost import worst_case
 from agent.provers.interface import Announce
 from agent.record.events import Listener
 from agent.record.folder import RunFolder
+from agent.solving.turns import targets_at_once
 
 MAY_CHANGE = {
     "jobs", "model_jobs", "base_url", "api_key_env", "runs_dir", "pass_env", "session",
@@ -146,7 +147,7 @@ async def _here(
                 record(await worker.run(job, root))
 
         async with anyio.create_task_group() as group:
-            for _ in range(lanes(settings)):
+            for _ in range(targets_at_once(settings)):
                 group.start_soon(lane)
 
 

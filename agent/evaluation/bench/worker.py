@@ -1,6 +1,5 @@
 """Runs jobs on provers and a model that stay warm. Each leaves a run's folder, as `solve` does."""
 
-import json
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -16,31 +15,23 @@ from agent.evaluation.bench.experiment import Job, folder_name
 from agent.evaluation.bench.trial import Trial
 from agent.evaluation.folders import replayed_folder, save
 from agent.evaluation.problems import Problem
-from agent.graph.data import ProofGraph
-from agent.graph.store import Store
 from agent.models.exchanges import Exchanges
 from agent.models.interface import Model
 from agent.models.replay import Replay
 from agent.models.sampler import Sampler, open_model
-from agent.policies import load_policy
-from agent.presets import preset_of
 from agent.provers.interface import Announce, Document, Target
-from agent.record.events import Event, Listener, open_log
-from agent.record.folder import FORMAT_VERSION, RunFolder
+from agent.record.events import Event, Listener
+from agent.record.folder import RunFolder
 from agent.record.result import FileResult, RunResult, Status, TheoremResult
 from agent.settings import Settings
-from agent.solving.document import solve_document
+from agent.solving.assembly import end_run, open_run
+from agent.solving.document import Solver
 from agent.solving.provers import Provers, open_provers
+from agent.solving.stop import Stop
 from agent.source import Source
 from agent.task import Run
 
 _MESSAGE_CHARACTERS = 500
-
-
-def lanes(settings: Settings) -> int:
-    """How many jobs a worker takes at once: as many as `solve` admits theorems."""
-    waiting_for_model = settings.model_jobs // 2 if settings.model else 0
-    return max(settings.jobs, min(waiting_for_model, 2 * settings.jobs))
 
 
 @dataclass
@@ -71,56 +62,38 @@ class Worker:
         here, final = scratch or root, root / "runs" / job.place
         folder, source = RunFolder(here / "runs" / job.place), job.problem.source()
         save(folder.path / source.path.name, source.text)
-        request = {
-            "version": FORMAT_VERSION,
-            "cwd": str(Path.cwd()),
-            "files": [str(final / source.path.name)],
-            "settings": job.settings.model_dump(mode="json"),
-        }
-        save(folder.path / "settings.json", json.dumps(request))
         shared = root / f"store-{folder_name(job.policy)}.sqlite" if self.shared_store else None
-        with (
-            open_log(folder.events, [count_lost, *self.listeners]) as log,
-            Store(shared, self.provers.announce) as store,
-        ):
-            budget = Budget(self.budget, tokens=job.settings.max_tokens, cost=job.settings.max_cost)
-            policy, graph = _policy(job.settings.policy), ProofGraph()
+        with open_run(
+            folder,
+            [final / source.path.name],
+            job.settings,
+            [count_lost, *self.listeners],
+            shared,
+            within=self.budget,
+            prover_turns=self.prover_turns,
+        ) as run:
+            run.log.info("file_started", file=str(source.path), number=1, of=1)
             model = self._sampler(job, folder)
-            run = Run(
-                job.settings,
-                preset_of(job.settings),
-                policy,
-                log,
-                graph,
-                store,
-                model,
-                budget,
-                self.prover_turns,
+            theorem, output = await self._solve(job, source, replace(run, model=model))
+            seconds, proof_file = round(time.monotonic() - started, 3), None
+            if theorem.status is Status.PROVED:
+                proof_file = str("proofs" / job.place / source.path.name)
+                save(here / proof_file, output.text)
+            written = str(root / proof_file) if proof_file else ""
+            result = RunResult(
+                run=str(final),
+                seconds=seconds,
+                theorems=[theorem],
+                files=[FileResult(file=str(source.path), output=written)],
+                usage=run.budget.spent,
             )
-            log.info("file_started", file=str(source.path), number=1, of=1)
-            theorem, output = await self._solve(job, source, run)
-            log.info("run_ended", seconds=(seconds := round(time.monotonic() - started, 3)))
+            end_run(run, folder, result)
 
-        proof_file = None
-        if theorem.status is Status.PROVED:
-            save(here / (proof_file := str("proofs" / job.place / source.path.name)), output.text)
-        files = [
-            FileResult(file=str(source.path), output=str(root / proof_file) if proof_file else "")
-        ]
-        result = RunResult(
-            run=str(final),
-            seconds=seconds,
-            theorems=[theorem],
-            files=files,
-            usage=budget.spent,
-        )
-        save(folder.path / "graph.json", json.dumps(graph.node_link()))
-        save(folder.path / "result.json", json.dumps(result.model_dump(mode="json")))
         message = theorem.message or theorem.counterexample or ", ".join(theorem.depends_on)
         return Trial.of(
             job,
             theorem.status,
-            usage=budget.spent,
+            usage=result.usage,
             lost_calls=lost,
             seconds=theorem.seconds,
             wall_seconds=seconds,
@@ -133,19 +106,24 @@ class Worker:
 
     async def _solve(self, job: Job, source: Source, run: Run) -> tuple[TheoremResult, Source]:
         prover = await self.provers.for_file(source.path)
-        message, target = self._broken.get(job.number), None
+        message, target, stop = self._broken.get(job.number), None, Stop()
         try:
             if message is None:
                 async with prover.open(source) as document:
                     target = _posed(job.problem, document)
-                    solved = await solve_document(run, prover, document, [target], job.drafts)
-                    return solved.theorems[0], solved.output
+                    solver = Solver(run, prover, document, job.drafts, stop)
+                    solver.take([target])
+                    await solver.solve()
+                    if not stop.failure:
+                        solved = solver.solved()
+                        return solved.theorems[0], solved.output
         except (BadInput, Unavailable) as error:
-            # The prover has started, so this is the problem's own trouble. That of the model
-            # comes from a task, in an exception group, and ends the run.
+            # The prover has started, so this is the problem's own trouble.
             message = str(error)
             if target is None and isinstance(error, BadInput):
                 self._broken[job.number] = message
+        if stop.failure:
+            raise stop.failure  # That of the model ends the benchmark.
         name, file = job.problem.name, str(source.path)
         failed = TheoremResult(name=name, file=file, line=1, status=Status.ERROR, message=message)
         return failed, source
@@ -168,9 +146,6 @@ class Worker:
             return None
         exchanges = Exchanges(folder.exchanges)
         return Sampler(model, job.settings, exchanges, self.provers.announce, self.model_turns)
-
-
-_policy = cache(load_policy)
 
 
 def _posed(problem: Problem, document: Document) -> Target:

@@ -12,7 +12,7 @@ from agent.budget import Budget
 from agent.evaluation.bench.experiment import Job
 from agent.evaluation.bench.provenance import provenance
 from agent.evaluation.bench.trial import Trial
-from agent.evaluation.bench.worker import Worker, lanes
+from agent.evaluation.bench.worker import Worker
 from agent.evaluation.folders import held
 from agent.evaluation.journal import Journal, open_journal
 from agent.evaluation.probe.attempt import CAPPED, Attempt, Unfinished
@@ -28,6 +28,7 @@ from agent.record.folder import RunFolder
 from agent.record.legible import counted
 from agent.record.result import Status
 from agent.solving.provers import open_provers
+from agent.solving.turns import targets_at_once
 from agent.source import write_atomically
 
 T = TypeVar("T")
@@ -111,7 +112,7 @@ async def _formally(
                 announce(f"{one_line(trial.name)}: formal: {trial.status}")
 
         jobs = [job for job in experiment.jobs(problems) if job.key not in done] if problems else []
-        await _each(jobs, solve, lanes(settings))
+        await _each(jobs, solve, targets_at_once(settings))
 
 
 async def _each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int) -> None:

@@ -17,6 +17,7 @@ class IsabelleBackEnd(BackEnd):
     notation = IsabelleNotation()
     file_kind = "an Isabelle theory"
     templates = Path(__file__).with_name("templates")
+    root_files = ("ROOT",)
 
     def start(self, settings: Settings, announce: Announce) -> AbstractAsyncContextManager[Prover]:
         from agent.provers.isabelle.prover import start_isabelle
@@ -40,3 +41,8 @@ class IsabelleBackEnd(BackEnd):
 
     def legible(self, text: str) -> str:
         return with_glyphs(text)
+
+    def sources_under(self, source: Source, settings: Settings) -> set[Path]:
+        from agent.provers.isabelle.setup import dependencies
+
+        return dependencies.sources_under(source, settings)

@@ -19,6 +19,7 @@ class LeanBackEnd(BackEnd):
     file_kind = "a Lean file"
     templates = Path(__file__).with_name("templates")
     build_files = frozenset({"lakefile.lean", "lake-packages"})
+    root_files = "lakefile.toml", "lakefile.lean"
 
     def start(self, settings: Settings, announce: Announce) -> AbstractAsyncContextManager[Prover]:
         from agent.provers.lean.prover import start_lean
@@ -43,6 +44,11 @@ class LeanBackEnd(BackEnd):
         from agent.provers.lean.setup import dependencies
 
         return dependencies.imported_files(source, among)
+
+    def sources_under(self, source: Source, settings: Settings) -> set[Path]:
+        from agent.provers.lean.setup import dependencies
+
+        return dependencies.sources_under(source)
 
     async def rebuild_imports(
         self, source: Source, stale: Collection[Path], announce: Announce

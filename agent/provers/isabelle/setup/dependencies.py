@@ -14,3 +14,8 @@ def imported_files(source: Source, among: frozenset[Path]) -> set[Path]:
     # `Session.Theory` may lie in any folder.
     qualified = {word.value.rpartition(".")[2] for word in header.imports if "." in word.value}
     return {*plain, *(file for file in among if file.suffix == ".thy" and file.stem in qualified)}
+
+
+def sources_under(source: Source, settings: Settings) -> set[Path]:
+    project = find_project(source, read_header(source), settings, frozenset())
+    return {*project.files}

@@ -1,7 +1,11 @@
 """The user's modules that a file imports: which they are, and whether they are fit to use."""
 
 import filecmp
+import os
+from collections import defaultdict
 from collections.abc import Collection, Mapping
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from agent.errors import BadInput
@@ -12,9 +16,35 @@ from agent.provers.lean.setup.project import root_of
 from agent.provers.lean.setup.toolchain import BUILD_SECONDS, run, toolchain_in
 from agent.source import Source
 
+_HEADERS_KEPT = 10_000
+
 
 def imported_files(source: Source, among: frozenset[Path]) -> set[Path]:
     return {*_modules(source, among).values()}
+
+
+def sources_under(source: Source) -> set[Path]:
+    """Those in its own project. Lake says of a package's whether they are built."""
+    imports = imports_of(source.text)
+    if not (imports and (root := root_of(source.path))):
+        return set()
+    named: defaultdict[str, list[Path]] = defaultdict(list)
+    for folder, inner, files in os.walk(root.resolve()):
+        inner[:] = [name for name in inner if not name.startswith(".")]
+        for file in files:
+            named[file].append(Path(folder, file))
+    found: dict[str, Path | None] = {}
+    while imports:
+        if (module := imports.pop()) not in found:
+            found[module] = path = _file_of(module, named[f"{parts_of(module)[-1]}.lean"])
+            with suppress(OSError, BadInput):
+                imports += _imports_in(path, path.stat().st_ctime_ns) if path else ()
+    return {*filter(None, found.values())}
+
+
+@lru_cache(_HEADERS_KEPT)
+def _imports_in(path: Path, _changed: int) -> tuple[str, ...]:
+    return tuple(imports_of(Source.read(path).text))
 
 
 async def rebuild_imports(source: Source, stale: Collection[Path], announce: Announce) -> None:
@@ -60,10 +90,12 @@ def _silent(_: str) -> None:
 
 
 def _modules(source: Source, among: Collection[Path]) -> dict[str, Path]:
-    found = {}
-    for module in imports_of(source.text):
-        ending = f"/{'/'.join(parts_of(module))}.lean"
-        # `Basic` is the one nearest to the root of the library, and not `Data/Basic`.
-        if files := [file for file in among if file.as_posix().endswith(ending)]:
-            found[module] = min(files, key=lambda file: len(file.parts))
-    return found
+    files = {module: _file_of(module, among) for module in imports_of(source.text)}
+    return {module: file for module, file in files.items() if file}
+
+
+def _file_of(module: str, among: Collection[Path]) -> Path | None:
+    ending = f"/{'/'.join(parts_of(module))}.lean"
+    # `Basic` is the one nearest to the root of the library, and not `Data/Basic`.
+    files = (file for file in among if file.as_posix().endswith(ending))
+    return min(files, key=lambda file: len(file.parts), default=None)

@@ -1,0 +1,198 @@
+"""Takes a run through its files: each is opened, solved and delivered, and again where needed.
+
+A file is visited again for each turn that a deadline gives it, and when its imports have changed.
+Each visit starts from the text that the user saved, so lines and diffs are always about that.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import anyio
+
+from agent.errors import BadInput, Unavailable
+from agent.provers import back_end_for
+from agent.provers.interface import Document, Prover
+from agent.record.folder import RunFolder
+from agent.record.result import FaultResult, FileResult, Status, TheoremResult
+from agent.solving.case import Case
+from agent.solving.delivery import Delivery
+from agent.solving.document import Solver
+from agent.solving.files import Job
+from agent.solving.provers import Provers
+from agent.solving.selection import Selection
+from agent.solving.stop import Stop
+from agent.solving.turns import Turn, turns
+from agent.task import Run
+
+_MOST_CHANGES = 2
+"""How often a file is solved again because its imports keep changing."""
+
+Stamps = Mapping[Path, tuple[int, int, int] | None]
+
+
+@dataclass
+class File:
+    job: Job
+    number: int
+    delivery: Delivery
+    result: FileResult
+    theorems: list[TheoremResult] = field(default_factory=list)
+    cases: dict[str, Case] = field(default_factory=dict)
+    refuted: frozenset[str] = frozenset()
+    stamps: Stamps = field(default_factory=dict)
+    """Of its imports, as its last visit began."""
+
+    @classmethod
+    def of(cls, job: Job, number: int, folder: RunFolder) -> "File":
+        name = str(job.source.path)
+        result = FileResult(file=name, output=name, reached=False)
+        return cls(job, number, Delivery(job.source, folder, number), result)
+
+    @property
+    def waiting(self) -> int:
+        """How many of its targets could use more time."""
+        return sum(case.wants_time for case in self.cases.values())
+
+    @property
+    def imports_changed(self) -> bool:
+        return any(_stamp(path) != stamp for path, stamp in self.stamps.items())
+
+
+@dataclass(frozen=True)
+class Visits:
+    files: Sequence[File]
+    run: Run
+    provers: Provers
+    drafts: Sequence[str]
+    stop: Stop
+
+    async def make(self) -> None:
+        first, *later = all_turns = turns(self.stop.due)
+        if len(self.files) == 1:
+            await self._visit(self.files[0], all_turns)
+        else:
+            for file in self.files:
+                # A file that is not open yet counts as one target.
+                await self._visit(file, [replace(first, elsewhere=len(self._after(file)))])
+            for turn in later:
+                for file in self.files:
+                    if self._is_outdated(file) or (file.waiting and not self.stop.cause):
+                        elsewhere = sum(other.waiting for other in self._after(file))
+                        await self._visit(file, [replace(turn, elsewhere=elsewhere)])
+        for _ in range(_MOST_CHANGES):
+            for file in filter(self._is_outdated, self.files):
+                await self._visit(file, all_turns[-1:])
+        for file in self.files:
+            if file.imports_changed:
+                self._fail(file, "Its imports keep changing. Run this again when they are saved.")
+
+    def _after(self, file: File) -> Sequence[File]:
+        return self.files[file.number + 1 :]
+
+    def _imports_of(self, file: File) -> list[File]:
+        return [other for other in self.files if other.job.resolved in file.job.imports]
+
+    def _refuted_for(self, file: File) -> frozenset[str]:
+        return frozenset().union(*(other.refuted for other in self._imports_of(file)))
+
+    def _is_outdated(self, file: File) -> bool:
+        rests_on = {name for theorem in file.theorems for name in theorem.depends_on}
+        return file.imports_changed or bool(rests_on & self._refuted_for(file))
+
+    async def _visit(self, file: File, turns: Sequence[Turn]) -> None:
+        # A verdict that no longer holds is mended even after a stop.
+        must = self._is_outdated(file) and bool(file.cases)
+        name, log = file.result.file, self.run.log
+        if self.stop.cause and not must:
+            file.stamps = {}
+            return
+        log.info("file_started", file=name, number=file.number + 1, of=len(self.files))
+        opened = False
+        try:
+            with (
+                anyio.CancelScope() as opening,
+                nullcontext() if must else self.stop.watching(opening),
+            ):
+                prover = await self._prepare(file)
+                async with prover.open(file.job.source, self.run.settings.theorems) as document:
+                    self.stop.spare(opening)
+                    if len(self.files) == 1 and not file.result.reached:
+                        Selection(self.run.settings).require_in(document)
+                    opened = True
+                    await self._solve(file, prover, document, turns)
+        except (BadInput, Unavailable) as error:
+            if isinstance(error, Unavailable):
+                self.stop.fail(error)
+            elif opened or (len(self.files) == 1 and not file.result.reached):
+                raise
+            # One bad file must not cost a project's run its other files.
+            self._fail(file, str(error))
+            log.warning("file_ended", file=name, error=str(error))
+        else:
+            log.info("file_ended", file=name)
+
+    async def _prepare(self, file: File) -> Prover:
+        source, settings = file.job.readable(), self.run.settings
+        back_end, changed = back_end_for(source.path), file.imports_changed
+        for case in file.cases.values() if changed else ():
+            case.forget_failures()
+        file.stamps = {path: _stamp(path) for path in back_end.sources_under(source, settings)}
+        prover = await self.provers.for_file(source.path)
+        if any(other.delivery.rewritten for other in self._imports_of(file)):
+            await back_end.rebuild_imports(source, file.job.imports, self.provers.announce)
+        return prover
+
+    async def _solve(
+        self, file: File, prover: Prover, document: Document, turns: Sequence[Turn]
+    ) -> None:
+        name, path = file.result.file, file.job.source.path
+        run = replace(self.run, store=self.run.store.of_project(back_end_for(path).project(path)))
+        solver = Solver(run, prover, document, self.drafts, self.stop, self._refuted_for(file))
+        solver.take(Selection(run.settings).targets(document), file.cases)
+        file.cases = solver.cases
+        run.log.info("file_opened", file=name, targets=len(solver.cases))
+        faults = []
+        try:
+            await solver.solve(turns)
+        except (BadInput, Unavailable) as error:
+            faults.append(FaultResult(line=1, message=str(error)))
+            if isinstance(error, Unavailable):
+                self.stop.fail(error)
+        if file.imports_changed:
+            self.provers.announce(f"An import of {name} has changed meanwhile.")
+            for case in file.cases.values():
+                case.withdraw("an import changed while it was being solved")
+
+        solved = solver.solved()
+        file.theorems, file.refuted = solved.theorems, solved.refuted
+        first_diff = not file.result.diff
+        file.result = file.delivery.deliver(solved, run.settings, self.provers.announce)
+        file.result.faults += faults
+        imported = any(file.job.resolved in later.job.imports for later in self._after(file))
+        if imported and first_diff and file.result.diff and not file.delivery.rewritten:
+            self.provers.announce(
+                f"Files that import {name} still see its holes. --in-place gives them its proofs."
+            )
+
+    def _fail(self, file: File, message: str) -> None:
+        """No verdict of an earlier visit stands when the file cannot be checked as it is now."""
+        file.result.reached, file.result.faults = True, [FaultResult(line=1, message=message)]
+        file.refuted = frozenset()
+        for case in file.cases.values():
+            case.tried_for = math.inf
+        for theorem in file.theorems:
+            if theorem.status not in (Status.OPEN, Status.ERROR):
+                theorem.status, theorem.message = Status.OPEN, "it could not be checked again"
+                theorem.semi_proof, theorem.proof = theorem.proof, None
+                theorem.counterexample, theorem.depends_on = None, []
+
+
+def _stamp(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
