@@ -1,6 +1,6 @@
 """Goals (OR) and attempts (AND) in one acyclic graph, and what is known of each goal."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import count
 from typing import Any
@@ -120,6 +120,13 @@ class ProofGraph:
     def mark_reuse(self, attempt: str | None, key: str) -> None:
         if attempt and self.digraph.has_edge(attempt, key):
             self.digraph.edges[attempt, key]["reused"] = True
+
+    def doubt(self) -> None:
+        """The files have changed: a failure says nothing now, and each proof needs a replay."""
+        for knowledge in nx.get_node_attributes(self.digraph, "knowledge").values():
+            knowledge.failures.clear()
+            knowledge.counterexample = None
+            knowledge.solutions[:] = [replace(known, place="") for known in knowledge.solutions]
 
     def retract(self, key: str, proof: str) -> None:
         knowledge = self.knowledge(key)

@@ -106,7 +106,7 @@ class Advanced:
     found: str | None = None
     """The checked text to write in its place, if it is a search such as `exact?`."""
     uses: frozenset[str] = frozenset()
-    """The ids of the file's targets that the step rests on, through other lemmas too."""
+    """The holes that the step rests on, through other lemmas too, as in `Declaration.holes`."""
 
 
 @dataclass(frozen=True)
@@ -269,7 +269,7 @@ class Advisor(Protocol):
         self, state: State, effort: Effort, hint: str, avoid: frozenset[str]
     ) -> Sequence[Candidate]:
         """What one round's methods offer. `hint` is the text that failed here, whose facts and
-        terms may help. `avoid` has the ids of targets that a proof must not use."""
+        terms may help. `avoid` has the holes that a proof must not rest on."""
         ...
 
     async def splits(self, state: State) -> Sequence[str]:

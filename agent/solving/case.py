@@ -51,7 +51,7 @@ class Case:
 
     def forget_failures(self) -> None:
         """Its imports have changed. A proof is checked again anyway, and a refutation is not."""
-        self.tried_for = 0
+        self.tried_for, self.rejections, self.refused = 0, 0, frozenset()
         if isinstance(self.ending, Refuted):
             self.withdraw("an import changed after it was refuted")
 

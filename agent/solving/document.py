@@ -177,6 +177,9 @@ class Solver:
         verdicts |= damage(self.document, checked, [case.target for case in found], trust)
 
         lost = []
+        uses = {
+            id: c.ending.whole.uses for id, c in self.cases.items() if isinstance(c.ending, Found)
+        }
         for case in found:
             match verdicts.get(case.target.id, Refused(("it is missing",))):
                 case Refused(reasons):
@@ -185,6 +188,8 @@ class Solver:
                     lost.append(case)
                 case Verified(depends_on=holes) if false := self._refuted() & {*holes}:
                     # If it does so through another proof, it may be fine once that is replaced.
+                    if not uses[case.target.id] & uses.keys():
+                        self._retract(case, drop=False)
                     self._reject(case, f"its proof rests on {min(false)}, which is refuted")
                     lost.append(case)
                 case Verified() as verified:

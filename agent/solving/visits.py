@@ -137,8 +137,10 @@ class Visits:
     async def _prepare(self, file: File) -> Prover:
         source, settings = file.job.readable(), self.run.settings
         back_end, changed = back_end_for(source.path), file.imports_changed
-        for case in file.cases.values() if changed else ():
-            case.forget_failures()
+        if changed:
+            self.run.graph.doubt()
+            for case in file.cases.values():
+                case.forget_failures()
         file.stamps = {path: _stamp(path) for path in back_end.sources_under(source, settings)}
         prover = await self.provers.for_file(source.path)
         if any(other.delivery.rewritten for other in self._imports_of(file)):

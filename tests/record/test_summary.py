@@ -21,7 +21,9 @@ def test_an_open_theorem_gets_its_goals_and_a_command_for_its_new_line(capsys):
     )
     file = FileResult(file="my T.thy", output="my T.thy", diff=changed)
     result = RunResult(run="r", seconds=1, theorems=[theorem], files=[file], usage=Usage())
-    settings = Settings(model="m", max_cost=2, price=(1, 4), session="HOL-Library", in_place=True)
+    settings = Settings(
+        model="m", timeout=120, max_cost=2, price=(1, 4), session="HOL-Library", in_place=True
+    )
     print_summary(result, settings, ["proof-agent"])
     shown = capsys.readouterr().out
     assert "my T.thy:3: [b]\ufffd[2J" in shown

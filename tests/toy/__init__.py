@@ -1,5 +1,6 @@
 """A third prover, for Horn clauses: one folder, and the one entry that `__main__.py` makes.
 
+    import A                all of `A.toy`; a file has at most one import
     fact a                  `auto` proves it
     false z                 it has a counterexample
     slow s                  each step on it runs until its limit

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from agent.errors import BadInput
 from agent.provers.back_end import BackEnd
-from tests.toy.checking import read
+from tests.toy.checking import imports_of, read
 from tests.toy.document import document_of
 from tests.toy.syntax import LANGUAGE, ToyNotation
 
@@ -40,3 +40,9 @@ class ToyBackEnd(BackEnd):
 
     async def install(self, announce):
         return self.find()
+
+    def imported_files(self, source, among):
+        return among & {*imports_of(source)}
+
+    def sources_under(self, source, settings):
+        return {*imports_of(source)}

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from agent.provers.interface import Declaration, Examination, Fault, Site, State, Target
+from agent.source import Source
 from tests.toy.syntax import outline
 
 _THEOREM = re.compile(r"(theorem (\w+): (\w+) :=) (.*)")
@@ -45,9 +46,16 @@ class Theory:
         return set(holes).union(*(self.check(theorem, *premise) for premise in premises))
 
 
+def imports_of(source):
+    names = re.findall(r"^import (\w+)", source.text, re.MULTILINE)
+    return [source.path.resolve().with_name(f"{name}.toy") for name in names]
+
+
 def read(source):
     """A file's theory, its examination and its targets."""
     theory, declarations, faults, targets, start = Theory(), [], [], [], 0
+    for imported in imports_of(source):
+        theory = read(Source.read(imported))[0]
     for line, text in enumerate(source.text.split("\n"), 1):
         if found := _THEOREM.fullmatch(text):
             statement, name, goal, proof = found.groups()
@@ -68,7 +76,7 @@ def read(source):
             {"fact": theory.easy, "false": theory.false, "slow": theory.slow}[found[1]].add(
                 found[2]
             )
-        elif text.strip():
+        elif text.strip() and not text.startswith("import "):
             faults.append(Fault(line, "this is no command"))
         start += len(text) + 1
     return theory, Examination((*declarations,), (*faults,)), (*targets,)
