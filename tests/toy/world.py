@@ -41,6 +41,7 @@ class World:
     easy: set[str] = field(default_factory=set)
     false: set[str] = field(default_factory=set)
     crashing: set[str] = field(default_factory=set)
+    slow: set[str] = field(default_factory=set)
     delay: object = lambda goal: 0
     answered: list[tuple[str, int]] = field(default_factory=list)
 
@@ -79,7 +80,7 @@ def toy_run(world, folder, events=None, **options):
 def toy_theorem(run, world, goal, name=None):
     site = Site(0, 0, State(name or goal, text=goal), None)
     target = Target(name or goal, name or goal, 1, 1, f"theorem goal_{goal}", (site,))
-    theory = Theory(world.easy, world.false, crashing=world.crashing, rules=None)
+    theory = Theory(world.easy, world.false, world.slow, world.crashing, rules=None)
     # The toy is not registered here, so its prompts take another prover's templates.
     language = replace(LANGUAGE, name="lean")
     document = document_of(Source(Path("toy"), ""), theory, Examination(()), (target,), language)

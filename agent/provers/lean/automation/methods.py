@@ -29,8 +29,7 @@ _POWER_LAWS = (
 
 def tactic(text: str, cost: float, when: Condition = bool, needs: str = "") -> Method[Situation]:
     """A method that is one fixed text."""
-    name = text.replace("\n", "; ")
-    return Method(name, cost, lambda _: [plain(text)], when, (needs,) if needs else ())
+    return Method(_in_words(text), cost, lambda _: [plain(text)], when, (needs,) if needs else ())
 
 
 def imported(text: str, cost: float) -> Method[Situation]:
@@ -40,7 +39,7 @@ def imported(text: str, cost: float) -> Method[Situation]:
 
 def unfolding(template: str, cost: float, when: Condition = bool) -> Method[Situation]:
     """A tactic that gets the goal's definitions at `[…]`."""
-    name = template.replace("…", "definitions")
+    name = f"{_in_words(template.replace(' […]', ''))}, unfolding"
     return Method(name, cost, lambda goal: [citing(template, goal.definitions)], when)
 
 
@@ -59,6 +58,10 @@ def with_library(recipes: Callable[[Situation, Library], Iterable[Recipe]]) -> O
         return recipes(goal, await goal.library())
 
     return asking(ask)
+
+
+def _in_words(text: str) -> str:
+    return text.replace("\n", ", then ").replace(" <;> ", ", then ")
 
 
 def _have(goal: Situation, *tactics: str) -> list[str]:
@@ -231,7 +234,7 @@ def aesop_unfolding(goal: Situation) -> Iterator[Recipe]:
     yield plain(f"aesop (add norm simp [{names}])" if names else "aesop")
 
 
-@method("nlinarith [squares]", 15, needs=("nlinarith",))
+@method("nlinarith with squares", 15, needs=("nlinarith",))
 def nlinarith_squares(goal: Situation) -> Iterator[Recipe]:
     yield citing("nlinarith […]", arithmetic.square_hints(goal))
 
