@@ -3,8 +3,8 @@
 import re
 import textwrap
 from dataclasses import dataclass
-from itertools import pairwise
 
+from agent.provers.answers import Stated, asked_for, command_starts, helpers_of
 from agent.provers.isabelle.syntax.lexer import masked
 
 _COMMAND = re.compile(
@@ -30,38 +30,28 @@ _STRUCTURED = re.compile(r"⟹|⋀|==>|!!|\\<Longrightarrow>|\\<And>")
 
 
 @dataclass(frozen=True)
-class _Theorem:
-    name: str
+class _Lemma(Stated):
     attributes: str
     elements: dict[str, str]
     """The text after each of `fixes`, `assumes`, `shows` and their like."""
-    proof: str
 
 
 def proof_in(code: str, statement: str) -> str:
     """Isar text at column 0, with the helper lemmas that it uses as `have` steps."""
     code = code.replace("\r\n", "\n").expandtabs(2)
     bare = masked(code)
-    starts = [*(command.start() for command in _COMMAND.finditer(bare)), len(code)]
-    theorems = [t for a, b in pairwise(starts) if (t := _theorem(code[a:b], bare[a:b]))]
-
-    ours = _theorem(statement, masked(statement))
-    name = (ours and ours.name) or "?"
-    namesakes = [i for i, theorem in enumerate(theorems) if theorem.name == name]
-    if not namesakes and bare[: starts[0]].strip():
+    starts, ours = command_starts(bare, _COMMAND), _theorem(statement, masked(statement))
+    if not (found := asked_for(code, bare, starts, _theorem, ours.name if ours else "")):
         return _standing_alone(code[: starts[0]], bare[: starts[0]], 0)
-    if not theorems:
-        return ""
-    index = namesakes[-1] if namesakes else len(theorems) - 1
-    theorem = theorems[index]
-    steps = [_as_have(helper) for helper in _helpers(theorem, theorems[:index])]
+    theorem, above = found
+    steps = [_as_have(helper) for helper in helpers_of(theorem, above, _WORD.findall)]
     if not steps or not theorem.proof:
         return theorem.proof
     steps.append(f"show {_thesis(ours)}\n{_below(theorem.proof)}")
     return "proof -\n" + textwrap.indent("\n".join(steps), "  ") + "\nqed"
 
 
-def _theorem(code: str, bare: str) -> _Theorem | None:
+def _theorem(code: str, bare: str) -> _Lemma | None:
     head = _THEOREM.match(bare)
     if not head:
         return None
@@ -78,7 +68,9 @@ def _theorem(code: str, bare: str) -> _Theorem | None:
     elements = {element: " and ".join(filter(None, each)) for element, each in texts.items()}
     name = (head["name"] or "") if named else ""
     attributes = (head["attributes"] or "").strip()
-    return _Theorem(name, attributes, elements, _standing_alone(code, bare, end))
+    text = _standing_alone(code, bare, end)
+    can_help = bool(text and elements["shows"])
+    return _Lemma(name, text, bool(attributes), can_help, attributes, elements)
 
 
 def _standing_alone(code: str, bare: str, start: int) -> str:
@@ -90,19 +82,7 @@ def _standing_alone(code: str, bare: str, start: int) -> str:
     return "\n".join(line[margin:].rstrip() for line in lines).strip()
 
 
-def _helpers(theorem: _Theorem, above: list[_Theorem]) -> list[_Theorem]:
-    used, helpers = set(_WORD.findall(theorem.proof)), list[_Theorem]()
-    seen = {theorem.name} - {""}
-    for helper in reversed(above):
-        wanted = helper.name in used or helper.attributes
-        if wanted and helper.proof and helper.elements["shows"] and helper.name not in seen:
-            helpers.append(helper)
-            seen |= {helper.name} - {""}
-            used.update(_WORD.findall(helper.proof))
-    return helpers[::-1]
-
-
-def _as_have(helper: _Theorem) -> str:
+def _as_have(helper: _Lemma) -> str:
     """A lemma generalises its free variables, and `have` only those after `for`.
 
     Without the prover, a variable is known by its `fixes`, or by a name such as `n` or `xs`.
@@ -123,7 +103,7 @@ def _as_have(helper: _Theorem) -> str:
     return f"{claim}\n{_below(proof)}"
 
 
-def _thesis(ours: _Theorem | None) -> str:
+def _thesis(ours: _Lemma | None) -> str:
     """`?thesis` is only the conclusion of a rule, and only one of several claims."""
     shows = ours.elements["shows"] if ours else ""
     several = len(_QUOTED.findall(masked(shows))) > 1

@@ -3,15 +3,12 @@
 import re
 import textwrap
 from dataclasses import dataclass
-from itertools import pairwise
 
-_LEXEME = re.compile(r"""/-|-?-/|--|'(?:\\.|[^\\'\n])'|\\.|"|\n""")
+from agent.provers.answers import Stated, asked_for, command_starts, helpers_of
+from agent.provers.lean.syntax.lexer import COMMAND_WORDS, blanked, opaque_spans
+
 _COMMAND = re.compile(
-    r"^(?=@\[|#[a-z]|(?:theorem|lemma|example|def|abbrev|instance|structure|inductive|class|axiom"
-    r"|opaque|import|module|namespace|section|end|mutual|variable|universe|attribute|notation"
-    r"|infix[lr]?|macro|macro_rules|syntax|elab|private|protected|public|noncomputable|partial"
-    r"|unsafe)(?![\w'.])|(?:open|set_option)\b(?!.*\bin\b))",
-    re.MULTILINE,
+    rf"^(?!(?:open|set_option)\b.*\bin\b)(?=@\[|#[a-z]|(?:{COMMAND_WORDS})(?![\w'.]))", re.MULTILINE
 )
 _NAME = r"[^\W\d][\w'!?]*(?:\.[^\W\d][\w'!?]*)*"
 _THEOREM = re.compile(
@@ -26,11 +23,8 @@ _STARTS_TERM = re.compile(r"\s*(?:fun\s|λ|⟨)")
 
 
 @dataclass(frozen=True)
-class _Theorem:
-    name: str
+class _Lemma(Stated):
     signature: str
-    proof: str
-    is_simp: bool
 
 
 def proof_in(code: str, statement: str) -> str:
@@ -39,57 +33,39 @@ def proof_in(code: str, statement: str) -> str:
     margin = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
     code = "\n".join(line[margin:] for line in lines)
     bare = _blank_comments(code)
-    starts = [*(command.start() for command in _COMMAND.finditer(bare)), len(code)]
-    theorems = [t for a, b in pairwise(starts) if (t := _theorem(code[a:b], bare[a:b]))]
-
-    ours = _THEOREM.match(_blank_comments(statement))
-    name = (ours and ours["name"]) or "?"
-    namesakes = [i for i, theorem in enumerate(theorems) if theorem.name == name]
-    if not namesakes and bare[: starts[0]].strip():
+    starts, ours = command_starts(bare, _COMMAND), _THEOREM.match(_blank_comments(statement))
+    if found := asked_for(code, bare, starts, _theorem, (ours and ours["name"]) or ""):
+        return _with_helpers(*found)
+    if bare[: starts[0]].strip():
         return _unintroduced(code[: starts[0]], bare[: starts[0]])
-    if not theorems:
-        return _after_header(code, bare, starts)
-    index = namesakes[-1] if namesakes else len(theorems) - 1
-    return _with_helpers(theorems[index], theorems[:index])
+    return _after_header(code, bare, starts)
 
 
 def _blank_comments(code: str) -> str:
-    """The same text with spaces for comments and for the insides of strings."""
-    pieces, done, depth, closer = [], 0, 0, ""
-    for lexeme in _LEXEME.finditer(code):
-        text = lexeme[0].replace("--/", "-/" if closer else "--")
-        if not closer and text in ("/-", "--", '"'):
-            start = lexeme.start() + (text == '"')
-            pieces.append(code[done:start])
-            done, depth, closer = start, 1, {"/-": "-/", "--": "\n", '"': '"'}[text]
-        elif closer == "-/" and text == "/-":
-            depth += 1
-        elif text == closer:
-            depth -= 1
-            if not depth:
-                end = lexeme.start() if text == '"' else lexeme.end()
-                pieces.append(_spaces(code[done:end]))
-                done, closer = end, ""
-    return "".join(pieces) + (_spaces(code[done:]) if closer else code[done:])
+    """The same text with spaces for comments of all kinds, and for the insides of strings."""
+    pieces, done = [], 0
+    for start, end, _ in opaque_spans(code):
+        quote = code[start] == '"' and end - start > 1
+        if quote or code.startswith(("--", "/-"), start):
+            pieces += [code[done : start + quote], blanked(code[start + quote : end - quote])]
+            done = end - quote
+    return "".join([*pieces, code[done:]])
 
 
-def _spaces(text: str) -> str:
-    return "\n".join(" " * len(line) for line in text.split("\n"))
-
-
-def _theorem(code: str, bare: str) -> _Theorem | None:
+def _theorem(code: str, bare: str) -> _Lemma | None:
     head = _THEOREM.match(bare)
     if not head:
         return None
     name, is_simp = head["name"] or "", "simp" in (head["attributes"] or "")
     end = _signature_end(bare, head.end())
     if not end:
-        return _Theorem(name, "", "", is_simp)
+        return _Lemma(name, "", is_simp, can_help=False, signature="")
     if end[0] == ":=":
         proof = _body(code, bare, end.end())
     else:
         proof = "exact fun\n" + _indented(_block(code, bare, end.start()))
-    return _Theorem(name, code[head.end() : end.start()].rstrip(), proof, is_simp)
+    signature = code[head.end() : end.start()].rstrip()
+    return _Lemma(name, proof, is_simp, bool(name and proof), signature)
 
 
 def _signature_end(bare: str, start: int) -> re.Match[str] | None:
@@ -169,23 +145,18 @@ def _is_case(line: str, margin: int) -> bool:
     return line.startswith("|") and margin <= 2
 
 
-def _with_helpers(theorem: _Theorem, above: list[_Theorem]) -> str:
+def _with_helpers(theorem: _Lemma, above: list[_Lemma]) -> str:
     def words(text: str) -> set[str]:
         names = re.findall(_NAME, text)
         return {part for name in names for part in (name, name.rpartition(".")[0])}
 
-    used, helpers = words(theorem.proof), dict[str, _Theorem]()
-    for helper in reversed(above):
-        fresh = helper.name not in helpers and helper.name not in ("", theorem.name)
-        if fresh and helper.proof and (helper.name in used or helper.is_simp):
-            helpers[helper.name] = helper
-            used |= words(helper.proof)
+    helpers = helpers_of(theorem, above, words)
     steps = [
-        f"have {name} {_indented(helper.signature).lstrip()} := by\n{_indented(helper.proof)}"
-        for name, helper in reversed(helpers.items())
+        f"have {x.name} {_indented(x.signature).lstrip()} := by\n{_indented(x.proof)}"
+        for x in helpers
     ]
     # A local name has no namespace.
-    local = {name: name.replace(".", "_") for name in helpers}
+    local = {helper.name: helper.name.replace(".", "_") for helper in helpers}
     text = "\n".join([*steps, theorem.proof]) if theorem.proof else ""
     return re.sub(_NAME, lambda name: local.get(name[0], name[0]), text)
 

@@ -4,6 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+COMMAND_WORDS = (
+    "theorem|lemma|example|def|abbrev|instance|structure|inductive|class|axiom|opaque|import|module"
+    "|namespace|section|end|mutual|variable|universe|attribute|notation|infix[lr]?|prefix|postfix"
+    "|macro|macro_rules|syntax|elab|elab_rules|private|protected|public|meta|local|scoped"
+    "|noncomputable|partial|unsafe|nonrec|open|set_option|export|omit|include|alias"
+    "|deriving instance|grind_pattern|initialize"
+)
+"""A pattern for the keywords that start a command."""
 _OPAQUE = re.compile(
     r"""--[^\n]*|/-|r(?P<hashes>\#{0,8})"|"|«[^»\n]{0,200}»|'(?:\\.[^'\n]{0,8}|[^\\'\n])'"""
     r"|[^\W\d][\w'!?]*"

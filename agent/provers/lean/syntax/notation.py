@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from agent.provers.lean.syntax.lexer import opaque_spans
+from agent.provers.lean.syntax.lexer import COMMAND_WORDS, opaque_spans
 from agent.provers.notation import Notation
 
 
@@ -14,12 +14,7 @@ class LeanNotation(Notation):
     _header_word = "import"
     _imports = re.compile(r"\bimport\b.*")
     _prefix = r"(?:@\[[^\]]*\]\s*|(?:private|protected|public|noncomputable|nonrec)\s+)*"
-    _command = re.compile(
-        rf"^(?:{_prefix}(?:theorem|lemma|example|def|abbrev|instance|structure|class|inductive"
-        r"|axiom|opaque|section)\b|(?:namespace|end|open|variable|universe|set_option|attribute"
-        r"|mutual|local|scoped|notation|infix[lr]?|prefix|postfix|macro|syntax)\b|/--|#\w)",
-        re.MULTILINE,
-    )
+    _command = re.compile(rf"^(?:{_prefix}(?:{COMMAND_WORDS})(?![\w'.])|/--|#\w)", re.MULTILINE)
     _theorem = re.compile(rf"{_prefix}(?:(?:theorem|lemma)\s+(?P<name>[^\s(\[{{⦃:]+)|example\b)")
     _definition = re.compile(
         rf"{_prefix}(?:def|instance)\s+(?P<name>[\w.']+).*:=\s*(?:by\s*)?(?:sorry\s*)?", re.DOTALL
