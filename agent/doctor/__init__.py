@@ -62,12 +62,13 @@ async def _try_prover(back_end: BackEnd, scratch: Path, announce: Announce) -> F
     name, lemma = back_end.language.name, scratch / f"Lemma{back_end.language.suffix}"
     finding = Finding(name=name)
     lemma.write_bytes((back_end.templates / lemma.name).read_bytes())
+    _pin_as_here(back_end, scratch)
     settings = Settings(jobs=1, reuse=False, runs_dir=lemma.parent)
     try:
         announce(f"Trying {back_end.find()}")
         with plain_errors():
             async with open_provers(settings, announce) as provers:
-                finding.facts = {**await (await provers.for_file(lemma)).about()}
+                finding.facts = {**await (await provers.for_file(lemma)).about(scratch)}
                 result = await solve_files([lemma], settings, provers)
     except AgentError as error:
         finding.problem = str(error)
@@ -82,6 +83,14 @@ async def _try_prover(back_end: BackEnd, scratch: Path, announce: Announce) -> F
             f"`python -m agent setup {name}` installs a release that we know."
         )
     return finding
+
+
+def _pin_as_here(back_end: BackEnd, scratch: Path) -> None:
+    """The lemma is to be proved by the release that the user's own files would get."""
+    if name := back_end.release_file:
+        files = (folder / name for folder in (Path.cwd(), *Path.cwd().parents))
+        if pin := next((file for file in files if file.is_file()), None):
+            (scratch / name).symlink_to(pin)
 
 
 async def _try_model(settings: Settings, scratch: Path, announce: Announce) -> Finding:

@@ -25,6 +25,8 @@ class BackEnd(ABC):
     """The names of files and folders in a project that hold none of the user's theorems."""
     root_files: tuple[str, ...] = ()
     """The names of the files that make a folder a project."""
+    release_file: str | None = None
+    """The name of the file with which a folder, and those below it, choose a release."""
 
     @abstractmethod
     def start(self, settings: Settings, announce: Announce) -> AbstractAsyncContextManager[Prover]:

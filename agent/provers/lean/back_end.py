@@ -18,6 +18,7 @@ class LeanBackEnd(BackEnd):
     notation = LeanNotation()
     file_kind = "a Lean file"
     templates = Path(__file__).with_name("templates")
+    release_file = "lean-toolchain"
     build_files = frozenset({"lakefile.lean", "lake-packages"})
     root_files = "lakefile.toml", "lakefile.lean"
 

@@ -16,7 +16,7 @@ from agent.provers.lean.setup.accelerator import Choice
 from agent.provers.lean.setup.lake import FileSetup
 from agent.provers.lean.setup.lakefile import Configured, Table
 from agent.provers.lean.setup.modules import ImportGraph, header_of, imports_of, stamp
-from agent.provers.lean.setup.toolchain import Toolchain, nearest, pinned, toolchain_in
+from agent.provers.lean.setup.toolchain import Pin, Toolchain, nearest, pin_of, toolchain_in
 from agent.provers.lean.syntax.lexer import masked
 from agent.source import Source
 
@@ -92,7 +92,7 @@ class Projects:
 
     def __init__(self, announce: Announce) -> None:
         self._announce = announce
-        self._toolchains: dict[tuple[Path | None, str | None], Toolchain] = {}
+        self._toolchains: dict[tuple[Path | None, Pin | None], Toolchain] = {}
         self._choices: dict[Toolchain, Choice] = {}
         self._packages: dict[tuple[Toolchain, str], tuple[Table, dict[str, str]]] = {}
         self._graph = ImportGraph()
@@ -101,7 +101,7 @@ class Projects:
 
     async def toolchain(self, folder: Path | None) -> Toolchain:
         async with self._finding:
-            if (key := (folder, pinned(folder))) not in self._toolchains:
+            if (key := (folder, pin_of(folder))) not in self._toolchains:
                 self._toolchains[key] = await toolchain_in(folder, self._announce)
         return self._toolchains[key]
 

@@ -64,6 +64,14 @@ class Toolchain:
         }
 
 
+@dataclass(frozen=True)
+class Pin:
+    """A `lean-toolchain` file, and the toolchain that it names."""
+
+    file: Path
+    name: str
+
+
 async def run(
     command: launcher.Command,
     cwd: Path | None,
@@ -85,11 +93,10 @@ def nearest(folder: Path, *names: str) -> Path | None:
     return next((file for file in files if file.is_file()), None)
 
 
-def pinned(folder: Path | None) -> str | None:
-    """The toolchain that a folder's `lean-toolchain` names."""
+def pin_of(folder: Path | None) -> Pin | None:
     file = nearest(folder, "lean-toolchain") if folder else None
     words = file.read_text("utf-8-sig", "replace").split() if file else []
-    return words[0] if words else None
+    return Pin(file.resolve(), words[0]) if file and words else None
 
 
 def find_lean() -> Path | None:
@@ -100,16 +107,17 @@ def find_lean() -> Path | None:
 async def toolchain_in(folder: Path | None, announce: Announce) -> Toolchain:
     """The release that the folder's `lean-toolchain` names, or else another, which is announced."""
     candidates = _candidates()
-    if not (wanted := pinned(folder)):
+    if not (pin := pin_of(folder)):
         return await _unpinned(candidates or [await install(announce)], folder)
     assert folder is not None
+    wanted = pin.name
     proxy = next(filter(_is_elans, candidates), None)
     if proxy and await _elan_has(proxy, wanted, folder):
         return await _identify(proxy, folder)
     for lean in candidates:
         if not _is_elans(lean) and _is(found := await _identify(lean, folder), wanted):
             return found
-    asks = f"{nearest(folder, 'lean-toolchain')} asks for {wanted}"
+    asks = f"{pin.file} asks for {wanted}"
     command = f"`elan toolchain install {wanted}`"
     if proxy:
         announce(f"{asks}, which elan has to download first")

@@ -6,7 +6,7 @@ from agent.provers.lean.setup import toolchain
 from agent.provers.lean.setup.project import Projects
 from agent.provers.lean.setup.toolchain import find_lean, toolchain_in
 from agent.source import Source
-from tests.provers.lean.setup.programs import program, release
+from tests.provers.lean.setup.programs import elan, program, release
 
 pytestmark = pytest.mark.anyio
 
@@ -23,19 +23,6 @@ def pinned_to(folder, name):
     folder.mkdir()
     (folder / "lean-toolchain").write_bytes(f"\ufeff{name}\r\n".encode())
     return folder
-
-
-def elan(home, *versions):
-    """In `~/.elan/bin`, with these releases and no network."""
-    for version in versions:
-        release(home / "toolchains" / version, version)
-    listing = "".join(f"leanprover/lean4:v{version}\\n" for version in versions)
-    program(home / ".elan/bin/elan", f'[ "$1" = toolchain ] && printf "{listing}" || echo none')
-    program(
-        home / ".elan/bin/lean",
-        f'lean="{home}/toolchains/$(grep -so "4[.][0-9.]*" lean-toolchain)/bin/lean"\n'
-        '[ -x "$lean" ] && exec "$lean" "$@"\necho "error: no such toolchain"; exit 1',
-    )
 
 
 def test_the_setting_wins_over_path(tmp_path, monkeypatch):
