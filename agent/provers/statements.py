@@ -45,6 +45,8 @@ class Reading:
     """A user's definition that the statement reaches, and a named argument that it never reads."""
     may_be_vacuous: bool = False
     """It has hypotheses, and claims something other than that they are absurd."""
+    unanswered: Sequence[str] = ()
+    """What this release of the prover cannot be asked, as in "whether it is false"."""
 
 
 class Statements(Protocol):

@@ -1,7 +1,7 @@
 """The findings for one theorem, from what its prover reports."""
 
 import re
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 
 from agent.evaluation.audit.result import Finding
 from agent.provers.statements import Operation, Statement, Statements, Variable
@@ -10,12 +10,16 @@ _WORD = re.compile(r"[A-Za-z][A-Za-z_]{3}")
 """The start of a name that is likelier to be a constant's than a variable's."""
 
 
-async def findings(file: Statements, theorem: Statement, limit: float) -> list[Finding]:
-    """`limit` is the seconds for each search."""
+async def findings(
+    file: Statements, theorem: Statement, limit: float, complain: Callable[[str], None]
+) -> list[Finding]:
+    """`limit` is the seconds for each search. `complain` hears of what cannot be audited."""
     if theorem.error:
         message = "it does not type-check"
         return [Finding(kind="ill-formed", message=message, evidence=theorem.error)]
     reading = await file.read(theorem)
+    for question in reading.unanswered:
+        complain(f"this release of the prover cannot be asked {question}")
     found = []
     if reading.may_be_vacuous and (proof := await file.contradiction(theorem, limit)):
         message = "its hypotheses contradict each other"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -112,10 +113,11 @@ async def _audit(subject: Subject, file: Statements, limit: float) -> None:
     if subject.name and not file.theorems:
         subject.complain("the prover finds no theorem in it")
     for theorem in file.theorems[-1:] if subject.name else file.theorems:
+        complain = partial(subject.complain, name=theorem.name, line=theorem.line)
         try:
-            found = await findings(file, theorem, limit)
+            found = await findings(file, theorem, limit, complain)
         except Crashed as crash:
-            subject.complain(str(crash), theorem.name, theorem.line)
+            complain(str(crash))
             continue
         name, line = subject.name or theorem.name, subject.line or theorem.line
         subject.theorems.append(Theorem(name=name, file=subject.file, line=line, findings=found))

@@ -62,7 +62,9 @@ class LeanStatements:
                 typed = [other.name for other in read.variables if other.type == binder.name]
                 generic.append((next(iter(typed), binder.name), binder.name))
         operations = [Operation(n, kind, text) for n, (kind, text) in enumerate(read.operations)]
-        return Reading(variables, generic, operations, read.ignored, read.may_be_vacuous)
+        return Reading(
+            variables, generic, operations, read.ignored, read.may_be_vacuous, read.unanswered
+        )
 
     async def counterexample(self, theorem: Statement, limit: float) -> str | None:
         with suppress(Rejected, Hung):

@@ -164,6 +164,8 @@ class StatementParts(Reply):
     ignored: tuple[tuple[str, str], ...]
     """A definition, and a named argument that it never reads."""
     may_be_vacuous: bool
+    unanswered: tuple[str, ...] = ()
+    """What this release of Lean cannot be asked."""
 
 
 class Safety(Reply):

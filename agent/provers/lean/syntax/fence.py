@@ -73,6 +73,10 @@ def refusal(text: str, *, trust_compiler: bool) -> str | None:
     for option in _OPTION.findall(text):
         if not _SAFE_OPTION.fullmatch(option):
             return f"a proof may not set the option `{option}`"
-    if not trust_compiler and (match := _COMPILES.search(text)):
+    return None if trust_compiler else reliance_on_compiler(text)
+
+
+def reliance_on_compiler(text: str) -> str | None:
+    if match := _COMPILES.search(text):
         return f"`{match[0]}` trusts compiled code, which needs --trust-compiler"
     return None
