@@ -57,6 +57,12 @@ class Source:
     def line_at(self, offset: int) -> int:
         return bisect_left(self._line_ends, offset) + 1
 
+    def offset_at(self, line: int, column: int) -> int:
+        """Lines count from 1, and columns from 0."""
+        ends = self._line_ends
+        start = ends[min(line - 1, len(ends)) - 1] + 1 if line > 1 and ends else 0
+        return min(start + column, len(self.text))
+
     def patched(self, edits: Iterable[Edit]) -> "Source":
         newline = "\r\n" if 2 * len(self._crlf_ends) > len(self._line_ends) else "\n"
         pieces, position = [], 0

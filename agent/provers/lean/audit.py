@@ -6,7 +6,8 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 
 from agent.provers.interface import Advanced, Crashed, Document, Effort, State, Target
-from agent.provers.lean.checking.survey import TIMED_OUT, Survey
+from agent.provers.lean.checking.locating import TIMED_OUT
+from agent.provers.lean.checking.survey import Survey
 from agent.provers.lean.document import document_of
 from agent.provers.lean.process.errors import Hung, Rejected
 from agent.provers.lean.process.replies import NO_VALUES

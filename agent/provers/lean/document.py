@@ -6,19 +6,11 @@ from agent.provers.interface import Document
 from agent.provers.lean.automation.advisor import LeanAdvisor
 from agent.provers.lean.checking.sites import target_of
 from agent.provers.lean.checking.survey import Survey
-from agent.provers.lean.process.repl.pool import Pool
-from agent.provers.lean.process.repl.stepper import ReplStepper
 from agent.provers.lean.process.stepper import Stepper
 from agent.provers.lean.session import LeanSession
 from agent.provers.lean.syntax.fence import refusal
 from agent.provers.lean.syntax.language import LANGUAGE
 from agent.provers.lean.syntax.proofs import LeanSyntax
-
-
-def stepper_of(survey: Survey, pool: Pool, *, trust_compiler: bool) -> Stepper:
-    return ReplStepper(
-        pool, survey.context.imports, survey.transcript, trust_compiler=trust_compiler
-    )
 
 
 def document_of(survey: Survey, stepper: Stepper, *, trust_compiler: bool) -> Document:

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -11,15 +12,23 @@ from agent.errors import Unavailable
 from agent.failure import plain_errors
 from agent.provers.interface import Announce, Document, Examination, Prover
 from agent.provers.lean.audit import open_statements
-from agent.provers.lean.checking.survey import Inconclusive, Survey
-from agent.provers.lean.document import document_of, stepper_of
+from agent.provers.lean.checking.acceptance import beside, with_last_word
+from agent.provers.lean.checking.inspector import Inspectors, open_inspectors
+from agent.provers.lean.checking.plain import PlainLean, open_plain
+from agent.provers.lean.checking.plain_survey import PlainSurvey
+from agent.provers.lean.checking.repl_survey import Inconclusive, ReplSurvey
+from agent.provers.lean.checking.survey import Survey
+from agent.provers.lean.document import document_of
 from agent.provers.lean.process.errors import Died, Rejected
 from agent.provers.lean.process.repl.pool import Job, Pool, open_pool
+from agent.provers.lean.process.repl.stepper import ReplStepper
 from agent.provers.lean.process.repl.transcript import Transcript
 from agent.provers.lean.process.repl.worker import Worker
 from agent.provers.lean.process.sandbox import can_sandbox
+from agent.provers.lean.process.server.holed import HoledFile
+from agent.provers.lean.process.server.pool import Servers, open_servers
 from agent.provers.lean.process.stepper import Stepper
-from agent.provers.lean.setup.project import Projects
+from agent.provers.lean.setup.project import Context, Projects
 from agent.provers.lean.syntax.fence import may_run_code
 from agent.provers.lean.syntax.language import LANGUAGE
 from agent.provers.statements import Statements
@@ -32,10 +41,20 @@ _FOLLOW_SECONDS = 0.05
 class LeanProver:
     language = LANGUAGE
 
-    def __init__(self, settings: Settings, announce: Announce, pool: Pool, checkers: Pool) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        announce: Announce,
+        pool: Pool,
+        checkers: Pool,
+        servers: Servers,
+        inspectors: Inspectors,
+    ) -> None:
         self.pool = pool
         self.checkers = checkers
-        """The processes of the final check, which run no step of any search."""
+        """The REPLs of the final check, which run no step of any search."""
+        self.servers = servers
+        self._inspectors = inspectors
         self._settings = settings
         self._projects = Projects(announce)
 
@@ -43,35 +62,88 @@ class LeanProver:
     async def open(self, source: Source, named: Sequence[str] = ()) -> AsyncIterator[Document]:
         # Each target that is searched keeps a worker busy.
         followers = min(len(self.pool.workers), len(named) or len(self.pool.workers)) - 1
-        async with self._surveyed(source, self.pool, followers=followers) as survey:
-            trust_compiler = LANGUAGE.trusts(self._settings.trust_compiler)
-            stepper = stepper_of(survey, self.pool, trust_compiler=trust_compiler)
-            yield document_of(survey, stepper, trust_compiler=trust_compiler)
-
-    async def examine(self, source: Source) -> Examination:
-        with suppress(Inconclusive):
-            async with self._surveyed(source, self.checkers, behind=True) as survey:
-                return survey.examination
-        async with self._surveyed(source, self.checkers) as survey:
-            return survey.examination
+        trust = LANGUAGE.trusts(self._settings.trust_compiler)
+        async with self._opened(source, trust, followers, judged=True) as (survey, stepper):
+            yield document_of(survey, stepper, trust_compiler=trust)
 
     def statements(self, source: Source) -> AbstractAsyncContextManager[Statements]:
-        return open_statements(source, self._audited)
+        return open_statements(source, lambda text: self._opened(text, False, 0, judged=False))
+
+    async def examine(self, source: Source) -> Examination:
+        async with self._plain(source) as (plain, repl):
+            if repl:
+                survey = partial(self._examined_by_repl, source, plain.context)
+                return await beside(survey, plain, source)
+            # It starts only if the file has an error, and serves no other file.
+            async with open_servers(1, sandboxed=self.pool.sandboxed) as servers:
+                surveyed = await self._plain_survey(source, plain, servers, final=True)
+            return await with_last_word(surveyed, plain)
 
     @asynccontextmanager
-    async def _audited(self, source: Source) -> AsyncIterator[tuple[Survey, Stepper]]:
-        async with self._surveyed(source, self.pool) as survey:
-            yield survey, stepper_of(survey, self.pool, trust_compiler=False)
-
-    @asynccontextmanager
-    async def _surveyed(
-        self, source: Source, pool: Pool, *, followers: int = 0, behind: bool = False
-    ) -> AsyncIterator[Survey]:
+    async def _plain(self, source: Source) -> AsyncIterator[tuple[PlainLean, bool]]:
+        """Plain `lean` for a file, and whether the REPL serves it."""
         context = await self._projects.context(source)
-        if not (choice := await self._projects.choose(context.imports.toolchain)).repl:
-            raise Unavailable(f"Lean cannot check {source.path}: {choice.reason}.")
+        choice = await self._projects.choose(context.imports.toolchain)
+        async with open_plain(context, source.path, sandboxed=self.pool.sandboxed) as plain:
+            yield plain, choice.repl
+
+    @asynccontextmanager
+    async def _opened(
+        self, source: Source, trust: bool, followers: int, *, judged: bool
+    ) -> AsyncIterator[tuple[Survey, Stepper]]:
+        """If `judged`, the examination is one that a final check can be held against."""
+        async with AsyncExitStack() as stack:
+            survey: Survey
+            async with self._plain(source) as (plain, repl):
+                if repl:
+                    surveyed = self._repl_survey(source, plain.context, self.pool, followers)
+                    survey = by_repl = await stack.enter_async_context(surveyed)
+                    imports = plain.context.imports
+                    stepper: Stepper = ReplStepper(
+                        self.pool, imports, by_repl.transcript, trust_compiler=trust
+                    )
+                else:
+                    survey = await self._plain_survey(source, plain, self.servers, final=False)
+                    stepper = self._server_stepper(survey.holed_file(), trust)
+                if judged:
+                    survey.examination = await with_last_word(survey, plain)
+            yield survey, stepper
+
+    def _server_stepper(self, file: HoledFile, trust: bool) -> Stepper:
+        raise Unavailable("Lean's language server takes no steps yet, and the REPL is not in use.")
+
+    async def _plain_survey(
+        self, source: Source, plain: PlainLean, servers: Servers, *, final: bool
+    ) -> PlainSurvey:
+        async with (
+            servers.lend(plain.context, plain) as seat,
+            self._inspectors.lend(plain.context.imports) as inspector,
+        ):
+            limit = self._settings.check_timeout
+            survey = PlainSurvey(source, plain, seat, inspector, limit, final=final)
+            await survey.run()
+            seat.load_seconds = 0
+        return survey
+
+    async def _examined_by_repl(self, source: Source, context: Context) -> Survey:
+        with suppress(Inconclusive):
+            async with self._repl_survey(source, context, self.checkers, behind=True) as survey:
+                return survey
+        async with self._repl_survey(source, context, self.checkers) as survey:
+            return survey
+
+    @asynccontextmanager
+    async def _repl_survey(
+        self,
+        source: Source,
+        context: Context,
+        pool: Pool,
+        followers: int = 0,
+        *,
+        behind: bool = False,
+    ) -> AsyncIterator[ReplSurvey]:
         transcript = Transcript(pool.open_file(), self._settings.check_timeout)
-        survey = Survey(source, context, transcript, final=pool is self.checkers, behind=behind)
+        survey = ReplSurvey(source, context, transcript, final=pool is self.checkers, behind=behind)
 
         def job(worker: Worker, checkpoint: Callable[[bool], None]) -> None:
             try:
@@ -101,7 +173,7 @@ class LeanProver:
         }
 
 
-async def _followed(survey: Survey, pool: Pool, job: Job[None], followers: int) -> None:
+async def _followed(survey: ReplSurvey, pool: Pool, job: Job[None], followers: int) -> None:
     """Runs the survey. For each target after the first, one more worker follows it down the file.
 
     Otherwise the first search that such a worker gets would spend its own time on that.
@@ -134,5 +206,7 @@ async def start_lean(settings: Settings, announce: Announce) -> AsyncIterator[Pr
     async with (
         open_pool(settings.jobs, sandboxed=sandboxed) as pool,
         open_pool(settings.jobs, sandboxed=sandboxed) as checkers,
+        open_servers(settings.jobs, sandboxed=sandboxed) as servers,
+        open_inspectors(settings.jobs, sandboxed=sandboxed) as inspectors,
     ):
-        yield LeanProver(settings, announce, pool, checkers)
+        yield LeanProver(settings, announce, pool, checkers, servers, inspectors)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from agent.provers.interface import Declaration, digest
-from agent.provers.lean.process.replies import Constant, Shape, Span
+from agent.provers.lean.process.replies import Constant, Ended, Shape, Span
 from agent.source import Source
 
 _NUMBERED = re.compile(r"_\d+(\.|$)")
@@ -31,6 +31,7 @@ class Entry:
     span: Span
     constant: str | None
     is_proof: bool
+    implicits: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Ledger:
         self.entries: dict[str, Entry] = {}
         self.axioms: set[str] = set()
         """Those that the file declares."""
+        self.constants: list[Constant] = []
         self._source = source
         self._known: dict[str, _Known] = {}
         self._ids: dict[str, str] = {}
@@ -54,6 +56,7 @@ class Ledger:
 
     def add(self, constants: Sequence[Constant], error: str | None) -> list[Entry]:
         """The constants of one command. Those declared inside another count as part of it."""
+        self.constants += constants
         own = _outermost(constants)
         ids = {c.name: self._new_id(_shown(c)) for c, _ in own}
         self._ids |= ids
@@ -97,7 +100,9 @@ class Ledger:
                 tuple(sorted(basis.axioms)),
                 tuple(sorted(basis.compiled)),
             )
-            added.append(Entry(declaration, span, constant.name, constant.is_proof))
+            added.append(
+                Entry(declaration, span, constant.name, constant.is_proof, constant.implicits)
+            )
         self.entries |= {entry.declaration.id: entry for entry in added}
         return added
 
@@ -115,13 +120,17 @@ class Ledger:
         declaration = replace(old, error=error, holes=holes)
         self.entries[declaration.id] = replace(entry, declaration=declaration)
 
-    def declarations(
-        self, oracles: Sequence[str], equations: Iterable[str]
-    ) -> tuple[Declaration, ...]:
-        """Compiled evaluation in this file relies on `oracles`, and on the lemmas `equations`."""
-        holes = self.holes_under(equations)
+    def declarations(self, oracles: Sequence[str], ended: Ended) -> tuple[Declaration, ...]:
+        """Compiled evaluation in this file relies on `oracles`, and on the compiler's equations."""
+        beneath = _Basis(frozenset(ended.holes))
+        for name in self._known.keys() & ended.equations:
+            beneath |= self._known[name].basis
         return tuple(
-            replace(d, axioms=(*d.axioms, *oracles), holes=(*sorted(holes.union(d.holes)),))
+            replace(
+                d,
+                axioms=(*sorted(beneath.axioms.union(d.axioms)), *oracles),
+                holes=tuple(sorted(beneath.holes.union(d.holes))),
+            )
             if d.compiled
             else d
             for d in (entry.declaration for entry in self.entries.values())

@@ -8,10 +8,13 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from agent.provers.lean.checking.rewriting import Rewritten, column
 from agent.provers.lean.process.replies import Region, Report, Span, Written
 from agent.provers.lean.syntax.lexer import masked, partners, tokenize
 from agent.provers.lean.syntax.outliner import proof_blocks
+from agent.source import Edit
 
+TIMED_OUT = "it does not check within --check-timeout"
 _MAX_ROUNDS = 60
 _COMMAND = re.compile(
     r"^( *)(?:@\[|#[a-z]|ſ|(?:theorem|lemma|example|def|abbrev|instance|structure|inductive|class"
@@ -26,47 +29,35 @@ _COMMAND = re.compile(
 def extent(code: str, report: Report) -> Span:
     """All of a command with a syntax error, by layout. `code` is the masked file."""
     start, end = report.span
-    column = start - code.rfind("\n", 0, start) - 1
+    margin = column(code, start)
     mutual = code.startswith("mutual", start)
     if report.written and not mutual:
         last = report.written[-1]
         end = max(code.find(last.keyword, last.start), start) + 1
     for match in _COMMAND.finditer(code, end):
-        if len(match[1]) <= column and not mutual:
+        if len(match[1]) <= margin and not mutual:
             return start, start + len(code[start : match.start()].rstrip())
-        if len(match[1]) <= column and match[0].endswith("end"):
+        if len(match[1]) <= margin and match[0].endswith("end"):
             return start, match.end()
     return start, max(start, len(code.rstrip()))
 
 
-class Patch:
-    """A command with holes, and the way from its offsets back to the file's."""
+def hole_at(cut: Region, hole: str) -> Edit:
+    opening = " " * (cut.inner[0] == cut.inner[1]) + ":= " * (cut.kind == "whole")
+    return Edit(*cut.inner, opening + hole)
+
+
+class Patch(Rewritten):
+    """A command with holes, alone and at its column."""
 
     def __init__(self, text: str, span: Span, cuts: Sequence[Region]) -> None:
-        start, end = span
         self.cuts = tuple(cuts)
-        self.text = " " * (start - text.rfind("\n", 0, start) - 1)
-        self.holes: list[dict[str, object]] = []
-        # Each copied piece: where it is here, where it is in the file, and its length.
-        self._pieces: list[tuple[int, int, int]] = []
-        for cut in cuts:
-            self._copy(text, start, cut.inner[0])
-            empty = cut.inner[0] == cut.inner[1]
-            self.text += " " * empty + ":= " * (cut.kind == "whole")
-            self.holes.append({"offset": len(self.text), "block": cut.kind != "tactic"})
-            self.text += "sorry"
-            start = cut.inner[1]
-        self._copy(text, start, end)
-
-    def _copy(self, text: str, start: int, end: int) -> None:
-        self._pieces.append((len(self.text), start, end - start))
-        self.text += text[start:end]
-
-    def origin(self, offset: int) -> int:
-        here, there, length = max(
-            (piece for piece in self._pieces if piece[0] <= offset), default=self._pieces[0]
-        )
-        return there + max(0, min(offset - here, length))
+        edits = [hole_at(cut, "sorry") for cut in cuts]
+        super().__init__(text, [Edit(span[0], span[0], " " * column(text, span[0])), *edits], span)
+        self.holes: list[dict[str, object]] = [
+            {"offset": self.placed[edit][1] - len("sorry"), "block": cut.kind != "tactic"}
+            for cut, edit in zip(cuts, edits, strict=True)
+        ]
 
     def restored(self, report: Report) -> Report:
         """With the file's offsets."""
@@ -139,7 +130,7 @@ def locate(
         earliest = min(problems, key=lambda problem: problem.offset)
         return Unlocated(earliest.message, min(earliest.offset, span[1]), data=False)
     if first.timed_out:
-        return Unlocated("it does not check within --check-timeout", span[0], data=False)
+        return Unlocated(TIMED_OUT, span[0], data=False)
     return Unlocated("its `sorry` stands for data, not for a proof", span[0], data=True)
 
 

@@ -130,6 +130,8 @@ def target_of(source: Source, trouble: Trouble) -> tuple[Target, list[Place]]:
         tuple(sites),
         comment.strip(),
         trouble.error,
+        trouble.unknown,
+        trouble.doubtful,
     )
     return target, places
 

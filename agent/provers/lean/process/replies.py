@@ -48,6 +48,7 @@ class Constant(Reply):
     span: Span | None
     shape: Shape
     is_proof: bool
+    implicits: tuple[str, ...]
     uses: tuple[str, ...]
     has_sorry: bool
     imported_holes: tuple[str, ...]
@@ -180,6 +181,8 @@ class Ended(Reply):
     replaced: tuple[str, ...]
     """The definitions for which compiled code runs something else."""
     equations: tuple[str, ...]
+    holes: tuple[str, ...] = ()
+    """Those beneath the imported equations that the compiler rewrites with."""
     accepted_all: bool
     """The kernel has refused nothing in the final check's second pass."""
 

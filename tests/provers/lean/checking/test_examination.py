@@ -116,6 +116,10 @@ async def test_the_check_has_processes_of_its_own_and_drops_one_that_ran_code(le
     def running(pool):
         return {process for worker in pool.workers for process in worker.processes()}
 
+    if "REPL" not in (await lean.about())["stepper"].partition("(")[0]:
+        await lean.examine(Source(tmp_path / "T.lean", "theorem t : False := by simp"))
+        assert not any(seat.server.text.endswith("by simp") for seat in lean.servers.seats)
+        return
     await lean.examine(Source(tmp_path / "T.lean", tricks.ORIGINAL))
     before = running(lean.checkers)
     assert before and not before & running(lean.pool)

@@ -1,0 +1,355 @@
+"""Walks a file with no REPL. Plain `lean` compiles it, and its server finds where holes must go.
+
+What a declaration means and rests on is read from the compiled file alone. Messages and the layout
+only say which commands to look at, and can add errors but take none away.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import anyio
+
+from agent.errors import Unavailable
+from agent.provers.interface import digest
+from agent.provers.lean.checking.copying import Treatment, as_in_the_file, hole_text, holes, treated
+from agent.provers.lean.checking.inspection import Inspection, inspect, second_opinion
+from agent.provers.lean.checking.inspector import Inspector
+from agent.provers.lean.checking.layout import Command, regions
+from agent.provers.lean.checking.locating import Located, Patch, Unlocated, hole_at
+from agent.provers.lean.checking.plain import Message, PlainLean
+from agent.provers.lean.checking.rewriting import Rewritten
+from agent.provers.lean.checking.survey import Survey
+from agent.provers.lean.process.errors import Died
+from agent.provers.lean.process.replies import Constant, Kept, Region, Report
+from agent.provers.lean.process.server.holed import Hole, HoledFile
+from agent.provers.lean.process.server.messages import Diagnostic, Severity
+from agent.provers.lean.process.server.pool import IMPORT_SECONDS, Seat
+from agent.provers.lean.syntax.fence import may_run_code
+from agent.source import Edit, Source
+
+_PROBED = re.compile(r"hole (\d+) is (proof|data)")
+
+
+class _Stuck(Exception):
+    """The text above a command does not check in time."""
+
+
+@dataclass(frozen=True)
+class _Finding:
+    first: Report
+    found: Located | Unlocated
+
+
+class PlainSurvey(Survey):
+    def __init__(
+        self,
+        source: Source,
+        plain: PlainLean,
+        seat: Seat,
+        inspector: Inspector,
+        limit: float,
+        *,
+        final: bool,
+    ) -> None:
+        super().__init__(source, plain.context, limit, final=final)
+        self._plain = plain
+        self._seat = seat
+        self._inspector = inspector
+        self._starts = [command.span[0] for command in self.commands]
+        self._treatments: dict[int, Treatment] = {}
+        self._findings: dict[int, _Finding] = {}
+        self._visited: set[int] = set()
+
+    async def run(self) -> None:
+        compiled, inspection, constants = await self._compiled()
+        groups = _by_command(constants, self._starts)
+        for index, command in enumerate(self.commands):
+            self._record(command, self._findings.get(index), groups.get(index, []), inspection)
+        self.ledger.add(strays := groups.get(None, []), None)
+        if refusal := _refusal(strays, inspection):
+            self._fault(0, refusal)
+        # Only a file that could get past the kernel is worth a third pass. That one stops at the
+        # first refusal, and in older releases at any compiled evaluation.
+        settings = " ".join([*self.context.arguments, self.source.text])
+        suspect = self.final and (may_run_code(self.source.text) or "debug." in settings)
+        if suspect and not (inspection.refusals or inspection.evaluates):
+            objection = await second_opinion(
+                self._plain, compiled, IMPORT_SECONDS + self.whole_limit
+            )
+            for entry in [*self.ledger.entries.values()] if objection else ():
+                self.ledger.blame(entry, entry.declaration.error or objection)
+        self._conclude(inspection.axioms, inspection.ended)
+
+    def holed_file(self) -> HoledFile:
+        """For the steps of a search."""
+        text, found = self.source.text, {}
+        holed = self._rewritten(len(self.commands), to_compile=False)
+        for trouble in self.troubles:
+            entry = trouble.entry
+            command = self.commands[self._index(entry.span[0])].span
+            for (cut, state), edit in zip(
+                trouble.cuts, holes(text, [cut for cut, _ in trouble.cuts]), strict=True
+            ):
+                end = holed.placed[edit][1]
+                named = entry.declaration.name != "example"
+                found[state] = Hole(
+                    start=end - len(hole_text(text, cut)),
+                    end=end,
+                    term=cut.kind not in ("block", "tactic"),
+                    block=cut.kind != "tactic",
+                    command=(holed.moved(command[0]), holed.moved(command[1])),
+                    constant=entry.constant,
+                    name=entry.declaration.name if named else None,
+                )
+        constants = [
+            c.model_copy(update={"span": c.span and (*map(holed.moved, c.span),)})
+            for c in self.ledger.constants
+        ]
+        return HoledFile(self.context, holed.text, found, constants)
+
+    def _index(self, offset: int) -> int:
+        return max(0, bisect_right(self._starts, offset) - 1)
+
+    def _rewritten(self, count: int, *, to_compile: bool) -> Rewritten:
+        """The text before the command of this number, with what is settled so far."""
+        text, edits = self.source.text, list[Edit]()
+        for index, command in enumerate(self.commands[:count]):
+            treatment = self._treatments.get(index, Treatment())
+            if treatment.cuts:
+                # `warningAsError` makes an error of a hole.
+                treatment = replace(treatment, silenced=to_compile)
+            edits += treated(text, command, treatment, index if to_compile else None)
+        return Rewritten(text, edits, (0, self._starts[count]) if self._starts[count:] else None)
+
+    async def _compiled(self) -> tuple[Path, Inspection, list[Constant]]:
+        """Treats commands until Lean accepts the copy. Each round treats one further, or raises."""
+        while True:
+            copy = self._rewritten(len(self.commands), to_compile=True)
+            version = Source(self.source.path, copy.text)
+            version = self.source if copy.text == self.source.text else version
+            started = anyio.current_time()
+            run = await self._plain.run(version, self.whole_limit)
+            if run.failure:
+                await self._visit_all(run.failure)
+                continue
+            self._spent = max(self._spent, anyio.current_time() - started)
+            if not run.compiled:
+                await self._mend([replace(m, offset=copy.origin(m.offset)) for m in run.messages])
+                continue
+            limit = IMPORT_SECONDS + self.whole_limit
+            inspection = await inspect(self._inspector, self._plain, version, run.compiled, limit)
+            constants = [
+                c.model_copy(update={"span": c.span and (*map(copy.origin, c.span),)})
+                for c in map(as_in_the_file, inspection.constants)
+            ]
+            groups = _by_command(constants, self._starts).items()
+            holed = {i for i, group in groups if i is not None and any(c.has_sorry for c in group)}
+            # Where holes are all that is wrong, the constants as they were written will do.
+            before = self._visited.copy()
+            await self._visit(() if self.final else holed)
+            visited = (self._findings[i] for i in self._findings.keys() - before)
+            if not any(v.first.problems or v.first.timed_out for v in visited):
+                return run.compiled, inspection, constants
+
+    async def _mend(self, messages: Sequence[Message]) -> None:
+        errors = [message for message in messages if message.is_error]
+        if not self.commands or (self.context.header and errors[0].offset < self._body):
+            raise self._bad_imports(errors[0].text)
+        suspects = {self._index(m.offset) for m in messages if m.of_a_hole and not self.final}
+        for message in errors:
+            if not (message.of_a_hole or message.of_a_linter):
+                index = self._index(message.offset)
+                # Lean names the token after a command that is cut short.
+                after = message.problem.syntactic and message.offset <= self._starts[index]
+                suspects |= {index, max(0, index - after)}
+        before = self._treatments.copy()
+        await self._visit(suspects)
+        changed = [i for i, treatment in self._treatments.items() if treatment != before.get(i)]
+        # What is left is a linter's, or the copy's own. Below a change it may have gone by itself.
+        for message in errors:
+            index = self._index(message.offset)
+            harmless = message.of_a_hole or message.of_a_linter
+            if index in changed or (changed and index > min(changed) and not harmless):
+                continue
+            if index not in before:
+                self._treatments[index] = Treatment(silenced=True)
+            elif before[index].removed:
+                raise Unavailable(f"Lean cannot check {self.source.path}: {message.text}")
+            elif not changed:
+                self._remove(index, message)
+
+    def _remove(self, index: int, message: Message) -> None:
+        self._treatments[index] = Treatment(removed=True)
+        first = self._report(self.commands[index], [message])
+        if not first.problems:
+            first = first.model_copy(update={"problems": (message.problem,)})
+        self._findings[index] = _Finding(first, Unlocated(message.text, message.offset, data=False))
+
+    async def _visit_all(self, failure: str) -> None:
+        """Lean has not said where it hangs or ends, so each command is run under its own limit."""
+        if len(self._visited) == len(self.commands):
+            raise Unavailable(
+                f"Lean cannot check {self.source.path}: {failure}. Does it check the file when you"
+                " run it, and is there memory to spare?"
+            )
+        try:
+            await self._visit_each(range(len(self.commands)))
+        except _Stuck:
+            raise Unavailable(f"Lean cannot check {self.source.path}: {failure}.") from None
+
+    async def _visit(self, indices: Iterable[int]) -> None:
+        try:
+            await self._visit_each(indices)
+        except _Stuck:
+            await self._visit_all("its server does not get through the file")
+
+    async def _visit_each(self, indices: Iterable[int]) -> None:
+        passed = 0.0
+        for index in sorted({*indices} - self._visited):
+            started = anyio.current_time()
+            above = self._rewritten(index, to_compile=False).text
+            await self._reach(above)
+            first = await self._attempt(above, self.commands[index], (), None)
+            passed += 0 if first.timed_out else anyio.current_time() - started
+            self._spent = max(self._spent, passed)
+            await self._settle(index, above, first)
+            self._visited.add(index)
+
+    async def _reach(self, text: str) -> None:
+        if await self._messages(text, each=True) is None:
+            raise _Stuck
+
+    async def _settle(self, index: int, above: str, first: Report) -> None:
+        command = self.commands[index]
+        holed = not self.final and bool(
+            first.holes or any(r.kind in ("term", "tactic") for r in first.regions)
+        )
+        if not (first.problems or first.timed_out or holed):
+            return
+
+        def attempt(patch: Patch) -> Report:
+            return anyio.from_thread.run(self._attempt, above, command, patch.cuts, first)
+
+        found = await anyio.to_thread.run_sync(self._locate, first, command.span, attempt)
+        self._findings[index] = _Finding(first, found)
+        if isinstance(found, Located):
+            self._treatments[index] = Treatment(found.patch.cuts)
+        else:
+            hopeless = first.timed_out or any(problem.syntactic for problem in first.problems)
+            self._treatments[index] = Treatment(silenced=True, removed=hopeless)
+
+    async def _attempt(
+        self, above: str, command: Command, cuts: Sequence[Region], first: Report | None
+    ) -> Report:
+        """With holes that say which goals reach them."""
+        text = self.source.text
+        edits = [hole_at(cut, _probe(text, cut, number)) for number, cut in enumerate(cuts)]
+        probed = Rewritten(text, edits, command.span)
+        if not self._seat.server.serves(self.context):
+            await self._reach(above)
+        said = await self._messages(above + probed.text, each=False)
+        late = said is None
+        if said is None:
+            # Lean runs a proof as far as it parses, and that part may loop.
+            said = [m for m in map(_message, self._seat.server.diagnostics) if m.problem.syntactic]
+        own = [m for m in said if m.offset >= len(above.rstrip() if m.problem.syntactic else above)]
+        if late and not own:
+            return self._report(command, [], first).model_copy(update={"timed_out": True})
+        messages = [replace(m, offset=probed.origin(m.offset - len(above))) for m in own]
+        report = self._report(command, messages, first)
+        answers = [match for m in messages for match in _PROBED.findall(m.text) if not m.is_error]
+        kept = [
+            Kept(
+                handle=number,
+                goals=tuple(1 for reached, _ in answers if reached == str(number)),
+                data=(str(number), "data") in answers,
+            )
+            for number in range(len(cuts))
+        ]
+        if not cuts and any(message.of_a_hole for message in messages):
+            kept = [Kept(handle=0, goals=())]
+        return report.model_copy(update={"holes": tuple(kept)})
+
+    def _report(
+        self, command: Command, messages: Sequence[Message], first: Report | None = None
+    ) -> Report:
+        errors = (m for m in messages if m.is_error and not (m.of_a_hole or m.of_a_linter))
+        problems = sorted((m.problem for m in errors), key=lambda p: (not p.syntactic, p.offset))
+        return Report(
+            span=command.span,
+            last=False,
+            problems=tuple(problems),
+            written=command.written,
+            regions=first.regions if first else tuple(regions(self.source.text, command)),
+            constants=(),
+            timed_out=False,
+        )
+
+    async def _messages(self, text: str, *, each: bool) -> list[Message] | None:
+        """None if Lean hangs, or ends twice. The limit is for `each` command, or for all."""
+        for _ in range(2):
+            with suppress(Died):
+                said = await self._seat.load(self.context, text, self._limit, each=each)
+                return said if said is None else [*map(_message, said)]
+        return None
+
+    def _record(
+        self,
+        command: Command,
+        finding: _Finding | None,
+        constants: Sequence[Constant],
+        inspection: Inspection,
+    ) -> None:
+        if not (finding and any(problem.syntactic for problem in finding.first.problems)):
+            self.written += command.written
+        if finding is None:
+            refusal = _refusal(constants, inspection)
+            entries = self.ledger.add(constants, None)
+            for entry in entries if refusal else ():
+                self.ledger.blame(entry, refusal)
+            if refusal and not entries:
+                self._fault(command.span[0], refusal)
+        elif isinstance(found := finding.found, Located):
+            file = digest(str(self.source.path), self.source.text)
+            states = [digest(file, str(cut.outer)) for cut in found.patch.cuts]
+            self._holed(finding.first, command.span, found, constants, states)
+        else:
+            self._as_written(finding.first, command.span, found, constants)
+
+
+def _message(said: Diagnostic) -> Message:
+    return Message(said.span[0], said.severity is Severity.ERROR, said.message.strip())
+
+
+def _probe(text: str, cut: Region, number: int) -> str:
+    """`trace` is undone with the tactic around it, so it tells which passages count."""
+    say = f'trace "hole {number} is'
+    probe = f'(first | (refine @id (_ : Prop) ?_; {say} proof") | {say} data"); sorry'
+    probe = hole_text(text, cut).replace("sorry", f"({probe})")
+    return probe if cut.kind in ("block", "tactic") else f"(by {probe})"
+
+
+def _refusal(constants: Iterable[Constant], inspection: Inspection) -> str | None:
+    said = (inspection.refusals[c.name] for c in constants if c.name in inspection.refusals)
+    return next((f"the kernel refuses it: {words}" for words in said), None)
+
+
+def _by_command(
+    constants: Sequence[Constant], starts: Sequence[int]
+) -> dict[int | None, list[Constant]]:
+    """One with no place goes with the first command that needs it, or else under None."""
+    unplaced = {c.name: c for c in constants if not c.span}
+    groups: dict[int | None, list[Constant]] = {}
+    for span, constant in sorted(((c.span, c) for c in constants if c.span), key=lambda p: p[0]):
+        group = groups.setdefault(max(0, bisect_right(starts, span[0]) - 1), [])
+        waiting = [constant]
+        while waiting:
+            group.append(user := waiting.pop())
+            needed = dict.fromkeys((*user.uses, *user.shape.refers))
+            waiting += [unplaced.pop(name) for name in needed if name in unplaced]
+    groups[None] = [*unplaced.values()]
+    return {index: sorted(group, key=lambda c: c.name) for index, group in groups.items()}
