@@ -8,7 +8,6 @@ from pathlib import Path
 
 import anyio
 
-from agent.errors import Unavailable
 from agent.failure import plain_errors
 from agent.provers.interface import Announce, Document, Examination, Prover
 from agent.provers.lean.audit import open_statements
@@ -25,8 +24,8 @@ from agent.provers.lean.process.repl.stepper import ReplStepper
 from agent.provers.lean.process.repl.transcript import Transcript
 from agent.provers.lean.process.repl.worker import Worker
 from agent.provers.lean.process.sandbox import can_sandbox
-from agent.provers.lean.process.server.holed import HoledFile
 from agent.provers.lean.process.server.pool import Servers, open_servers
+from agent.provers.lean.process.server.stepper import ServerStepper
 from agent.provers.lean.process.stepper import Stepper
 from agent.provers.lean.setup.project import Context, Projects
 from agent.provers.lean.syntax.fence import may_run_code
@@ -104,13 +103,15 @@ class LeanProver:
                     )
                 else:
                     survey = await self._plain_survey(source, plain, self.servers, final=False)
-                    stepper = self._server_stepper(survey.holed_file(), trust)
+                    stepper = ServerStepper(
+                        self.servers,
+                        survey.holed_file(),
+                        self._settings.check_timeout,
+                        trust_compiler=trust,
+                    )
                 if judged:
                     survey.examination = await with_last_word(survey, plain)
             yield survey, stepper
-
-    def _server_stepper(self, file: HoledFile, trust: bool) -> Stepper:
-        raise Unavailable("Lean's language server takes no steps yet, and the REPL is not in use.")
 
     async def _plain_survey(
         self, source: Source, plain: PlainLean, servers: Servers, *, final: bool

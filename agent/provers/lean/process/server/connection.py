@@ -95,9 +95,9 @@ class Connection:
                 if "method" not in message:
                     if waiting := self._waiting.get(message.get("id")):
                         waiting.set_result(message)
-                elif "id" in message:
-                    await self._send({"id": message["id"], "result": None})
-                else:
+                # Its own requests, to refresh an editor's colours, get no answer: an old worker
+                # ends on one, since its supervisor never passed any on.
+                elif "id" not in message:
                     self._notified(message["method"], message.get("params"))
 
     async def closed(self) -> None:
