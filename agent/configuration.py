@@ -19,6 +19,7 @@ from pydantic_settings import (
 )
 
 from agent.errors import BadInput
+from agent.provers import BACK_ENDS
 from agent.settings import Settings, answer_limit
 from agent.source import Source
 
@@ -28,7 +29,7 @@ PREFIX = "PROOF_AGENT_"
 
 _OF_ONE_RUN = {"theorems", "lines", "drafts", "output", "in_place"}
 _LASTING = Settings.model_fields.keys() - _OF_ONE_RUN
-_READ_BY_PROVERS = {"isabelle", "isabelle_stepper", "lean", "lean_stepper"}
+_READ_BY_PROVERS = {b.language.name + ending for b in BACK_ENDS for ending in ("", "_stepper")}
 
 # A project's file may come from a stranger, so what is not listed here is closed to it.
 _PROJECT_MAY_SET = {

@@ -19,7 +19,7 @@ from agent.provers.lean.syntax.rendering import render, with_holes
 from agent.source import Edit, Source
 from agent.tools.prompting.reading import proof_of
 from tests.conftest import need
-from tests.tools.test_reading import ISABELLE, LEAN
+from tests.tools.prompting.test_reading import ISABELLE, LEAN
 from tests.work import lines_run
 
 PIECES = [

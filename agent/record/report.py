@@ -12,9 +12,9 @@ import networkx as nx
 
 from agent.errors import BadInput
 from agent.provers import BACK_ENDS
-from agent.record.dossier import read_dossier
 from agent.record.folder import RunFolder
 from agent.record.legible import headline, inert, legible
+from agent.record.report_data import read_report_data
 from agent.source import write_atomically
 
 _PAGE = Path(__file__).with_name("page")
@@ -36,15 +36,15 @@ def write_report(folder: RunFolder, output: Path | None) -> Path:
 
 
 def _html(folder: RunFolder) -> str:
-    dossier = _legible(read_dossier(folder).model_dump(mode="json"))
-    dossier["holes"] = sorted({re.escape(b.language.holes[0]) for b in BACK_ENDS})
+    data = _legible(read_report_data(folder).model_dump(mode="json"))
+    data["holes"] = sorted({re.escape(b.language.holes[0]) for b in BACK_ENDS})
     style = (_PAGE / "report.css").read_text("utf-8")
     script = "\n".join((_PAGE / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(_PAGE), autoescape=True)
     environment.filters["digest"] = lambda text: b64encode(
         hashlib.sha256(text.encode()).digest()
     ).decode()
-    return environment.get_template("report.html").render(run=dossier, style=style, script=script)
+    return environment.get_template("report.html").render(run=data, style=style, script=script)
 
 
 def _legible(value: Any) -> Any:

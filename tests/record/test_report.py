@@ -2,8 +2,8 @@ import networkx as nx
 import pytest
 
 from agent.errors import BadInput
-from agent.record.dossier import read_dossier
 from agent.record.report import write_report
+from agent.record.report_data import read_report_data
 from tests.record.toy_runs import small_world, toy_folder
 
 pytestmark = pytest.mark.anyio
@@ -15,19 +15,19 @@ async def folder(tmp_path):
 
 
 async def test_each_goal_has_one_place_and_its_other_uses_are_links(folder):
-    dossier = read_dossier(folder)
-    goals = [node for node in dossier.nodes if node.kind == "goal"]
+    data = read_report_data(folder)
+    goals = [node for node in data.nodes if node.kind == "goal"]
     assert sorted(goal.text.removeprefix("goal_") for goal in goals) == [
         "leaf", "left", "one", "other", "right", "top", "top",
     ]  # fmt: skip
     links = {
-        (dossier.theorems[node.theorem].name, dossier.nodes[link.to].text)
-        for node in dossier.nodes
+        (data.theorems[node.theorem].name, data.nodes[link.to].text)
+        for node in data.nodes
         for link in node.links
         if link.reused
     }
     assert links == {("t", "goal_leaf"), ("u", "goal_left"), ("again", "goal_top")}
-    assert (dossier.finished, dossier.usage.model_calls) == (False, 4)
+    assert (data.finished, data.usage.model_calls) == (False, 4)
 
 
 async def test_graphml_reads_back_whatever_a_goal_holds(folder, tmp_path):

@@ -17,7 +17,7 @@ def toy_prover():
 
 @pytest.fixture
 def solve_toys(toy_prover, tmp_path):
-    """`await solve_toys({"A": text}, **settings)` writes `A.toy`, and solves its folder in place."""
+    """`await solve_toys({"A": text}, **settings)` writes `A.toy`, and solves it in place."""
 
     async def solve(files, *, listen=lambda event: None, stop=None, folder=tmp_path, **options):
         folder.mkdir(exist_ok=True)

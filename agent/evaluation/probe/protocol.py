@@ -7,7 +7,7 @@ from agent.budget import Budget
 from agent.evaluation.probe.attempt import FOLLOW_UPS, Attempt, Part, Turn, settled
 from agent.evaluation.probe.raters import Case, Rater
 from agent.evaluation.probe.speaker import Speaker, words
-from agent.evaluation.probe.theorems import Theorem
+from agent.evaluation.probe.theorems import ProbedTheorem
 
 TEMPERATURE_STEP = 0.1
 QUESTIONS = {Part.STATEMENT: ["statement"], Part.ITEMS: ["items"], Part.PROOF: ["proof", "reflect"]}
@@ -21,7 +21,9 @@ class Protocol:
     budget: Budget
     record: Callable[[Attempt], None]
 
-    async def examine(self, number: int, theorem: Theorem, earlier: Sequence[Attempt]) -> None:
+    async def examine(
+        self, number: int, theorem: ProbedTheorem, earlier: Sequence[Attempt]
+    ) -> None:
         """Goes on from the attempts that are rated. A part is asked even if the last one failed."""
         conversation: list[Turn] = []
         for part in Part:
@@ -35,7 +37,7 @@ class Protocol:
     async def _attempt(
         self,
         number: int,
-        theorem: Theorem,
+        theorem: ProbedTheorem,
         part: Part,
         failed: Sequence[Attempt],
         history: Sequence[Turn],

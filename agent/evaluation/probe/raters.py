@@ -12,7 +12,7 @@ import anyio
 from agent.budget import Budget
 from agent.evaluation.probe.attempt import Part, Rating, Unfinished
 from agent.evaluation.probe.speaker import Speaker, words
-from agent.evaluation.probe.theorems import Theorem
+from agent.evaluation.probe.theorems import ProbedTheorem
 from agent.evaluation.tables import one_line
 from agent.provers.interface import Announce, digest
 
@@ -25,7 +25,7 @@ _VERDICT = re.compile(
 
 @dataclass(frozen=True)
 class Case:
-    theorem: Theorem
+    theorem: ProbedTheorem
     part: Part
     attempt: int
     model: str

@@ -15,7 +15,7 @@ from agent.evaluation.folders import load, require_unchanged, with_replay_found
 from agent.evaluation.probe.attempt import FOLLOW_UPS
 from agent.evaluation.probe.protocol import QUESTIONS
 from agent.evaluation.probe.raters import JUDGE_TRIES
-from agent.evaluation.probe.theorems import WIEDIJK, Theorem, read_theorems
+from agent.evaluation.probe.theorems import WIEDIJK, ProbedTheorem, read_theorems
 from agent.evaluation.selection import drawn, require_known
 from agent.models.cost import worst_case
 from agent.record.folder import RunFolder
@@ -42,7 +42,7 @@ class Design(BaseModel):
     judge: str | None = None
     judge_url: str | None = None
 
-    def read(self) -> dict[int, Theorem]:
+    def read(self) -> dict[int, ProbedTheorem]:
         """By their number in the whole list."""
         if self.project and not self.project.is_dir():
             raise BadInput(f"--project {self.project} is not a folder.")
@@ -73,7 +73,7 @@ class Request(BaseModel):
     design: Design
     settings: Settings
     provenance: list[Provenance] = []
-    theorems: dict[int, Theorem]
+    theorems: dict[int, ProbedTheorem]
 
     @property
     def formal(self) -> Experiment:

@@ -10,7 +10,7 @@ from agent.budget import Usage
 from agent.evaluation.bench.trial import Trial
 from agent.evaluation.estimates import Share, share
 from agent.evaluation.probe.attempt import FOLLOW_UPS, Attempt, Part, settled
-from agent.evaluation.probe.theorems import Theorem
+from agent.evaluation.probe.theorems import ProbedTheorem
 
 Ratings = list[tuple[int, str]]
 """A 0 or 1 and its reason, for each attempt. None follows a 1."""
@@ -77,7 +77,7 @@ class ProbeResult(BaseModel):
 
 
 def records_of(
-    theorems: Mapping[int, Theorem],
+    theorems: Mapping[int, ProbedTheorem],
     attempts: Iterable[Attempt],
     trials: Iterable[Trial],
     *,
@@ -88,7 +88,7 @@ def records_of(
         found[attempt.number, attempt.part].append(attempt)
     formal = {trial.number: trial for trial in trials}
 
-    def record(number: int, theorem: Theorem) -> Record:
+    def record(number: int, theorem: ProbedTheorem) -> Record:
         parts, trial = [found[number, part] for part in Part], formal.get(number)
         statement, items, proof = map(_ratings, parts)
         checked = [_checked(trial)] if trial and not trial.void else []

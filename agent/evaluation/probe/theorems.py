@@ -14,7 +14,7 @@ _LONGEST_NAME = 1000
 
 
 @dataclass(frozen=True)
-class Theorem:
+class ProbedTheorem:
     name: str
     expected_items: tuple[str, ...] = ()
     provers: tuple[str, ...] = ()
@@ -22,11 +22,11 @@ class Theorem:
     formal: Problem | None = None
 
 
-def read_theorems(path: Path) -> list[Theorem]:
+def read_theorems(path: Path) -> list[ProbedTheorem]:
     firsts: dict[str, int] = {}
     spellings: dict[str, str] = {}
 
-    def parse(row: dict[str, Any], line: int) -> Theorem:
+    def parse(row: dict[str, Any], line: int) -> ProbedTheorem:
         if not (name := " ".join((text_in(row, "theorem_name", "name") or "").split())):
             raise ValueError("it has no `name`")
         if len(name) > _LONGEST_NAME:
@@ -39,7 +39,7 @@ def read_theorems(path: Path) -> list[Theorem]:
             unaided = replace(posed, proposal=None, informal_proof=None)
             formal = replace(unaided, origin=f"{path}:{line}", home=path.parent.absolute())
         provers = (spellings.setdefault(p.casefold(), p) for p in _texts(row, "provers"))
-        return Theorem(name, _texts(row, "expected_items"), (*provers,), formal)
+        return ProbedTheorem(name, _texts(row, "expected_items"), (*provers,), formal)
 
     theorems = []
     if path.suffix.lower() == ".txt":

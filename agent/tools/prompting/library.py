@@ -6,13 +6,14 @@ from collections import Counter
 from functools import lru_cache, partial
 
 from agent.graph.store import Lemma
+from agent.record.legible import legible
 from agent.task import Task
 
 _OFFERED = 3
 _SEARCHED = 2000
 _LONGEST = 2000
 _LEAST_LIKENESS = 0.2
-_SYMBOL = re.compile(r"\\<\w+>|[^\W\d][\w']{2,}|[^\w\s(){}\[\]:,.\"'=]")
+_SYMBOL = re.compile(r"[^\W\d][\w']{2,}|[^\w\s(){}\[\]:,.\"'=]")
 """Names and operators. Short names are variables, which say nothing."""
 
 
@@ -39,4 +40,4 @@ def relevant_lemmas(task: Task, statement: str) -> tuple[Lemma, ...]:
 
 @lru_cache(2 * _SEARCHED)
 def _symbols(keywords: frozenset[str], text: str) -> frozenset[str]:
-    return frozenset(_SYMBOL.findall(text)) - keywords
+    return frozenset(_SYMBOL.findall(legible(text))) - keywords

@@ -11,7 +11,7 @@ from agent.provers import back_end_for, back_end_named
 from agent.settings import Settings
 from agent.tools.prompting.prompts import Material, require_prompt, write_prompt
 
-PROMPTS = Path(__file__).parents[2] / "prompts"
+PROMPTS = Path(__file__).parents[3] / "prompts"
 NAMES = sorted({p.stem for p in [*PROMPTS.glob("*.jinja"), *PROMPTS.glob("chat/*.jinja")]})
 LEAN = back_end_named("lean").language
 ISABELLE = back_end_named("isabelle").language

@@ -53,7 +53,7 @@ class Node(BaseModel):
     messages: list[str] = []
 
 
-class Theorem(BaseModel):
+class ReportedTheorem(BaseModel):
     name: str
     file: str
     line: int
@@ -80,20 +80,20 @@ class Span(BaseModel):
     calls: list[tuple[float, float]]
 
 
-class Dossier(BaseModel):
+class ReportData(BaseModel):
     run: str
     finished: bool
     seconds: float
     model: str | None
     policy: str
     usage: Usage
-    theorems: list[Theorem]
+    theorems: list[ReportedTheorem]
     nodes: list[Node]
     spans: list[Span]
     files: list[dict[str, Any]]
 
 
-def read_dossier(folder: RunFolder) -> Dossier:
+def read_report_data(folder: RunFolder) -> ReportData:
     events = [*read_events(folder.events)]
     # The graph is that of the last start, which went through the earlier answers again.
     starts = [place for place, event in enumerate(events) if event["event"] == "run_started"]
@@ -104,7 +104,7 @@ def read_dossier(folder: RunFolder) -> Dossier:
             concerning[id(traced)].append(event)
     own_events = [concerning[id(traced)] for traced in tracer.theorems]
     theorems = [
-        _theorem(Theorem(name=traced.name, file=traced.file, line=traced.line), own)
+        _theorem(ReportedTheorem(name=traced.name, file=traced.file, line=traced.line), own)
         for traced, own in zip(tracer.theorems, own_events, strict=True)
     ]
 
@@ -122,7 +122,7 @@ def read_dossier(folder: RunFolder) -> Dossier:
         folder.read("result") if finished else {},
         folder.read("settings")["settings"],
     )
-    return Dossier(
+    return ReportData(
         run=folder.path.resolve().name,
         finished=finished,
         seconds=result.get("seconds", last - first),
@@ -136,7 +136,7 @@ def read_dossier(folder: RunFolder) -> Dossier:
     )
 
 
-def _theorem(begun: Theorem, events: Sequence[Event]) -> Theorem:
+def _theorem(begun: ReportedTheorem, events: Sequence[Event]) -> ReportedTheorem:
     usage, ending = Usage(), dict[str, Any]()
     for event in events:
         if event["event"] == "model_call":
@@ -144,7 +144,7 @@ def _theorem(begun: Theorem, events: Sequence[Event]) -> Theorem:
             usage += Usage(len(event["samples"]), *tokens, event["cost"])
         elif event["event"] == "theorem_ended":
             ending = {**event}
-    return Theorem.model_validate({**begun.model_dump(), **ending, "usage": usage})
+    return ReportedTheorem.model_validate({**begun.model_dump(), **ending, "usage": usage})
 
 
 class _Tree:
@@ -156,7 +156,9 @@ class _Tree:
         self.places: dict[str, int] = {}
         self.roots: dict[tuple[int, str], int] = {}
 
-    def grow(self, theorems: Sequence[Theorem], own_events: Sequence[Sequence[Event]]) -> None:
+    def grow(
+        self, theorems: Sequence[ReportedTheorem], own_events: Sequence[Sequence[Event]]
+    ) -> None:
         for number, theorem in enumerate(theorems):
             for key, event in _starting_goals(own_events[number]).items():
                 if key in self.graph:
