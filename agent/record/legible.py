@@ -2,8 +2,6 @@
 
 import re
 
-from agent.provers import BACK_ENDS
-
 _CONTROL = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
@@ -16,6 +14,9 @@ def inert(text: str) -> str:
 
 def legible(text: str) -> str:
     """`inert`, and with a glyph for each symbol that a prover spells out. Not for a file."""
+    # `--help` imports this module, and should not wait for the back ends.
+    from agent.provers import BACK_ENDS
+
     text = inert(text)
     for back_end in BACK_ENDS:
         text = back_end.legible(text)
