@@ -4,9 +4,10 @@ from pathlib import Path
 import anyio
 import pytest
 
+from agent import launcher
 from agent.errors import Unavailable
 from agent.provers.isabelle.setup.installation import find_program
-from agent.provers.lean.setup.toolchain import find_lean
+from agent.provers.lean.setup.toolchain import find_lean, toolchain_in
 from agent.settings import Settings
 from agent.solving.provers import open_provers
 from agent.solving.run import solve_files
@@ -27,6 +28,11 @@ def need(suffix):
             raise Unavailable("Lean was not found. Run `python -m agent setup lean`.")
     except Unavailable as absent:
         pytest.skip(f"NO PROVER: {absent}")
+
+
+async def lake_build(project, module):
+    toolchain = await toolchain_in(project, print)
+    await launcher.run([toolchain.lake, "build", module], cwd=project, env=toolchain.environment)
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ import psutil
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.conftest import need
+from tests.conftest import lake_build, need
 from tests.scripted import scripted
 
 pytestmark = pytest.mark.anyio
@@ -93,3 +93,44 @@ async def test_a_cancelled_call_hangs_up_on_the_model_and_the_server_goes_on(tmp
             again = await client.call_tool("solve", {"file": str(easy)})
             assert again.structured_content["theorems"][0]["status"] == "proved"
             assert not warm & repls_in(tmp_path)
+
+
+IMPORTING = {
+    ".lean": (
+        "def k : Nat := {}\n",
+        "import Base\ntheorem t : k = 1 := by\n  sorry\n",
+    ),
+    ".thy": (
+        'theory Base imports Main begin\ndefinition k :: nat where "k = {}"\nend\n',
+        'theory Client imports Base begin\nlemma t: "k = 1" sorry\nend\n',
+    ),
+}
+
+
+@pytest.mark.parametrize("suffix", IMPORTING)
+async def test_no_verdict_rests_on_an_import_that_has_changed_since_it_was_loaded(tmp_path, suffix):
+    need(suffix)
+    (base, file), (definition, claim) = (
+        (tmp_path / f"{n}{suffix}" for n in ("Base", "Client")),
+        IMPORTING[suffix],
+    )
+    (tmp_path / "lakefile.toml").write_text('name = "p"\n[[lean_lib]]\nname = "Base"\n')
+    file.write_text(claim)
+
+    async with connect(tmp_path) as client:
+
+        async def status(value, *, built=True):
+            base.write_text(definition.format(value))
+            if built and suffix == ".lean":
+                await lake_build(tmp_path, "Base")
+            result = await client.call_tool("solve", {"file": str(file), "deadline": 3600})
+            return (
+                "error" if result.is_error else result.structured_content["theorems"][0]["status"]
+            )
+
+        assert await status(1) == "proved"
+        if suffix == ".lean":
+            assert await status(2, built=False) in ("error", "refuted")
+        assert await status(2) == "refuted"
+        missed = await client.call_tool("solve", {"file": str(file), "line": 99})
+        assert missed.is_error and "The nearest: t at" in missed.content[0].text

@@ -106,7 +106,8 @@ async def test_a_stopped_run_leaves_no_child_and_resumes_without_paying_twice(
         assert children
         assert psutil.wait_procs(children, timeout=60)[1] == []
         assert (tmp_path / "T.lean").read_text() == HARD
-        assert "t: unfinished" in (await command("trace", "latest")).stdout
+        status = "open" if ending is signal.SIGINT else "unfinished"
+        assert f"t: {status}" in (await command("trace", "latest")).stdout
 
         stalled = False
         done = await command("solve", "--resume", "latest", "--json")

@@ -4,13 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from agent import launcher
 from agent.errors import BadInput
-from agent.provers.lean.setup.toolchain import toolchain_in
 from agent.settings import Settings
 from agent.solving.files import read_files
 from agent.solving.run import solve_files
-from tests.conftest import need
+from tests.conftest import lake_build, need
 
 pytestmark = pytest.mark.anyio
 
@@ -73,8 +71,7 @@ async def test_a_proof_written_in_one_module_serves_the_next(provers, tmp_path):
         "P/Broken.lean": "import P.Nowhere\n",
     }
     write(tmp_path, files)
-    toolchain = await toolchain_in(tmp_path, print)
-    await launcher.run([toolchain.lake, "build", "P.Z"], cwd=tmp_path, env=toolchain.environment)
+    await lake_build(tmp_path, "P.Z")
     settings = Settings(in_place=True, runs_dir=tmp_path / "runs")
     result = await solve_files([tmp_path], settings, provers)
     assert [(t.name, t.status) for t in result.theorems] == [("t", "proved"), ("u", "proved")]
@@ -95,6 +92,7 @@ async def test_a_file_that_changes_during_the_run_is_left_alone(provers, tmp_pat
     result = await solve_files([file], settings, provers, [edit])
     assert file.read_text() == "-- mine\n"
     assert "sorry" not in Path(result.files[0].output).read_text()
+    assert result.exit_status == 1
 
 
 @pytest.mark.parametrize("wrong", ["nothing", "n"])
@@ -128,3 +126,35 @@ async def test_a_space_that_lean_rejects_is_named(solve, space, cause):
     result = await solve("T.lean", f"def f : Nat → Nat\n{space}| _ => 0\n{HOLE}")
     assert cause in result.files[0].faults[0].message
     assert [theorem.status for theorem in result.theorems] == ["proved"]
+
+
+REFUTED_ELSEWHERE = {
+    ".lean": {
+        "lakefile.toml": 'name = "p"\n[[lean_lib]]\nname = "P"\nglobs = ["P.+"]\n',
+        "P/Z.lean": "def sq (n : Nat) := n * n\n"
+        "@[simp] theorem bad (n : Nat) : sq n = n := by\n  sorry\n",
+        "P/A.lean": "import P.Z\n"
+        "theorem wrong (n : Nat) : sq (sq n) = n := by\n  sorry\n"
+        "theorem right (n : Nat) : sq (n * 0) = 0 := by\n  sorry\n",
+    },
+    ".thy": {
+        "Z.thy": 'theory Z imports Main begin\ndefinition sq :: "nat => nat" where "sq n = n * n"\n'
+        'lemma bad [simp]: "sq n = n" sorry\nend\n',
+        "A.thy": 'theory A imports Z begin\nlemma wrong: "sq (sq n) = n" sorry\n'
+        'lemma right: "sq (n * 0) = 0" sorry\nend\n',
+    },
+}
+
+
+@pytest.mark.parametrize(("suffix", "in_place"), [(".lean", True), (".thy", False)])
+async def test_a_lemma_refuted_in_one_file_is_avoided_in_the_next(
+    provers, tmp_path, suffix, in_place
+):
+    need(suffix)
+    write(tmp_path, REFUTED_ELSEWHERE[suffix])
+    if suffix == ".lean":
+        await lake_build(tmp_path, "P.Z")
+    settings = Settings(in_place=in_place, runs_dir=tmp_path / "runs", timeout=60, jobs=1)
+    result = await solve_files([tmp_path], settings, provers)
+    bad, wrong, right = result.theorems
+    assert (bad.status, wrong.proof, right.status) == ("refuted", None, "proved")

@@ -23,7 +23,7 @@ def document_of(survey: Survey, stepper: Stepper, *, trust_compiler: bool) -> Do
         for site, place in zip(target.sites, places, strict=True)
     }
     fence = partial(refusal, trust_compiler=trust_compiler)
-    session = LeanSession(stepper, survey.ledger, source, header, targets, fence)
+    session = LeanSession(stepper, survey.ledger, source, header, fence)
     advisor = LeanAdvisor(stepper, survey.ledger, fence)
     syntax = LeanSyntax(fence, edits)
     return Document(source, LANGUAGE, header, targets, survey.examination, session, syntax, advisor)

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
 
-from agent.provers.interface import Advanced, Failed, Goal, Outcome, State, Target, TimedOut, digest
+from agent.provers.interface import Advanced, Failed, Goal, Outcome, State, TimedOut, digest
 from agent.provers.lean.checking.ledger import Ledger
 from agent.provers.lean.process.errors import Hung, Rejected
 from agent.provers.lean.process.stepper import Move, Moved, Slot, Stepper
@@ -30,12 +30,10 @@ class LeanSession:
         ledger: Ledger,
         source: Source,
         header: str,
-        targets: Sequence[Target],
         fence: Fence,
     ) -> None:
         self._stepper, self._ledger, self._fence = stepper, ledger, fence
         self._source, self._header = source, header
-        self._targets = frozenset(target.id for target in targets)
 
     async def step(self, state: State, step: Step, limit: float) -> Outcome:
         if step.refused:
@@ -51,7 +49,7 @@ class LeanSession:
             moved = await self._move(state, Move(found), limit) if found else moved
         if not isinstance(moved, Moved):
             return moved
-        uses = self._ledger.holes_under(moved.uses) & self._targets
+        uses = self._ledger.holes_used(moved.uses)
         return Advanced(moved.state, moved.slots, found, uses)
 
     async def _move(self, state: State, move: Move, limit: float) -> Moved | Failed | TimedOut:

@@ -81,7 +81,7 @@ class LeanAdvisor:
             return (known := known or Library(definitions=(), theorems=()))
 
         premises = tuple(
-            p.name for p in profile.premises if not self._ledger.holes_under([p.constant]) & avoid
+            p.name for p in profile.premises if not self._ledger.holes_used([p.constant]) & avoid
         )
         probe = self._probe(state, profile.goals)
         return Situation(profile, self._tactics[site], premises, tuple(resolved), probe, library)

@@ -140,6 +140,10 @@ class Ledger:
         known = (self._known[name] for name in constants if name in self._known)
         return frozenset().union(*(constant.basis.holes for constant in known))
 
+    def holes_used(self, names: Sequence[str]) -> frozenset[str]:
+        """For what a step uses: the file's constants, and imported holes, which it names itself."""
+        return self.holes_under(names) | {name for name in names if name not in self._known}
+
     def meaning_of(self, shape: Shape) -> str:
         known = self._known
         return digest(shape.text, *(known[n].meaning if n in known else n for n in shape.refers))
