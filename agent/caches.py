@@ -40,7 +40,7 @@ class StepCache:
         try:
             outcome = await self._session.step(state, step, limit)
         except Crashed as crash:
-            log.info("step_lost", step=step.text, message=str(crash))
+            log.warning("step_lost", step=step.text, message=str(crash))
             outcome = Failed(f"the prover crashed: {crash}", conclusive=False)
         if isinstance(outcome, Advanced) and outcome.uses & self._avoid:
             outcome = Failed("this rests on a lemma that is not proved", conclusive=False)

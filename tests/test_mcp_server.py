@@ -110,10 +110,8 @@ IMPORTING = {
 @pytest.mark.parametrize("suffix", IMPORTING)
 async def test_no_verdict_rests_on_an_import_that_has_changed_since_it_was_loaded(tmp_path, suffix):
     need(suffix)
-    (base, file), (definition, claim) = (
-        (tmp_path / f"{n}{suffix}" for n in ("Base", "Client")),
-        IMPORTING[suffix],
-    )
+    base, file = tmp_path / f"Base{suffix}", tmp_path / f"Client{suffix}"
+    definition, claim = IMPORTING[suffix]
     (tmp_path / "lakefile.toml").write_text('name = "p"\n[[lean_lib]]\nname = "Base"\n')
     file.write_text(claim)
 

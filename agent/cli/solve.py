@@ -178,6 +178,8 @@ def solve(
             with _progress(settings, verbose) as listener:
                 result = await solve_files(paths, settings, provers, [listener], folder, stop)
         print(result.model_dump_json()) if as_json else print_summary(result, settings, program())
+        if result.unavailable:
+            say(f"error: {result.unavailable}")
         return result.exit_status
 
     wind_down = None if dry_run else partial(stop.ask, Stopped.INTERRUPTED)

@@ -50,8 +50,6 @@ def print_summary(result: RunResult, settings: Settings, program: Sequence[str])
             console.print(inert(f"  Next: {shlex.join([*program, 'solve', *arguments])}"))
 
     console.print(f"\n{_totals(result, settings)}", style="bold")
-    if result.unavailable:
-        console.print(inert(f"error: {result.unavailable}"), style="red")
     if result.stopped:
         console.print(f"Stopped early: {result.stopped.reason}.")
         for file in result.files:

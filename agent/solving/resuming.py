@@ -29,6 +29,8 @@ def earlier_request(folder: RunFolder, model: str | None) -> tuple[list[Path], d
     # A run's folder may have come with a project, whose files may name no program.
     if (settings["model"] or "").startswith("command:") and not model:
         raise BadInput(f"{folder.path} ran a program. Name it again: --model 'command:PROGRAM'.")
+    # Nor may they open the user's environment to a prover.
+    settings.pop("pass_env", None)
     return [*map(here, request["files"])], settings | moved | _learnt(folder, settings)
 
 

@@ -14,7 +14,7 @@ from agent.policies import load_policy
 from agent.presets import preset_of
 from agent.record.events import Listener
 from agent.record.folder import RunFolder
-from agent.record.result import RunResult, Status
+from agent.record.result import RunResult, Status, Stopped
 from agent.settings import Settings
 from agent.solving.assembly import end_run, open_run
 from agent.solving.files import read_files
@@ -66,6 +66,8 @@ async def solve_files(
                         await Visits(files, replace(run, model=model), provers, drafts, stop).make()
 
         theorems = [theorem for file in files for theorem in file.theorems]
+        is_left = any(t.status is Status.OPEN for t in theorems)
+        in_time = not is_left and all(file.result.reached for file in files)
         if stop.failure and all(theorem.status is Status.OPEN for theorem in theorems):
             raise stop.failure
         result = RunResult(
@@ -74,12 +76,12 @@ async def solve_files(
             theorems=theorems,
             files=[file.result for file in files],
             usage=run.budget.spent,
-            stopped=stop.cause,
+            stopped=None if stop.cause is Stopped.DEADLINE and in_time else stop.cause,
             refused_options=sorted(model.refused_options) if model else [],
         )
         if stop.failure:
             result.unavailable = str(stop.failure)
-        elif model and model.lost and any(theorem.status is Status.OPEN for theorem in theorems):
+        elif model and model.lost and is_left:
             result.unavailable = f"The model was lost during the run: {model.lost}."
         end_run(run, folder, result)
     return result

@@ -141,6 +141,7 @@ class Visits:
             self.run.graph.doubt()
             for case in file.cases.values():
                 case.forget_failures()
+        file.stamps = {}  # for a file whose imports cannot be found
         file.stamps = {path: _stamp(path) for path in back_end.sources_under(source, settings)}
         prover = await self.provers.for_file(source.path)
         if any(other.delivery.rewritten for other in self._imports_of(file)):

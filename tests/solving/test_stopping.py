@@ -4,12 +4,16 @@ import json
 import os
 import signal
 import sys
+from pathlib import Path
 
 import anyio
 import pytest
 
 import agent
+from agent.record.folder import RunFolder
 from agent.record.result import Stopped
+from agent.settings import Settings
+from agent.solving.resuming import earlier_request
 from agent.solving.stop import Stop
 from agent.solving.turns import Turn
 from tests.conftest import ROOT
@@ -116,3 +120,10 @@ async def test_a_model_that_is_lost_gives_status_3_and_what_was_found(solve_toys
     assert (statuses(result), result.exit_status) == ({"easy": "proved", "hard": "open"}, 3)
     assert result.unavailable
     assert "easy: a := auto" in (tmp_path / "A.toy").read_text()
+
+
+async def test_a_resumed_run_finds_its_lines_again_and_opens_no_variable(solve_toys):
+    text = "fact a\ntheorem easy: a := sorry\ntheorem hard: b := sorry\n"
+    result = await solve_toys({"A": text}, lines=[2, 3], pass_env=["PGPASSWORD"])
+    settings = Settings(**earlier_request(RunFolder(Path(result.run)), None)[1])
+    assert (settings.lines, settings.pass_env) == ((3,), ())
