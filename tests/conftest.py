@@ -7,6 +7,7 @@ import pytest
 from agent import launcher
 from agent.errors import Unavailable
 from agent.provers.isabelle.setup.installation import find_program
+from agent.provers.lean.setup.accelerator import STEPPER_SETTING
 from agent.provers.lean.setup.toolchain import find_lean, toolchain_in
 from agent.settings import Settings
 from agent.solving.provers import open_provers
@@ -40,6 +41,19 @@ async def provers():
     """Real provers, warm for the whole test run."""
     settings = Settings(jobs=2, check_timeout=CHECK_TIMEOUT)
     async with open_provers(settings, lambda line: None) as provers:
+        yield provers
+
+
+@pytest.fixture(scope="session")
+async def provers_with_no_repl():
+    """The same, with Lean on its language server."""
+    settings = Settings(jobs=2, check_timeout=CHECK_TIMEOUT)
+    async with open_provers(settings, lambda line: None) as provers:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv(STEPPER_SETTING, "server")
+            # The stepper is chosen once, by whatever asks first.
+            if find_lean():
+                await (await provers.for_file(Path("T.lean"))).about()
         yield provers
 
 

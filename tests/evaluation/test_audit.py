@@ -133,10 +133,11 @@ async def audited(provers, *paths, split=None):
     return await audit(read_subjects(paths, Settings(), None, split), provers, 2, SECONDS)
 
 
-@pytest.fixture(scope="module", params=[(".lean", LEAN), (".thy", ISABELLE)], ids=["lean", "thy"])
-async def file(request, provers, tmp_path_factory):
+@pytest.fixture(scope="module", params=["lean", "lean over its server", "thy"])
+async def file(request, provers, provers_with_no_repl, tmp_path_factory):
     """Saved with a BOM and CRLF."""
-    suffix, text = request.param
+    suffix, text = (".thy", ISABELLE) if request.param == "thy" else (".lean", LEAN)
+    provers = provers_with_no_repl if "server" in request.param else provers
     need(suffix)
     path = tmp_path_factory.mktemp("audit") / f"T{suffix}"
     path.write_text(text, "utf-8-sig", newline="\r\n")

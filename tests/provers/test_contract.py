@@ -56,9 +56,12 @@ theorem swap (a b : Nat) : a + b = b + a := by
 )
 
 
-@pytest.fixture(scope="module", params=["isabelle", "isabelle over use_theories", "lean"])
-async def opened(request, provers, tmp_path_factory):
-    dialect = LEAN if request.param == "lean" else ISABELLE
+@pytest.fixture(
+    scope="module",
+    params=["isabelle", "isabelle over use_theories", "lean", "lean over its server"],
+)
+async def opened(request, provers, provers_with_no_repl, tmp_path_factory):
+    dialect = LEAN if request.param.startswith("lean") else ISABELLE
     path = tmp_path_factory.mktemp("contract") / dialect.name
     need(path.suffix)
     path.write_text(dialect.text)
@@ -66,7 +69,9 @@ async def opened(request, provers, tmp_path_factory):
     @asynccontextmanager
     async def prover_for_test():
         if "use_theories" not in request.param:
-            yield await provers.for_file(path)
+            yield await (provers_with_no_repl if "server" in request.param else provers).for_file(
+                path
+            )
             return
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv(STEPPER_SETTING, "theories")

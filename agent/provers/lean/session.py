@@ -19,7 +19,7 @@ QUERY_SECONDS = 20
 _MAX_GOAL_TEXT = 4000
 _SEARCH = re.compile(r"(?:exact|apply|rw|simp|simp_all|grind|aesop|try)\?(?!\S)[^\n;]*")
 _SUGGESTION = re.compile(
-    r"Try (?:this|these):\s*?\n?( *)(?:\[apply\] )?(.*?)(?:\n *\[apply\].*)?\Z", re.S
+    r"Try (?:this|these):\s*?\n?( *)(?:\[apply\] |• )?(.*?)(?:\n *(?:\[apply\]|•).*)?\Z", re.S
 )
 
 

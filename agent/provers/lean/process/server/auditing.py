@@ -8,23 +8,19 @@ from contextlib import suppress
 from agent.provers.interface import State
 from agent.provers.lean.process.errors import Rejected
 from agent.provers.lean.process.replies import NO_VALUES, Binder, StatementParts
-from agent.provers.lean.process.server import profiling
-from agent.provers.lean.process.server.catalog import PLAINLY, Catalog, Printed, signature
+from agent.provers.lean.process.server import arguments, profiling
+from agent.provers.lean.process.server.catalog import Catalog
 from agent.provers.lean.process.server.goals import goals_in
 from agent.provers.lean.process.server.opening import Opening
 from agent.provers.lean.process.server.operations import Operation, operations
 from agent.provers.lean.process.server.runner import Runner
-from agent.provers.lean.process.server.terms import Term, bound_in, names_in, parse, quoted, renamed
+from agent.provers.lean.process.server.terms import bound_in, names_in, parse, renamed
 from agent.provers.lean.process.stepper import Move, Slot, Stepper
 from agent.provers.lean.syntax.lexer import masked
 
 _TYPED = "set_option pp.numericTypes true in set_option pp.funBinderTypes true in "
-_EXPLICIT = "set_option pp.explicit true in set_option pp.proofs true in "
 _TYPED_NUMERAL = re.compile(r"\((\d+) : [^()]*\)")
 _SECTION_VARIABLES = re.compile(r"^ *variable\b.*(?:\n +[({\[⦃].*)*", re.MULTILINE)
-_EQUATION = re.compile(r"^(?:@\[.*?\] )?(?:private )?theorem \S+(?:, \S+)*(.*(?:\n .*)*)", re.M)
-_UNNAMED = re.compile(r"_.*|.*✝.*|x(?:_\d+)?")
-"""Lean calls an argument `x` that a pattern leaves unnamed."""
 _UNCOMPUTABLE = re.compile(r"\b(?:Real|Complex)\b|[ℝℂ]")
 
 
@@ -204,46 +200,13 @@ class Audit:
             self._catalog, self._state, self._opening, limit
         )
         defined = {name: c for name, c in constants.items() if c.users and c.unfoldable}
-        commands = [f"{_EXPLICIT}{PLAINLY}#print equations {quoted(name)}" for name in defined]
+        commands = [command for name in defined for command in arguments.commands(name)]
         heard = await self._runner.probe(self._state, [], limit, commands)
-        ignored, unread = list[tuple[str, str]](), []
-        for number, (name, printed) in enumerate(defined.items()):
-            equations = _EQUATION.findall(heard.printed(number))
-            unread += [] if equations else [name]
-            types = [parse(a.type).conclusion.head for a in printed.arguments]
-            kinds = await self._catalog.look_up(self._state, filter(str.isidentifier, types), limit)
-            ignored += [(name, x) for x in ignored_arguments(name, printed, equations, kinds)]
-        return ignored, unread
-
-
-def ignored_arguments(
-    name: str, definition: Printed, equations: Sequence[str], types: dict[str, Printed]
-) -> Iterator[str]:
-    """The named arguments that a definition's equations only hand on to itself, if at all."""
-    read = [signature(equation) for equation in equations]
-    if not read or any(t.head != "Eq" or len(t.parts) != 3 for _, t in read):
-        return
-    for index, argument in enumerate(definition.arguments):
-        head = parse(argument.type).conclusion.head
-        is_data = head in ("×", "ℕ", "ℤ", "ℚ", "ℝ") or types.get(
-            head, definition
-        ).result.startswith("Type")
-        names = []
-        for variables, term in read:
-            call, value = term.parts[1:]
-            x = call.parts[index].text if index < len(call.parts) else ""
-            uses = [*_leaves(value, name, index, x), *(variable.type for variable in variables)]
-            is_variable = any(variable.name == x for variable in variables)
-            names.append(x if is_variable and x not in names_in(" ".join(uses)) else None)
-        named = [x for x in names if x and (x == argument.name != "_" or not _UNNAMED.fullmatch(x))]
-        named = [x for x in named if x[0] != "_"]
-        if argument.bracket == "(" and is_data and all(names) and named:
-            yield named[0]
-
-
-def _leaves(term: Term, function: str, index: int, x: str) -> Iterator[str]:
-    """All that a term names, but for `x` where the function hands it on to itself."""
-    yield term.head if term.parts else term.text
-    for place, part in enumerate(term.parts):
-        if (term.head, place, part.text) != (function, index, x):
-            yield from _leaves(part, function, index, x)
+        heads = (parse(a.type).conclusion.head for c in defined.values() for a in c.arguments)
+        types = await self._catalog.look_up(self._state, names_in(" ".join(heads)), limit)
+        found = {
+            name: arguments.ignored(name, heard.printed(2 * n), heard.printed(2 * n + 1), types)
+            for n, name in enumerate(defined)
+        }
+        ignored = [(name, x) for name, unread in found.items() for x in unread or ()]
+        return ignored, [name for name, unread in found.items() if unread is None]

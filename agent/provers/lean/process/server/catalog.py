@@ -20,7 +20,7 @@ _HEADING = re.compile(
     re.DOTALL,
 )
 _CONSTRUCTORS = re.compile(r"\nconstructors?:\n(.*?)(?=\nfields:|\nfield notation|\Z)", re.DOTALL)
-_MANGLED = re.compile(r"_private\.(?:«[^»]*»|\S)*?\.0\.|private ")
+_MANGLED = re.compile(r"_private(?:«[^»]*»|\S)*?\.0\.|private ")
 _RECURSION = re.compile(r"\.(?:brecOn|rec|_unary|_mutual)\b|WellFounded\.|Order\.fix")
 _PROJECTION = re.compile(r"=>\s*self\.\d+\s*\Z")
 _MODULE = re.compile(r"\*import ([^\s*]+)\*")
@@ -52,6 +52,7 @@ class Printed:
     constructors: tuple[Constructor, ...] = ()
     indices: int = 0
     arguments: tuple[Argument, ...] = ()
+    body: str = ""
     users: bool = False
     """Of the file or its project. A library's definitions have lemmas, which serve better."""
 
@@ -67,7 +68,9 @@ def read_printed(name: str, text: str) -> Printed | None:
         made = re.match(r"inst[A-Z]|match_\d|_|casesOn$|rec(On)?$", last)
         is_type = result.startswith(("Type", "Sort"))
         unfoldable = not (made or is_type or _PROJECTION.search(body))
-        return Printed(kind, result, unfoldable, bool(_RECURSION.search(body)), arguments=binders)
+        return Printed(
+            kind, result, unfoldable, bool(_RECURSION.search(body)), arguments=binders, body=body
+        )
     listed = _CONSTRUCTORS.search(_MANGLED.sub("", heading["members"] or ""))
     entries = re.findall(
         r"^ {0,2}(\S+?)(?:\.\{.*?\})?(?= )(.*(?:\n .*)*)", listed[1] if listed else "", re.M

@@ -42,7 +42,9 @@ class LanguageServer:
         self._fence = fence(scratch) if sandboxed else []
         self._running: tuple[Process, Connection] | None = None
         self._context: Context | None = None
-        self._uri = (scratch / "Document.lean").as_uri()
+        # Old releases name the module after a file that exists.
+        (document := scratch / "Document.lean").touch()
+        self._uri = document.as_uri()
         self._version = 0
         self._positions = Positions("")
         self._diagnostics: list[Mapping[str, Any]] = []
@@ -118,7 +120,9 @@ class LanguageServer:
         """The stretches that are not checked yet. Recent releases check proofs side by side."""
         if self._pending is None:
             return ((0, len(self.text)),)
-        return tuple(self._positions.span(part["range"]) for part in self._pending)
+        spans = (self._positions.span(part["range"]) for part in self._pending)
+        # An empty one stands at the head of a theorem for as long as its proof runs.
+        return tuple((start, end) for start, end in spans if start < end)
 
     async def goals(self, offset: int) -> tuple[str, ...] | None:
         """At a tactic's first character, those before it. None outside a tactic proof."""

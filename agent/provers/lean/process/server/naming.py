@@ -113,7 +113,10 @@ class Names:
             return ()
         spaces = _spaces(opening)
         starts = [f"{name}." for name in (space, *spaces) if name]
-        listed = await self._complete(state, [*starts, last], limit)
+        listed = await self._complete(state, starts, limit)
+        # This goes through every name of every import.
+        if not space or not any(_likeness(sought, _words(n)) >= _LEAST_LIKENESS for n in listed):
+            listed += await self._complete(state, [last], limit)
         own = self._catalog.own(state)
         scored = []
         for name in {*listed, *(name for name, constant in own.items() if constant.span)}:

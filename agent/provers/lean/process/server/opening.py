@@ -56,7 +56,7 @@ def head_of(bare: str) -> str:
 
 def is_proof(term: str) -> str:
     """A tactic that fails otherwise."""
-    return f"have := @proof_irrel _ (@{term}) (@{term})"
+    return f"have := @And.intro _ _ (@{term}) (@{term})"
 
 
 async def open_goal(runner: Runner, catalog: Catalog, state: State, limit: float) -> Opening:

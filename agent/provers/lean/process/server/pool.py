@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 
 import anyio
+import anyio.lowlevel
 import psutil
 
 from agent.provers.lean.process.errors import Died
@@ -17,8 +18,8 @@ from agent.provers.lean.process.server.messages import Diagnostic
 from agent.provers.lean.setup.project import Context
 
 IMPORT_SECONDS = 1800
-GRACE_SECONDS = 2
-"""How long a tactic that nobody waits for may go on, before its process is killed."""
+_LEAST_GRACE, _MOST_GRACE = 0.5, 5
+"""A tactic that nobody waits for may go on as long as a new process would take, within these."""
 _WATCH_SECONDS = 1
 _SAMPLE_SECONDS = 0.02
 
@@ -34,6 +35,7 @@ class Seat:
     """The one that it was last lent for."""
     load_seconds: float = 0
     """What it took to get there, and so what another subject would throw away."""
+    longest_load: float = 0
     idle_since: float | None = 0
     resting: tuple[Context, str, float] | None = None
     """Set while a tactic may be running: a text without it, and how long that takes to check."""
@@ -59,6 +61,7 @@ class Seat:
 
         found = await server.checked_unless(expired)
         self.load_seconds = time.monotonic() - started
+        self.longest_load = max(self.longest_load, self.load_seconds)
         if found is None:
             await server.stop()
         return found
@@ -69,7 +72,8 @@ class Seat:
         (context, text, seconds), self.resting = self.resting, None
         if not self.server.serves(context):
             return
-        with suppress(Died), anyio.move_on_after(seconds + GRACE_SECONDS):
+        grace = min(max(self.longest_load, _LEAST_GRACE), _MOST_GRACE)
+        with suppress(Died), anyio.move_on_after(seconds + grace):
             await self.server.edit(context, text)
             await self.server.checked()
             while await _is_computing(self.server.processes()[-1:]):
@@ -100,6 +104,8 @@ class Servers:
 
     @asynccontextmanager
     async def lend(self, context: Context, subject: Hashable) -> AsyncIterator[Seat]:
+        # Those who have been woken come first.
+        await anyio.lowlevel.checkpoint()
         while not isinstance(seat := self._choose(context, subject), Seat):
             with anyio.move_on_after(seat):
                 await self._returned.wait()

@@ -21,7 +21,7 @@ from agent.provers.lean.process.server.terms import names_in, parse, renamed
 from agent.provers.lean.process.server.values import Value, Values
 
 _SIZES = (1, 2, 3, 6, 12, 50)
-_MAX_CASES = 700
+_MAX_CASES = 550
 _CLAIM = f"{OURS}_claim"
 _LOGIC = {"propext", "Classical.choice", "Quot.sound"}
 _ROOMY = "set_option maxRecDepth 4000 in set_option synthInstance.maxSize 1000 in "
@@ -54,7 +54,8 @@ class Refutation:
             rounds = [self._choices(values, size) for size in _SIZES]
             usable = [c for n, c in enumerate(rounds) if c is not None and c not in rounds[:n]]
             small = [choices for choices in usable if _cases(choices) <= _MAX_CASES] or usable[:1]
-            return await self._narrowed(small, limit)
+            # Each round holds those before it. Most false goals fail early, and most are true.
+            return await self._narrowed([*small[:-1][1:2], *small[-1:]], limit)
         return None
 
     async def _families(self, catalog: Catalog, limit: float) -> dict[str, Printed]:
@@ -120,7 +121,7 @@ class Refutation:
         ]
         decided = f'refine absurd this ?_; ({_ROOMY}{self._decide}); trace "found"'
         tactics = [f"try (have := {_instances(choices)}; {decided})" for choices in tries]
-        commands = [f"#print axioms {frame.name}"]
+        commands = [frame.print_axioms]
         heard = await self._runner.probe(self._state, [*denial, *tactics], limit, commands)
         axioms = heard.axioms(0)
         if (

@@ -7,6 +7,8 @@ import time
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass
 
+import anyio
+
 from agent.provers.interface import Crashed, State
 from agent.provers.lean.process.errors import Died, Rejected
 from agent.provers.lean.process.replies import Span
@@ -19,7 +21,7 @@ from agent.provers.lean.process.server.scratch import Frame, Writer
 _START, _TACTICS = object(), object()
 _USES_SORRY = re.compile(r"declaration uses ['`‘]sorry")
 _AXIOMS = re.compile(r"depends on axioms: \[(.*)\]|does not depend on any axioms", re.DOTALL)
-_SLACK_SECONDS = 0.15
+_SLACK_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Heard:
     declaration: Span
     commands: Sequence[Span]
     seconds: float = 0
-    """Those of the tactics alone, as far as that can be told."""
+    """Those of the tactics, and of the steps before them where Lean shows no progress."""
 
     def within(self, span: Span, severity: Severity) -> list[str]:
         start, end = span
@@ -77,6 +79,10 @@ class Heard:
 Sequel = Callable[[LanguageServer, Heard], Awaitable[None]]
 
 
+def _late(limit: float) -> Rejected:
+    return Rejected(f"no result in {limit:g} s", stopped=True)
+
+
 class Runner:
     """Each call raises `Rejected` at its limit, and `Crashed` if Lean dies of it twice."""
 
@@ -100,7 +106,7 @@ class Runner:
         """Of the declaration with a bare hole at the site. Its one command prints its axioms."""
         site = state.path()[0]
         if site.id not in self._baselines:
-            command = f"#print axioms {self.frame(site).name}"
+            command = self.frame(site).print_axioms
             heard = await self.run(site, lambda _: None, self._check_timeout, [command])
             self._baselines[site.id] = heard
             self.record(site, heard)
@@ -139,9 +145,12 @@ class Runner:
                         await self._load(seat, state)
                         seat.subject = subject
                     heard = await self._check(seat, state, write, limit, commands)
-                    if sequel:
-                        await sequel(seat.server, heard)
-                    return heard
+                    with anyio.move_on_after(limit):
+                        if sequel:
+                            await sequel(seat.server, heard)
+                        return heard
+                    await seat.server.stop()
+                    raise _late(limit)
                 except Died as error:
                     failure = error
                     await seat.server.stop()
@@ -187,15 +196,12 @@ class Runner:
             nonlocal reached
             now = time.monotonic() - started
             first = min((start for start, _ in server.pending), default=len(text))
-            if reached is None and first >= marks[_START][0]:
-                reached = now
-            if reached is not None and first < marks[_TACTICS][1]:
+            if marks[_START][0] <= first < marks[_TACTICS][1]:
+                reached = now if reached is None else reached
                 return now > reached + limit + _SLACK_SECONDS
             return now > deadline + (reached or 0)
 
         if (found := await server.checked_unless(expired)) is None:
-            raise Rejected(f"no result in {limit:g} s", stopped=True)
+            raise _late(limit)
         seat.resting = None
-        took = time.monotonic() - started
-        own = max(0.0, took - (replay if reached is None else reached))
-        return Heard(found, marks, declaration, spans, own if state.parent or replay else took)
+        return Heard(found, marks, declaration, spans, time.monotonic() - started - (reached or 0))

@@ -134,6 +134,10 @@ class Frame:
         self._axioms = {owner: f"{OURS}.hole{number}" for number, owner in enumerate(owners)}
         self.axiom = self._axioms[hole.command, hole.constant]
 
+    @property
+    def print_axioms(self) -> str:
+        return f"set_option pp.fullNames true in #print axioms {self.name}"
+
     @cached_property
     def holed_above(self) -> dict[str, str]:
         """The other declarations with a site that this one could use, by their axioms."""

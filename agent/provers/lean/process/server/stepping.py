@@ -37,7 +37,7 @@ class Stepping:
         move, state = self._move, self._state
         self._check(move.text)
         baseline = await self._runner.baseline(state)
-        commands = [f"#print axioms {self._frame.name}"] if self._holed() else []
+        commands = [self._frame.print_axioms] if self._holed() else []
         while True:
             heard = await self._runner.run(state, self._write, limit, commands)
             holes = [number for number in range(len(move.slots)) if number not in self._inlined]

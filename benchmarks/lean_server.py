@@ -1,0 +1,78 @@
+"""What a step costs on Lean's language server, and the server's memory over many steps.
+
+    python benchmarks/lean_server.py lean-valid.jsonl [--steps 1000]
+
+All theorems of the corpus stand in one file, with holes. The steps of their drafts run in one
+process, again and again, so that it moves between declarations as it does in a search.
+"""
+
+import argparse
+import itertools
+import json
+import os
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import anyio
+
+from agent.provers.interface import Advanced, Document, State
+from agent.provers.lean.process.sandbox import private_bytes
+from agent.provers.lean.prover import LeanProver, start_lean
+from agent.provers.lean.setup.accelerator import STEPPER_SETTING
+from agent.provers.outline import Block
+from agent.settings import Settings
+from agent.source import Source
+
+_STEP_SECONDS = 10
+_REPORTS = 5
+
+
+async def walk(document: Document, state: State, block: Block, seconds: list[float]) -> None:
+    for step in block.steps:
+        started = time.monotonic()
+        outcome = await document.session.step(state, step, _STEP_SECONDS)
+        seconds.append(time.monotonic() - started)
+        if not isinstance(outcome, Advanced):
+            return
+        for start, slot in zip(outcome.slots, step.slots, strict=True):
+            if not start.done:
+                await walk(document, start, slot, seconds)
+        if (state := outcome.state).done:
+            return
+
+
+async def main(arguments: argparse.Namespace) -> None:
+    os.environ[STEPPER_SETTING] = "server"
+    rows = [json.loads(line) for line in arguments.corpus.read_text().splitlines()]
+    text = "".join(
+        f"namespace P{n}\n{row['header']}\n{row['formal_statement'].rstrip()} sorry\nend P{n}\n"
+        for n, row in enumerate(rows)
+    )
+    source = Source(Path(tempfile.gettempdir(), "Problems.lean"), text)
+    seconds: list[float] = []
+    async with start_lean(Settings(jobs=1), print) as prover, prover.open(source) as document:
+        assert isinstance(prover, LeanProver)
+        reported = 0
+        for row, target in itertools.cycle(zip(rows, document.targets, strict=True)):
+            draft = document.language.proof_in(row["proposal"], row["formal_statement"])
+            await walk(
+                document, target.sites[0].state, await document.syntax.outline(draft), seconds
+            )
+            if len(seconds) >= reported + arguments.steps / _REPORTS:
+                process = prover.servers.seats[0].server.processes()[-1]
+                print(
+                    f"{len(seconds)} steps: median {1000 * statistics.median(seconds):.0f} ms;"
+                    f" process {process.pid} has {private_bytes([process]) >> 20} MB private",
+                    flush=True,
+                )
+                if (reported := len(seconds)) >= arguments.steps:
+                    return
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--steps", type=int, default=1000)
+    anyio.run(main, parser.parse_args())

@@ -1,0 +1,124 @@
+"""Replies of the shapes that other releases of Lean give, as their sources have them."""
+
+import sys
+
+import pytest
+
+from agent import launcher
+from agent.provers.lean.process.server import arguments
+from agent.provers.lean.process.server.catalog import Printed, read_printed
+from agent.provers.lean.process.server.connection import Connection
+from agent.provers.lean.process.server.goals import visits_in
+from agent.provers.lean.process.server.messages import Diagnostic, Severity
+from agent.provers.lean.process.server.runner import Heard
+from agent.provers.lean.session import _suggested
+
+pytestmark = pytest.mark.anyio
+
+OLD_WORKER = r"""
+import json, sys
+def send(message):
+    body = json.dumps(message).encode()
+    sys.stdout.buffer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+    sys.stdout.flush()
+while header := sys.stdin.buffer.readline():
+    sys.stdin.buffer.readline()
+    message = json.loads(sys.stdin.buffer.read(int(header.split()[1])))
+    if "method" not in message:
+        sys.exit("Got invalid JSON-RPC message")
+    send({"id": 0, "method": "workspace/semanticTokens/refresh"})
+    send({"id": message["id"], "result": message["params"]})
+"""
+
+
+def heard(*messages, severity=Severity.INFORMATION):
+    said = [Diagnostic((1, 2), severity, message) for message in messages]
+    return Heard(said, {"mark": (0, 5)}, (0, 5), [(0, 5)])
+
+
+async def test_a_worker_that_takes_no_answer_to_its_own_requests_gets_none():
+    async with launcher.launch([sys.executable, "-c", OLD_WORKER]) as process:
+        connection = Connection(process, print, str)
+        assert [await connection.request("echo", [text]) for text in "a𝓤c"] == [["a"], ["𝓤"], ["c"]]
+    await connection.closed()
+
+
+@pytest.mark.parametrize("warning", ["declaration uses 'sorry'", "declaration uses `sorry`"])
+def test_a_sorry_is_heard_in_either_quotes(warning):
+    assert heard(warning, severity=Severity.WARNING).uses_sorry
+
+
+def test_axioms_are_read_from_a_list_of_any_length_and_unknown_where_lean_refuses():
+    assert heard("'t' depends on axioms: [propext,\n sorryAx]").axioms(0) == {"propext", "sorryAx"}
+    assert heard("'t' does not depend on any axioms").axioms(0) == set()
+    refusal = heard("cannot use `#print axioms` in a `module`", severity=Severity.ERROR)
+    assert refusal.axioms(0) is None
+
+
+@pytest.mark.parametrize("joined", [True, False])
+def test_the_goals_of_several_runs_are_told_apart_in_one_message_or_in_many(joined):
+    runs = [
+        "case a\nx y : Nat\n⊢ x =\n    y\n\ncase b\n⊢ True",
+        "h :\n  1 < 2\nz : Nat := 1\n⊢ False",
+    ]
+    visits = visits_in(heard(*(["\n".join(runs)] if joined else runs)).said("mark"), 3)
+    assert [[goal.target for goal in goals] for goals in visits] == [
+        ["x = y", "True"],
+        ["False"],
+        [],
+    ]
+    assert [(b.type, b.value) for b in visits[1][0].bindings] == [("1 < 2", None), ("Nat", "1")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "structure Box.{u} : Type u → Type u\nnumber of parameters: 1\nconstructor:\n"
+        "Box.mk : {α : Type u} → α → Nat → Box α\nfields:\nitem : α\ncount : Nat",
+        "structure Box.{u} (α : Type u) : Type u\nnumber of parameters: 1\nfields:\n"
+        "  Box.item : α\n  Box.count : Nat :=\n    0\nconstructor:\n"
+        "  Box.mk.{u} {α : Type u} (item : α)\n    (count : Nat) : Box α",
+    ],
+)
+def test_a_structure_is_read_with_its_constructor_first_or_last(text):
+    printed = read_printed("Box", text)
+    (constructor,) = printed.constructors
+    assert (printed.kind, printed.parameters, printed.indices) == ("structure", 1, 0)
+    assert constructor.name == "Box.mk"
+    assert [argument.type for argument in constructor.arguments] == ["Type u", "α", "Nat"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def f : Nat → Nat :=\nfun x => Nat.brecOn x fun x f => 0",
+        "@[irreducible] private def f : Nat → Nat :=\nWellFounded.fix f.proof_1 fun n a => 0",
+        "@[irreducible, expose] def f : Nat → Nat :=\nWellFounded.Nat.fix id fun n a => 0",
+    ],
+)
+def test_recursion_is_seen_in_each_of_its_compiled_forms(text):
+    printed = read_printed("f", text)
+    assert (printed.unfoldable, printed.recursive, printed.result) == (True, True, "Nat")
+
+
+def test_an_ignored_argument_is_found_with_no_equation_unless_there_is_recursion():
+    types = {"Nat": Printed("inductive", "Type")}
+    none = "'scale' does not have equations"
+    plain = "def scale : Nat → Nat → Nat :=\nfun factor x => Nat.succ x"
+    assert arguments.ignored("scale", plain, none, types) == ["factor"]
+    assert arguments.ignored("scale", plain.replace("succ", "brecOn"), none, types) is None
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "Try this: exact Nat.le_of_lt h",
+        "Try this: exact Nat.le_of_lt\n  h",
+        "Try this:\n  exact Nat.le_of_lt h",
+        "Try this:\n  [apply] exact Nat.le_of_lt h",
+        "Try these:\n  [apply] exact Nat.le_of_lt h\n  [apply] omega",
+        "Try these:\n• exact Nat.le_of_lt h\n• omega",
+    ],
+)
+def test_a_suggestion_is_read_in_each_of_its_shapes(note):
+    assert _suggested([note]) == "exact Nat.le_of_lt h"
