@@ -68,8 +68,9 @@ async def solve_files(
         theorems = [theorem for file in files for theorem in file.theorems]
         is_left = any(t.status is Status.OPEN for t in theorems)
         in_time = not is_left and all(file.result.reached for file in files)
-        if stop.failure and all(theorem.status is Status.OPEN for theorem in theorems):
-            raise stop.failure
+        failure = stop.failure or next(filter(None, (file.unavailable for file in files)), None)
+        if failure and all(t.status is Status.OPEN and not t.semi_proof for t in theorems):
+            raise failure
         result = RunResult(
             run=str(folder.path),
             seconds=round(time.monotonic() - started, 2),
@@ -79,8 +80,8 @@ async def solve_files(
             stopped=None if stop.cause is Stopped.DEADLINE and in_time else stop.cause,
             refused_options=sorted(model.refused_options) if model else [],
         )
-        if stop.failure:
-            result.unavailable = str(stop.failure)
+        if failure:
+            result.unavailable = str(failure)
         elif model and model.lost and is_left:
             result.unavailable = f"The model was lost during the run: {model.lost}."
         end_run(run, folder, result)

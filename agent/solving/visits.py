@@ -42,6 +42,8 @@ class File:
     theorems: list[TheoremResult] = field(default_factory=list)
     cases: dict[str, Case] = field(default_factory=dict)
     refuted: frozenset[str] = frozenset()
+    unavailable: Unavailable | None = None
+    """How its prover failed in its last visit. Another file's may still work."""
     stamps: Stamps = field(default_factory=dict)
     """Of its imports, as its last visit began."""
 
@@ -110,7 +112,7 @@ class Visits:
             file.stamps = {}
             return
         log.info("file_started", file=name, number=file.number + 1, of=len(self.files))
-        opened = False
+        opened, file.unavailable = False, None
         try:
             with (
                 anyio.CancelScope() as opening,
@@ -125,7 +127,7 @@ class Visits:
                     await self._solve(file, prover, document, turns)
         except (BadInput, Unavailable) as error:
             if isinstance(error, Unavailable):
-                self.stop.fail(error)
+                file.unavailable = error
             elif opened or (len(self.files) == 1 and not file.result.reached):
                 raise
             # One bad file must not cost a project's run its other files.
@@ -162,8 +164,7 @@ class Visits:
             await solver.solve(turns)
         except (BadInput, Unavailable) as error:
             faults.append(FaultResult(line=1, message=str(error)))
-            if isinstance(error, Unavailable):
-                self.stop.fail(error)
+            file.unavailable = error if isinstance(error, Unavailable) else None
         if file.imports_changed:
             self.provers.announce(f"An import of {name} has changed meanwhile.")
             for case in file.cases.values():

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from agent.errors import BadInput
+from agent.errors import BadInput, Unavailable
 from agent.graph.store import Store
 from agent.record.summary import print_summary
 from agent.settings import Settings
@@ -144,3 +144,18 @@ async def test_the_next_command_leaves_out_what_the_server_refused(
     words = shlex.split(capsys.readouterr().out.partition("Next: ")[2].partition("\n")[0])
     assert "--top-p" in words
     assert {f"--{name}".replace("_", "-") for name in option}.isdisjoint(words)
+
+
+@pytest.mark.parametrize("call", ["open", "examine"])
+async def test_a_prover_that_fails_on_one_file_costs_that_file_alone(solve_toys, monkeypatch, call):
+    usual = getattr(ToyProver, call)
+
+    def failing(self, source, *rest):
+        if source.path.stem == "A":
+            raise Unavailable("It died twice.")
+        return usual(self, source, *rest)
+
+    monkeypatch.setattr(ToyProver, call, failing)
+    result = await solve_toys({"A": EASY, "B": EASY.replace("theorem t", "theorem u")})
+    assert [theorem.name for theorem in result.theorems if theorem.proof] == ["u"]
+    assert (result.unavailable, result.exit_status) == ("It died twice.", 3)
