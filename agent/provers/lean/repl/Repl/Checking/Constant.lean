@@ -59,6 +59,14 @@ def isUsersModule (env : Environment) (module : Name) : Bool :=
   let root := module.getRoot
   root == env.mainModule.getRoot || ![`Init, `Std, `Lean, `Batteries, `Mathlib].contains root
 
+/-- The holes beneath an imported constant, as `Constant.importedHoles` names them. -/
+def importedHolesUnder (name : Name) : MetaM (Array String) := do
+  let env ← getEnv
+  let some index := env.getModuleIdxFor? name | return #[]
+  unless isUsersModule env env.header.modules[index.toNat]!.module do return #[]
+  return (← beneath name).filterMap fun (user, axiomName) =>
+    if axiomName == ``sorryAx then some (Constant.restingOn.holder user).toString else none
+
 /-- The imported equations with a `sorry` that the compiler may have rewritten with. They are known
 by their form, since `local csimp` leaves no mark in a compiled file. -/
 def importedEquationHoles : CoreM (Array String) := do

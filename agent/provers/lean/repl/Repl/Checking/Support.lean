@@ -1,4 +1,4 @@
-import Repl.Checking.Basis
+import Repl.Checking.Constant
 import Repl.Process.Step
 
 /-! Reads the term that a step built, and refuses one that is circular or hides a hole. -/
@@ -37,8 +37,10 @@ private partial def inspect (before : Capture) (trusting : Bool) (e : Expr) :
     if name == ``sorryAx then throwError "the step leaves a `sorry`"
     if !trusting && (compiledBy? name).isSome then
       throwError "the step trusts compiled code, which needs --trust-compiler"
-    unless isLocal (← getEnv) name do return
-    if before.coreState.env.contains name then
+    if !isLocal (← getEnv) name then
+      let holes ← importedHolesUnder name
+      modify fun support => { support with uses := support.uses ++ holes }
+    else if before.coreState.env.contains name then
       modify fun support => { support with uses := support.uses.push name.toString }
     else if let some value := (← getConstInfo name).value? (allowOpaque := true) then go value
   | _ => pure ()

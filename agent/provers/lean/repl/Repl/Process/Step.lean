@@ -8,7 +8,7 @@ namespace Repl
 
 /-- What a step's proof term rests on. -/
 structure Support where
-  /-- The file's own constants. -/
+  /-- The file's own constants, and the holes beneath imported ones. -/
   uses : Array String := #[]
   /-- It left an unknown that it made itself. -/
   unassigned : Bool := false
