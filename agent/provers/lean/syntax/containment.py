@@ -21,11 +21,12 @@ _COMMAND = re.compile(
     r"(?:theorem|lemma|example|def|abbrev|instance|structure|(?:co)?inductive|class|axiom|opaque"
     r"|attribute|deriving|notation3?|infix[lr]?|prefix|postfix|syntax|(?:macro|elab)(?:_rules)?"
     r"|binder_predicate|initialize|d?simproc(?:_decl)?|irreducible_def|add_aesop_rules"
-    r"|(?:declare|register|builtin|run)_\w+)\Z"
+    r"|run_(?:cmd|elab|meta)|builtin_initialize|register_(?:\w*option|\w+_attr|hint)"
+    r"|declare_(?:syntax_cat|simp_like_tactic|config_elab))\Z"
 )
 _QUERY = re.compile(r"#(?:eval|guard|exit)")
 _BEFORE_A_TERM = {"exact", "apply", "refine", "using", ":=", ":", ",", "[", "⟨", "←", "▸", "from"}
-_BEFORE_A_TACTIC = {"by", ";", "<;>", "=>", "·", "|", "{"}
+_BEFORE_A_TACTIC = {"by", ";", "<;>", "=>", "·", "|", "{", "<|>", "in", "then", "else"}
 _TAKE_A_TACTIC = {"disch", "discharger"}
 _OPERAND = re.compile(rf"{NAME}|\d+")
 _PUNCTUATION = {*"{}[]()⟨⟩,.+*^", ":=", "with"}
@@ -43,7 +44,7 @@ def escape(step: str) -> str | None:
     for word in _WORD.finditer(step):
         # Where a number ends is hard to say: `0xAdef` is `0xA` and then `def`.
         found = _COMMAND.search(word[0]) if word["number"] else _COMMAND.match(word[0])
-        if found and found[0] not in ("run_tac", "run_tacq", "run_conv"):
+        if found:
             return f"`{found[0]}` is not allowed in a proof: it starts a command"
     if found := _QUERY.search(step):
         return f"`{found[0]}` is not allowed in a proof: it starts a command"
@@ -64,19 +65,24 @@ def _has_computed_option(tokens: list[Token]) -> bool:
     closers = partners(tokens)
     openers = {closer: opener for opener, closer in closers.items()}
     for opener, closer in closers.items():
-        inner = [token.text for token in tokens[opener + 1 : closer]]
-        if tokens[opener].text != "(" or inner[1:2] != [":="] or inner[0] in _TAKE_A_TACTIC:
+        if not _is_named(tokens, opener) or tokens[opener + 1].text in (*_TAKE_A_TACTIC, ")"):
             continue
+        inner = [token.text for token in tokens[opener + 1 : closer]]
         is_argument = not inner[0].endswith("config") and _is_in_term(tokens, openers, opener)
         if not is_argument and not _is_plain(inner[2:]):
             return True
     return False
 
 
+def _is_named(tokens: list[Token], opener: int) -> bool:
+    return [token.text for token in tokens[opener : opener + 3 : 2]] == ["(", ":="]
+
+
 def _is_in_term(tokens: list[Token], openers: dict[int, int], index: int) -> bool:
     """Only a parser can tell an option from a named argument. In doubt it is an option."""
     head = ""
-    while index > 0 and not tokens[index].opens_line:
+    # No tactic starts with an option, so a line that does goes on from the one before.
+    while index > 0 and (not tokens[index].opens_line or _is_named(tokens, index)):
         before = tokens[index - 1].text
         earlier = tokens[index - 2].text if index > 1 else ""
         if before in _BEFORE_A_TACTIC:

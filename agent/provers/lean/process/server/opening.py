@@ -1,5 +1,6 @@
 """A state's first goal with its `∀` and `→` introduced, and a name for all that it has."""
 
+import itertools
 from dataclasses import dataclass
 
 from agent.provers.interface import State
@@ -66,7 +67,8 @@ async def open_goal(runner: Runner, catalog: Catalog, state: State, limit: float
     if not (before and after):
         raise Rejected("no goals")
     shown = [binding.name for binding in after[0].bindings]
-    names = [f"_local{n}" if "✝" in name else name for n, name in enumerate(shown)]
+    fresh = (name for n in itertools.count() if (name := f"_local{n}") not in shown)
+    names = [next(fresh) if "✝" in name else name for name in shown]
     tactics = ["try intros"]
     if made_up := [name for name, own in zip(names, shown, strict=True) if name != own]:
         tactics.append(f"try rename_i {' '.join(made_up)}")
