@@ -6,6 +6,12 @@ from agent.source import Source
 from tests.conftest import need
 
 
+@pytest.fixture(params=["REPL", "server"])
+def stepper(request):
+    """Not a parameter of `provers` itself, which would restart the warm ones for each value."""
+    return request.param
+
+
 @pytest.fixture
 async def lean(provers, tmp_path):
     need(".lean")

@@ -45,9 +45,9 @@ theorem false_on_points (p q : Point) : p = q := sorry
 """
 
 
-@pytest.fixture(params=["REPL", "server"])
-def provers(request, provers, provers_with_no_repl):
-    return provers if request.param == "REPL" else provers_with_no_repl
+@pytest.fixture
+def provers(stepper, provers, provers_with_no_repl):
+    return provers if stepper == "REPL" else provers_with_no_repl
 
 
 async def test_only_a_counterexample_that_rests_on_nothing_counts(lean, tmp_path, monkeypatch):

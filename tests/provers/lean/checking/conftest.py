@@ -1,7 +1,7 @@
 import pytest
 
 
-@pytest.fixture(params=["REPL", "server"])
-def provers(request, provers, provers_with_no_repl):
+@pytest.fixture
+def provers(stepper, provers, provers_with_no_repl):
     """Each test here runs on both steppers."""
-    return provers if request.param == "REPL" else provers_with_no_repl
+    return provers if stepper == "REPL" else provers_with_no_repl
