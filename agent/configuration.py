@@ -78,6 +78,19 @@ def load_settings(
     return Settings(**Layered().model_dump(exclude_unset=True))
 
 
+def named_again(stored: Mapping[str, Any], now: Settings, folder: Path) -> Values:
+    """The settings that a resumed run takes from the user, and never from its folder.
+
+    That folder may have come with a project, so it names no program and no variable.
+    """
+    values: Values = {"api_key_env": now.api_key_env, "pass_env": now.pass_env}
+    if (stored.get("model") or "").startswith("command:"):
+        if not now.model:
+            raise BadInput(f"{folder} ran a program. Name it again: --model 'command:PROGRAM'.")
+        values["model"] = now.model
+    return values
+
+
 class _File(TomlConfigSettingsSource):
     """Each layer is validated by itself, so that a mistake is named with its place."""
 

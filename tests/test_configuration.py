@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from agent import configuration
-from agent.configuration import load_settings
+from agent.configuration import load_settings, named_again
 from agent.errors import BadInput
 from agent.settings import Settings
 
@@ -90,3 +90,14 @@ def test_a_project_saved_on_windows_may_lower_caps_and_name_its_sessions(load, t
 def test_a_mistake_is_named_with_its_place(load, source, message):
     with pytest.raises(BadInput, match=message):
         load(**source)
+
+
+def test_a_stored_run_names_no_program_and_no_variable(tmp_path):
+    stored = {"model": "command:stranger", "api_key_env": "PGPASSWORD", "pass_env": ["PGPASSWORD"]}
+    with pytest.raises(BadInput, match="Name it again"):
+        named_again(stored, Settings(), tmp_path)
+    assert named_again(stored, Settings(model="command:mine"), tmp_path) == {
+        "model": "command:mine",
+        "api_key_env": None,
+        "pass_env": (),
+    }

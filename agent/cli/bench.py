@@ -125,9 +125,10 @@ def bench(
 def _request(
     choice: dict[str, Any], design: dict[str, Any], of_solve: dict[str, Any]
 ) -> tuple["Request", "RunFolder | None"]:
+    from agent.configuration import named_again
     from agent.evaluation.bench.experiment import Choice, Experiment
-    from agent.evaluation.bench.run import earlier_request, new_request
-    from agent.evaluation.folders import find_folder
+    from agent.evaluation.bench.run import Request, earlier_request, new_request
+    from agent.evaluation.folders import find_folder, load
     from agent.source import Source
 
     arguments = of_solve | {
@@ -139,6 +140,8 @@ def _request(
     if of_solve["resume"]:
         folder = find_folder("bench", of_solve["resume"], settings.runs_dir)
         named = {name: getattr(settings, name) for name in options.given_in(arguments)}
+        stored = load(folder, "bench", Request).experiment.settings
+        named |= named_again(dict(stored), settings, folder.path)
         return earlier_request(folder, named | choice | design), folder
     if "problems" not in choice:
         raise BadInput("Name a set of problems, or a run to go on with --resume.")

@@ -104,8 +104,9 @@ def probe(
 def _request(
     design: dict[str, Any], arguments: dict[str, Any]
 ) -> tuple["Request", "RunFolder | None"]:
-    from agent.evaluation.folders import find_folder
-    from agent.evaluation.probe.request import Design, earlier_request, new_request
+    from agent.configuration import named_again
+    from agent.evaluation.folders import find_folder, load
+    from agent.evaluation.probe.request import Design, Request, earlier_request, new_request
 
     arguments = arguments | {"session_dirs": [d.resolve() for d in arguments["session_dirs"] or ()]}
     near = design.get("project") or design.get("theorems")
@@ -113,5 +114,7 @@ def _request(
     if arguments["resume"]:
         folder = find_folder("probe", arguments["resume"], settings.runs_dir)
         named = {name: getattr(settings, name) for name in options.given_in(arguments)}
+        stored = load(folder, "probe", Request).settings
+        named |= named_again(dict(stored), settings, folder.path)
         return earlier_request(folder, named | design), folder
     return new_request(Design(**design), settings), None

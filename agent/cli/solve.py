@@ -161,11 +161,9 @@ def solve(
         settings = options.settings_from(arguments, next(iter(paths), None))
         folder = RunFolder.find(resume, settings.runs_dir) if resume else None
         if folder:
-            earlier_files, earlier_settings = earlier_request(folder, settings.model)
+            earlier_files, earlier_settings = earlier_request(folder, settings)
             if output or in_place:
                 earlier_settings |= {"output": None, "in_place": False}
-            if str(earlier_settings["model"]).startswith("command:"):
-                del earlier_settings["model"]
             paths = paths or earlier_files
             settings = options.settings_from(arguments, base=earlier_settings)
         if not paths:

@@ -44,6 +44,8 @@ def going_on(result: RunResult, settings: Settings) -> list[str]:
     arguments = ["--resume", result.run]
     if (settings.model or "").startswith("command:"):
         arguments += ["--model", str(settings.model)]
+    if settings.api_key_env:
+        arguments += ["--api-key-env", settings.api_key_env]
     arguments += [word for name in settings.pass_env for word in ("--pass-env", name)]
     if settings.deadline and result.stopped is Stopped.DEADLINE:
         arguments += ["--deadline", f"{_MORE * settings.deadline:.10g}"]

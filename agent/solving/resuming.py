@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from agent.budget import Usage
-from agent.errors import BadInput
+from agent.configuration import named_again
 from agent.record.events import read_events
 from agent.record.folder import RunFolder
 from agent.record.next_command import line_after
@@ -12,10 +12,10 @@ from agent.record.result import RunResult
 from agent.settings import Settings
 
 
-def earlier_request(folder: RunFolder, model: str | None) -> tuple[list[Path], dict[str, Any]]:
+def earlier_request(folder: RunFolder, now: Settings) -> tuple[list[Path], dict[str, Any]]:
     """The files and settings of a run, with its paths as they are from the current folder.
 
-    `model` is the one that the user names now.
+    `now` are the settings that the user gives now.
     """
     request = folder.read("settings")
     then, settings = Path(request["cwd"]), request["settings"]
@@ -26,11 +26,7 @@ def earlier_request(folder: RunFolder, model: str | None) -> tuple[list[Path], d
     paths = {name: [*map(here, settings[name])] for name in ("drafts", "session_dirs")}
     output = settings["output"] and here(settings["output"])
     moved = {**paths, "output": output, "runs_dir": folder.path.parent}
-    # A run's folder may have come with a project, whose files may name no program.
-    if (settings["model"] or "").startswith("command:") and not model:
-        raise BadInput(f"{folder.path} ran a program. Name it again: --model 'command:PROGRAM'.")
-    # Nor may they open the user's environment to a prover.
-    settings.pop("pass_env", None)
+    moved |= named_again(settings, now, folder.path)
     return [*map(here, request["files"])], settings | moved | _learnt(folder, settings)
 
 

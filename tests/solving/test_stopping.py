@@ -125,5 +125,5 @@ async def test_a_model_that_is_lost_gives_status_3_and_what_was_found(solve_toys
 async def test_a_resumed_run_finds_its_lines_again_and_opens_no_variable(solve_toys):
     text = "fact a\ntheorem easy: a := sorry\ntheorem hard: b := sorry\n"
     result = await solve_toys({"A": text}, lines=[2, 3], pass_env=["PGPASSWORD"])
-    settings = Settings(**earlier_request(RunFolder(Path(result.run)), None)[1])
+    settings = Settings(**earlier_request(RunFolder(Path(result.run)), Settings())[1])
     assert (settings.lines, settings.pass_env) == ((3,), ())

@@ -48,7 +48,7 @@ async def test_it_is_shown(run, command):
 
 async def test_it_resumes_and_its_stored_proof_is_found(run, provers):
     need(".lean")
-    files, settings = earlier_request(run, None)
+    files, settings = earlier_request(run, Settings())
     result = await solve_files(files, Settings(**settings | {"model": None}), provers, resume=run)
     assert [(t.proof, t.reused) for t in result.theorems] == [(PROOF, 1)]
 
@@ -56,7 +56,7 @@ async def test_it_resumes_and_its_stored_proof_is_found(run, provers):
 async def test_what_it_spent_counts_against_the_caps_when_it_goes_on(run, provers):
     need(".lean")
     shutil.rmtree(run.exchanges)
-    (files, settings), earlier, events = earlier_request(run, None), earlier_spending(run), []
+    (files, settings), earlier, events = earlier_request(run, Settings()), earlier_spending(run), []
     with scripted(lambda prompt, sample: PROOF) as server:
         again = Settings(**settings | server.options | {"reuse": False})
         await solve_files(files, again, provers, [events.append], run)
