@@ -67,4 +67,4 @@ class LeanBackEnd(BackEnd):
     ) -> list[str]:
         from agent.provers.lean.setup import dependencies
 
-        return await dependencies.doubt_imports(source, used, original, announce) if used else []
+        return await dependencies.check_imports(source, used, original, announce) if used else []

@@ -57,7 +57,7 @@ async def rebuild_imports(source: Source, stale: Collection[Path], announce: Ann
         raise BadInput(f"An import of {source.path} does not build:\n{errors}")
 
 
-async def doubt_imports(
+async def check_imports(
     source: Source, used: Mapping[str, Path], original: Mapping[str, Path], announce: Announce
 ) -> list[str]:
     """A shared import must be the same. One that is new in the project gets the kernel again."""

@@ -5,7 +5,7 @@ import pytest
 from agent import launcher
 from agent.errors import BadInput
 from agent.provers.lean.setup import lake
-from agent.provers.lean.setup.dependencies import doubt_imports
+from agent.provers.lean.setup.dependencies import check_imports
 from agent.provers.lean.setup.modules import header_of, imports_of
 from agent.provers.lean.setup.project import Projects
 from agent.provers.lean.setup.toolchain import toolchain_in
@@ -139,7 +139,7 @@ async def test_an_old_lake_is_told_the_imports_and_builds_them(old_project):
 
 async def test_with_no_leanchecker_a_new_import_is_not_vouched_for(old_project):
     source = Source(old_project / "src/P/T.lean", "import P.New")
-    [doubt] = await doubt_imports(source, {"P.New": old_project / "New.olean"}, {}, print)
+    [doubt] = await check_imports(source, {"P.New": old_project / "New.olean"}, {}, print)
     assert "P.New" in doubt and "leanchecker" in doubt
 
 
