@@ -23,7 +23,8 @@ from agent.settings import Settings
 
 _MAY_CHANGE = {
     "judge", "judge_url", "fallback_url", "base_url", "model_jobs", "jobs", "runs_dir", "timeout",
-    "api_key_env", "pass_env", "context_tokens", "max_tokens", "max_cost", "session", "session_dirs",
+    "api_key_env", "pass_env", "context_tokens", "max_tokens", "max_cost", "session",
+    "session_dirs",
 }  # fmt: skip
 
 
