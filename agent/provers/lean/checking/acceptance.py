@@ -78,6 +78,10 @@ def _merged(survey: Survey, run: Run | None) -> Examination:
         ids = inside.get(index, [])
         # Lean names the token after a command that is cut short.
         cut_short = message.problem.syntactic and index - 1 in failing
+        if index in targets and message.of_a_hole and not survey.final:
+            # So the build fails for as long as this target is open, or is not asked for.
+            for id in (id for id in ids if id in declarations[id].holes):
+                declarations[id] = replace(declarations[id], error=message.text)
         if index in failing or index in targets or cut_short:
             continue
         if message.of_a_hole and any(declarations[id].holes for id in ids):

@@ -16,30 +16,6 @@ from agent.source import Edit
 
 TIMED_OUT = "it does not check within --check-timeout"
 _MAX_ROUNDS = 60
-_COMMAND = re.compile(
-    r"^( *)(?:@\[|#[a-z]|ſ|(?:theorem|lemma|example|def|abbrev|instance|structure|inductive|class"
-    r"|axiom|opaque|namespace|section|end|mutual|variable|universe|attribute|notation|infix[lr]?"
-    r"|prefix|postfix|macro|macro_rules|syntax|elab|elab_rules|private|protected|public|meta|local"
-    r"|scoped|noncomputable|partial|unsafe|nonrec|open|set_option|export|omit|include|alias"
-    r"|deriving instance|grind_pattern|initialize)(?![\w'.]))",
-    re.MULTILINE,
-)
-
-
-def extent(code: str, report: Report) -> Span:
-    """All of a command with a syntax error, by layout. `code` is the masked file."""
-    start, end = report.span
-    margin = column(code, start)
-    mutual = code.startswith("mutual", start)
-    if report.written and not mutual:
-        last = report.written[-1]
-        end = max(code.find(last.keyword, last.start), start) + 1
-    for match in _COMMAND.finditer(code, end):
-        if len(match[1]) <= margin and not mutual:
-            return start, start + len(code[start : match.start()].rstrip())
-        if len(match[1]) <= margin and match[0].endswith("end"):
-            return start, match.end()
-    return start, max(start, len(code.rstrip()))
 
 
 def hole_at(cut: Region, hole: str) -> Edit:

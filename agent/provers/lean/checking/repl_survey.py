@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from agent.errors import Unavailable
 from agent.provers.interface import digest
-from agent.provers.lean.checking.locating import Located, Patch, extent
+from agent.provers.lean.checking.locating import Located, Patch
 from agent.provers.lean.checking.survey import Survey
 from agent.provers.lean.process.errors import Died, Hung, Rejected
 from agent.provers.lean.process.repl.transcript import IMPORT_SECONDS, Transcript
@@ -121,7 +121,7 @@ class ReplSurvey(Survey):
             self.transcript.add(self._worker, Request(step))
             return False, None
 
-        span = extent(self._code, first) if syntactic else first.span
+        span = self._extent(first.span) if syntactic else first.span
         found = self._locate(first, span, lambda patch: self._attempt(patch, skip))
         if isinstance(found, Located):
             patch = found.patch
@@ -135,6 +135,11 @@ class ReplSurvey(Survey):
             return False, None
         following = _NEXT_TOKEN.search(self._code, span[1])
         return False, following.start() if following else len(self._code)
+
+    def _extent(self, parsed: Span) -> Span:
+        """All of a command with a syntax error, by layout: the parser has stopped at the error."""
+        start = parsed[0]
+        return start, next((c.span[1] for c in self.commands if c.span[1] > start), start)
 
     def _report(
         self, request: Mapping[str, object], skip: Mapping[str, object] | None

@@ -125,3 +125,14 @@ async def test_the_check_has_processes_of_its_own_and_drops_one_that_ran_code(le
     assert before and not before & running(lean.pool)
     await lean.examine(Source(tmp_path / "T.lean", "#eval 1"))
     assert running(lean.checkers) < before
+
+
+async def test_an_example_means_all_of_its_section_variables(verdicts):
+    text = "variable (n : Nat) (h : 0 < n)\nexample : n ≠ 0 := PROOF\nFALSE example : n = 7 := "
+    original = text.replace("PROOF", "sorry").replace("FALSE ", "") + "sorry"
+    forged = (
+        text.replace("PROOF", "by omega").replace("FALSE ", "variable (f : False)\n") + "f.elim"
+    )
+    found = await verdicts(f"theorem added : True := trivial\n{forged}", original)
+    assert isinstance(found["example#1"], Verified)
+    assert "means something else" in found["example#2"].reasons[0]

@@ -1,0 +1,145 @@
+"""Which declarations are targets, where their sites are, and which are left alone."""
+
+import pytest
+
+from agent.errors import BadInput
+from agent.source import Source
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def surveyed(lean, tmp_path):
+    async def surveyed(text):
+        async with lean.open(Source(tmp_path / "T.lean", text)) as document:
+            return {target.id: target for target in document.targets}, document.examination
+
+    return surveyed
+
+
+SHAPES = """\
+/-! sorry -/
+namespace A
+  /-- 𝓤 -/
+  @[simp] private theorem indented (𝓤 : Nat) : 𝓤 - 𝓤 = 0 := by admit
+end A
+theorem flush (n : Nat) : n ≤ n ∧ True := by
+constructor
+
+omega
+sorry
+
+def total : Fin 3 := by
+  refine ⟨2, ?_⟩
+  sorry
+def field : Fin 3 where
+  val := 1
+  isLt := no_such_lemma 1
+theorem local_ : let k := 1; k = 1 := wrong
+theorem cases_ : ∀ n : Nat, 0 ≤ n
+  | 0 => sorry
+  | _ + 1 => by sorry
+theorem bare : 1 = 1
+set_option warn.sorry false in
+theorem silent : 2 = 2 := by stop rfl
+theorem unparsed : 3 = 3 := by
+  exact (rfl
+def down (n : Nat) : Nat := if n = 0 then 0 else down (n / 2)
+termination_by n
+decreasing_by exact wrong
+theorem after : down 0 = 0 := by simp [down]
+macro "later" : tactic => `(tactic| sorry)
+#guard_msgs (drop warning) in
+example : False := sorry
+open Nat in
+example : succ 0 = 1 := sorry
+#exit
+theorem never : False := sorry
+"""
+
+
+async def test_each_shape_of_proof_gets_its_sites(surveyed):
+    targets, examination = await surveyed(SHAPES)
+    assert {id: [SHAPES[s.start : s.end] for s in t.sites] for id, t in targets.items()} == {
+        "A.indented": ["admit"],
+        "flush": ["constructor\n\nomega\nsorry"],
+        "total": ["sorry"],
+        "field": ["no_such_lemma 1"],
+        "local_": ["wrong"],
+        "cases_": ["sorry", "sorry"],
+        "bare": [""],
+        "silent": ["stop rfl"],
+        "unparsed": ["exact (rfl"],
+        "down": ["exact wrong"],
+        "example#1": ["sorry"],
+    }
+    assert not examination.faults
+
+
+BROKEN_ABOVE = """\
+def twice (n : Nat) := n + n
+theorem typo (a : Nat) : a < Nat.sucs a := by omega
+theorem names (a : Nat) : a < a + 1 := by apply typo
+theorem unrelated (a : Nat) : a < a + 1 := by rfl
+theorem simplifies (a : Nat) : twice a = 2 * a := by simp
+@[simp] theorem unfolds (a : Nat) : twice a = Nat.mull 2 a := by unfold twice; omega
+theorem unnamed (a : Nat) : twice a = 2 * a := by simp
+theorem only (a : Nat) : twice a = 2 * a := by simp only []
+def dropped (n : Nat) : := 3
+theorem bound : dropped = 3 := sorry
+def wrong (n : Nat) : Nat := n + "x"
+def onTop := wrong 1
+theorem through : ∃ n, n = 2 := ⟨onTop, by decide⟩
+notation "‖‖" => (
+theorem spelled : 1 = 1 := by exact ‖‖
+theorem hole (a : Nat) : a ≤ a := sorry
+"""
+
+
+async def test_a_proof_that_may_fail_for_want_of_something_above_is_left_alone(surveyed):
+    targets, _ = await surveyed(BROKEN_ABOVE)
+    assert {id for id, t in targets.items() if t.sites} == {
+        "unrelated",
+        "simplifies",
+        "only",
+        "hole",
+    }
+    causes = {
+        "names": "typo (line 2)",
+        "unnamed": "unfolds (line 6)",
+        "bound": "dropped (line 9)",
+        "through": "wrong (line 11)",
+        "spelled": "`notation` command (line 14)",
+    }
+    for id, cause in causes.items():
+        assert cause in targets[id].error
+
+
+async def test_a_name_that_nothing_declares_is_told_from_a_variable(surveyed):
+    targets, _ = await surveyed(
+        "theorem gone : limit + N = 2 + n := sorry\n"
+        "theorem meant (xs : List α) : xs ++ ys = ys ++ xs := sorry\n"
+        "variable {size : Nat}\n"
+        "theorem declared {count : Nat} : ∀ {more}, size = count + more := sorry\n"
+    )
+    assert {id: ({*t.unknown}, {*t.doubtful}) for id, t in targets.items()} == {
+        "gone": ({"limit", "N"}, {"n"}),
+        "meant": (set(), {"α", "ys"}),
+        "declared": (set(), set()),
+    }
+
+
+async def test_a_proof_that_loops_is_a_target_and_the_rest_is_checked(surveyed):
+    targets, examination = await surveyed(
+        "theorem slow : True := by\n  sleep 100000\n  trivial\n"
+        "theorem fine : True := slow\ntheorem next : 1 = 1 := sorry\n"
+    )
+    assert [*targets] == ["slow", "next"] and targets["slow"].sites
+    slow, fine, _ = examination.declarations
+    assert slow.undecided and "--check-timeout" in slow.error
+    assert (fine.error, fine.holes) == (None, ("slow",))
+
+
+async def test_a_missing_import_is_named(surveyed):
+    with pytest.raises(BadInput, match=r"Nowhere.*Lake project"):
+        await surveyed("-- first\nimport Nowhere.Basic\ntheorem t : True := sorry\n")
