@@ -54,6 +54,7 @@ class LeanProver:
         """The REPLs of the final check, which run no step of any search."""
         self.servers = servers
         self._inspectors = inspectors
+        self._open: list[Path] = []
         self._settings = settings
         self._projects = Projects(announce)
 
@@ -63,14 +64,21 @@ class LeanProver:
         followers = min(len(self.pool.workers), len(named) or len(self.pool.workers)) - 1
         trust = LANGUAGE.trusts(self._settings.trust_compiler)
         async with self._opened(source, trust, followers, judged=True) as (survey, stepper):
-            yield document_of(survey, stepper, trust_compiler=trust)
+            self._open.append(source.path)
+            try:
+                yield document_of(survey, stepper, trust_compiler=trust)
+            finally:
+                self._open.remove(source.path)
 
     def statements(self, source: Source) -> AbstractAsyncContextManager[Statements]:
         return open_statements(source, lambda text: self._opened(text, False, 0, judged=False))
 
     async def examine(self, source: Source) -> Examination:
+        """The REPL only checks proofs for a file that is open, and so the user's own. Any other
+        file may be a stranger's, whose code could answer in the place of the process that runs it.
+        """
         async with self._plain(source) as (plain, repl):
-            if repl:
+            if repl and source.path in self._open:
                 survey = partial(self._examined_by_repl, source, plain.context)
                 return await beside(survey, plain, source)
             # It starts only if the file has an error, and serves no other file.

@@ -37,7 +37,8 @@ unsafe def declarationRanges (data : ModuleData) : Array (Name × DeclarationRan
   | exact entriesOf data declRangeExt
 
 def runIn {α : Type} (env : Environment) (action : MetaM α) : IO α := do
-  let options := (({} : Options).set `maxHeartbeats (0 : Nat)).set `maxRecDepth (100000 : Nat)
+  let options : Options := (({} : Options).set `maxHeartbeats (0 : Nat)).set `maxRecDepth (100000 : Nat)
+  let options : Options := options.set `Elab.async false
   let context : Core.Context :=
     { fileName := "<check>", fileMap := default, options, maxHeartbeats := 0, maxRecDepth := 100000 }
   return (← Core.CoreM.toIO action.run' context { env }).1
@@ -176,8 +177,18 @@ structure Imported where
   axioms : Array String
   clean : IO.Ref (PersistentHashSet Name)
 
+/-- On a release where `addDecl` did not raise the kernel's refusal, all else would pass. -/
+def testReplay : MetaM Unit := do
+  let name := Name.num `forged 0
+  let forged : TheoremVal :=
+    { name, levelParams := [], type := .forallE `p (.sort .zero) (.bvar 0) .default,
+      value := .lam `p (.sort .zero) (.bvar 0) .default }
+  unless (← replayAll #[.thmInfo forged]).contains name do
+    throwError "this release's kernel does not report what it refuses"
+
 def Imported.load (data : ModuleData) : IO Imported := do
   let env ← importModules data.imports {}
+  runIn env testReplay
   let clean ← IO.mkRef ({} : PersistentHashSet Name)
   return { modules := data.imports.map Import.module, env, axioms := importedAxioms env, clean }
 

@@ -33,13 +33,11 @@ class Broken:
     """It, or the broken command that has broken it, for the user."""
 
     def may_explain(self, text: str, errors: Iterable[str]) -> bool:
-        """Whether a later declaration could fail for want of this one.
+        """Whether a later declaration could fail for want of this one, without naming it.
 
         Nobody can check a proof against a lemma that does not elaborate, so in doubt it does.
         """
         code, said = masked(text), "\n".join(errors)
-        if self.names & last_names(text):
-            return True
         if self.keyword in SYNTAX:
             return any(symbol in text for symbol in _symbols(self.text))
         if self.keyword in ("open", "export", "variable", "include", "namespace", "section"):

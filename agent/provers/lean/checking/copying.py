@@ -17,7 +17,7 @@ from agent.source import Edit
 _GUARD = "#guard_msgs (drop all) in\n"
 _EXAMPLE = re.compile(r"_e\d+\.(?=_example)")
 _STATEMENT = re.compile(r"(?:^|\.)_e\d+\._statement$")
-_TAKING_ALL_VARIABLES = ":= by (repeat (rename _ => x; revert x)); sorry"
+_TAKING_ALL_VARIABLES = ":= by (repeat revert ‹_›); sorry"
 
 
 @dataclass(frozen=True)

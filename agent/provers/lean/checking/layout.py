@@ -263,6 +263,10 @@ def _blocks(text: str) -> Iterator[Region]:
     """The outermost ones, and then with their keywords out of the way, those inside."""
     while found := proof_blocks(text):
         for keyword, start, end in found:
+            rest = tokenize(text[end:]) if start == end else []
+            if rest and rest[0].text not in _AFTER_VALUE | {*_CLOSING, ",", "|"}:
+                # Older releases let tactics stand at the margin.
+                start, end = end + rest[0].start, end + rest[-1].end
             yield Region(kind="block", outer=(keyword, end), inner=(start, end))
             text = f"{text[:keyword]}x{text[keyword + 1 :]}"
 

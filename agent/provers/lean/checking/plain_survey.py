@@ -22,7 +22,7 @@ from agent.provers.lean.checking.layout import Command, regions
 from agent.provers.lean.checking.locating import Located, Patch, Unlocated, hole_at
 from agent.provers.lean.checking.plain import Message, PlainLean
 from agent.provers.lean.checking.rewriting import Rewritten
-from agent.provers.lean.checking.survey import Survey
+from agent.provers.lean.checking.survey import Survey, has_own_hole
 from agent.provers.lean.process.errors import Died
 from agent.provers.lean.process.replies import Constant, Kept, Region, Report
 from agent.provers.lean.process.server.holed import Hole, HoledFile
@@ -31,6 +31,8 @@ from agent.provers.lean.process.server.pool import IMPORT_SECONDS, Seat
 from agent.provers.lean.syntax.fence import may_run_code
 from agent.source import Edit, Source
 
+_FEW_COMMANDS = 20
+"""To ask the server about each of these costs less than a run of `lean` that ends in an error."""
 _PROBED = re.compile(r"hole (\d+) is (proof|data)")
 
 
@@ -63,8 +65,12 @@ class PlainSurvey(Survey):
         self._treatments: dict[int, Treatment] = {}
         self._findings: dict[int, _Finding] = {}
         self._visited: set[int] = set()
+        self._with_holes: set[int] = set()
 
     async def run(self) -> None:
+        if not self.final and len(self.commands) <= _FEW_COMMANDS:
+            with suppress(_Stuck):
+                await self._visit_each(range(len(self.commands)))
         compiled, inspection, constants = await self._compiled()
         groups = _by_command(constants, self._starts)
         for index, command in enumerate(self.commands):
@@ -147,13 +153,20 @@ class PlainSurvey(Survey):
                 for c in map(as_in_the_file, inspection.constants)
             ]
             groups = _by_command(constants, self._starts).items()
-            holed = {i for i, group in groups if i is not None and any(c.has_sorry for c in group)}
+            holed = {i for i, group in groups if i is not None and has_own_hole(group)}
             # Where holes are all that is wrong, the constants as they were written will do.
-            before = self._visited.copy()
-            await self._visit(() if self.final else holed)
+            before = {*self._findings}
+            await self._visit(self._note_holes(holed))
             visited = (self._findings[i] for i in self._findings.keys() - before)
             if not any(v.first.problems or v.first.timed_out for v in visited):
                 return run.compiled, inspection, constants
+
+    def _note_holes(self, indices: set[int]) -> set[int]:
+        """Gives those of these commands that have to be looked at for it, again if need be."""
+        new = set() if self.final else indices - self._with_holes - self._findings.keys()
+        self._with_holes |= new
+        self._visited -= new
+        return new
 
     async def _mend(self, messages: Sequence[Message]) -> None:
         errors = [message for message in messages if message.is_error]
@@ -225,9 +238,7 @@ class PlainSurvey(Survey):
 
     async def _settle(self, index: int, above: str, first: Report) -> None:
         command = self.commands[index]
-        holed = not self.final and bool(
-            first.holes or any(r.kind in ("term", "tactic") for r in first.regions)
-        )
+        holed = index in self._with_holes
         if not (first.problems or first.timed_out or holed):
             return
 
@@ -261,6 +272,8 @@ class PlainSurvey(Survey):
             return self._report(command, [], first).model_copy(update={"timed_out": True})
         messages = [replace(m, offset=probed.origin(m.offset - len(above))) for m in own]
         report = self._report(command, messages, first)
+        if not (cuts or self.final) and any(message.of_a_hole for message in messages):
+            self._with_holes.add(self._index(command.span[0]))
         answers = [match for m in messages for match in _PROBED.findall(m.text) if not m.is_error]
         kept = [
             Kept(
@@ -270,8 +283,6 @@ class PlainSurvey(Survey):
             )
             for number in range(len(cuts))
         ]
-        if not cuts and any(message.of_a_hole for message in messages):
-            kept = [Kept(handle=0, goals=())]
         return report.model_copy(update={"holes": tuple(kept)})
 
     def _report(
@@ -308,7 +319,7 @@ class PlainSurvey(Survey):
             self.written += command.written
         if finding is None:
             refusal = _refusal(constants, inspection)
-            entries = self.ledger.add(constants, None)
+            entries = self._sound(command.span, command.written, constants)
             for entry in entries if refusal else ():
                 self.ledger.blame(entry, refusal)
             if refusal and not entries:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from agent.errors import Unavailable
 from agent.provers.interface import digest
 from agent.provers.lean.checking.locating import Located, Patch
-from agent.provers.lean.checking.survey import Survey
+from agent.provers.lean.checking.survey import Survey, has_own_hole
 from agent.provers.lean.process.errors import Died, Hung, Rejected
 from agent.provers.lean.process.repl.transcript import IMPORT_SECONDS, Transcript
 from agent.provers.lean.process.repl.transcript import Entry as Request
@@ -115,9 +115,9 @@ class ReplSurvey(Survey):
 
         syntactic = any(problem.syntactic for problem in problems)
         self.written += () if syntactic else first.written
-        holed = not self.final and any(constant.has_sorry for constant in first.constants)
+        holed = not self.final and has_own_hole(first.constants)
         if not (first.timed_out or problems or holed):
-            self.ledger.add(first.constants, None)
+            self._sound(first.span, first.written, first.constants)
             self.transcript.add(self._worker, Request(step))
             return False, None
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from agent.errors import BadInput
 from agent.provers.interface import Examination, Fault
 from agent.provers.lean.checking.causes import Broken, last_names, meant_as_variable, undeclared
-from agent.provers.lean.checking.layout import THEOREMS, commands
+from agent.provers.lean.checking.layout import SYNTAX, THEOREMS, commands
 from agent.provers.lean.checking.ledger import Entry, Ledger
 from agent.provers.lean.checking.locating import TIMED_OUT, Located, Patch, Unlocated, locate
 from agent.provers.lean.process.replies import Constant, Ended, Region, Report, Span, Written
@@ -101,11 +101,28 @@ class Survey:
         if isinstance(found, Located) and any(hole.goals for hole in found.report.holes):
             return found
         error = _error(first)
-        has_hole = any(region.kind in ("term", "tactic") for region in first.regions)
-        if isinstance(found, Located) or not (error or has_hole):
+        if isinstance(found, Located) or not (error or _has_hole(first)):
             offset = first.problems[0].offset if first.problems else span[0]
             return Unlocated(error or "", offset, data=False)
         return found
+
+    def _sound(
+        self, span: Span, written: Sequence[Written], constants: Sequence[Constant]
+    ) -> list[Entry]:
+        """It has no error. But Lean drops without a word a statement on a name of no known type."""
+        entries = self.ledger.add(constants, None)
+        names = last_names(self.source.text[slice(*span)]) if self._broken and not entries else ()
+        cause = next((b.cause for b in self._broken if not b.names.isdisjoint(names)), None)
+        for place in written if cause else ():
+            message = f"its statement needs {cause}"
+            statement = self.source.text[place.start : (place.value or place.span[::-1])[0]]
+            entry = self.ledger.add_broken(
+                place.name or place.keyword, place.span, statement, message
+            )
+            self._note_broken(span, [entry], cause)
+            if place.keyword in THEOREMS:
+                self.troubles.append(Trouble(entry, place, error=message))
+        return entries
 
     def _holed(
         self,
@@ -135,7 +152,7 @@ class Survey:
             if cause := self._blocker(entry, unknown):
                 self._note_broken(span, [entry], cause)
                 trouble = Trouble(entry, written, error=f"its statement needs {cause}")
-            elif error and (cause := self._excuse(first, span)):
+            elif cause := self._excuse(first, span):
                 message = f"its proof is left as it is: it may fail only for want of {cause}"
                 trouble = Trouble(entry, written, error=message)
             else:
@@ -162,9 +179,12 @@ class Survey:
     def _excuse(self, first: Report, span: Span) -> str | None:
         """What is broken above a failing proof, and may be why it fails."""
         text, errors = self.source.text[slice(*span)], [p.message for p in first.problems]
-        if cause := next((b.cause for b in self._broken if b.may_explain(text, errors)), None):
-            return cause
         names = last_names(text)
+        # Lean reports no error that follows from another, and only leaves a hole.
+        fails = bool(_error(first)) or not _has_hole(first)
+        for broken in self._broken:
+            if broken.names & names or (fails and broken.may_explain(text, errors)):
+                return broken.cause
         for entry in self.ledger.entries.values():
             named = not entry.is_proof and entry.declaration.name.rpartition(".")[2] in names
             if named and (cause := self._blocker(entry, ())):
@@ -178,7 +198,11 @@ class Survey:
         names = {e.declaration.name.rpartition(".")[2] for e in entries} - THEOREMS - {"instance"}
         if keyword in ("inductive", "structure", "class"):
             names |= {*re.findall(r"(?m)(?:\||^ +)\s*(\w[\w']*)", masked(text))}
-        name = entries[0].declaration.name if entries else f"the `{keyword}` command"
+        name = (
+            entries[0].declaration.name
+            if entries and keyword not in SYNTAX
+            else f"the `{keyword}` command"
+        )
         self._broken.append(
             Broken(text, keyword, frozenset(names), cause or _broken_at(name, line))
         )
@@ -221,8 +245,18 @@ class Survey:
         return ""
 
 
+def has_own_hole(constants: Sequence[Constant]) -> bool:
+    """Of one command. The first proof that needs `f.eq_1` makes it, with any hole of `f`."""
+    own = tuple(f"{constant.user_name}." for constant in constants if constant.span)
+    return any(c.has_sorry and f"{c.user_name}.".startswith(own or "") for c in constants)
+
+
 def _error(first: Report) -> str | None:
     return TIMED_OUT if first.timed_out else first.problems[0].message if first.problems else None
+
+
+def _has_hole(report: Report) -> bool:
+    return any(region.kind in ("term", "tactic") for region in report.regions)
 
 
 def _broken_at(name: str, line: int) -> str:

@@ -27,7 +27,10 @@ async def test_a_linters_error_refuses_that_proof_alone(lean, tmp_path, setting)
             f'name = "p"\n[[lean_lib]]\nname = "T"\n{setting}\n'
         )
     (path := tmp_path / "T.lean").write_text(LINTED if setting else STRICT + LINTED)
-    examination = await lean.examine(Source.read(path))
+    holed = Source(path, path.read_text().replace("Nat.le_refl n", "sorry"))
+    async with lean.open(holed) as document:
+        assert not document.examination.faults
+        examination = await lean.examine(Source.read(path))
     verdicts = judge(examination, None, trust_compiler=False)
     assert "linter" in verdicts["unused"].reasons[0]
     assert verdicts["open_"] == Refused(("its proof has a hole",))
@@ -39,6 +42,8 @@ async def test_a_linters_error_from_the_start_is_a_fault_and_no_target(lean, tmp
     async with lean.open(Source(tmp_path / "T.lean", STRICT + LINTED)) as document:
         assert [target.name for target in document.targets] == ["open_"]
         assert [fault.line for fault in document.examination.faults] == [2]
+        (hole,) = (d for d in document.examination.declarations if d.name == "open_")
+        assert "sorry" in hole.error
 
 
 async def test_a_byte_order_mark_is_named_and_hides_nothing(lean, tmp_path):

@@ -16,10 +16,9 @@ FORGED_EQUATION = (
 @pytest.fixture
 def verdicts(lean, tmp_path):
     async def verdicts(text, original):
-        checked, before = [
-            await lean.examine(Source(tmp_path / "T.lean", t)) for t in (text, original)
-        ]
-        return judge(checked, before, trust_compiler=True)
+        async with lean.open(Source(tmp_path / "T.lean", original)) as document:
+            checked = await lean.examine(Source(tmp_path / "T.lean", text))
+        return judge(checked, document.examination, trust_compiler=True)
 
     return verdicts
 
@@ -112,19 +111,25 @@ async def test_evaluation_rests_on_an_unproved_equation_for_the_compiler(verdict
     assert (await verdicts(text, text))["t"].depends_on == ("same",)
 
 
-async def test_the_check_has_processes_of_its_own_and_drops_one_that_ran_code(lean, tmp_path):
+@pytest.mark.parametrize("stepper", ["REPL"])
+async def test_the_check_has_processes_of_its_own_and_drops_one_that_ran_code(lean, verdicts):
     def running(pool):
         return {process for worker in pool.workers for process in worker.processes()}
 
-    if "REPL" not in (await lean.about())["stepper"].partition("(")[0]:
-        await lean.examine(Source(tmp_path / "T.lean", "theorem t : False := by simp"))
-        assert not any(seat.server.text.endswith("by simp") for seat in lean.servers.seats)
-        return
-    await lean.examine(Source(tmp_path / "T.lean", tricks.ORIGINAL))
+    await verdicts(tricks.ORIGINAL, tricks.ORIGINAL)
     before = running(lean.checkers)
     assert before and not before & running(lean.pool)
-    await lean.examine(Source(tmp_path / "T.lean", "#eval 1"))
+    await verdicts("#eval 1", tricks.ORIGINAL)
     assert running(lean.checkers) < before
+
+
+@pytest.mark.parametrize("stepper", ["REPL"])
+async def test_a_file_that_is_only_checked_never_runs_where_the_verdict_is_made(lean, tmp_path):
+    text = (
+        '#eval IO.appPath >>= fun p => if p.fileName == "lean" then pure () else IO.Process.exit 1'
+    )
+    examination = await lean.examine(Source(tmp_path / "T.lean", text))
+    assert not examination.faults
 
 
 async def test_an_example_means_all_of_its_section_variables(verdicts):

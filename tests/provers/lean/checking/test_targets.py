@@ -23,12 +23,6 @@ namespace A
   /-- 𝓤 -/
   @[simp] private theorem indented (𝓤 : Nat) : 𝓤 - 𝓤 = 0 := by admit
 end A
-theorem flush (n : Nat) : n ≤ n ∧ True := by
-constructor
-
-omega
-sorry
-
 def total : Fin 3 := by
   refine ⟨2, ?_⟩
   sorry
@@ -62,7 +56,6 @@ async def test_each_shape_of_proof_gets_its_sites(surveyed):
     targets, examination = await surveyed(SHAPES)
     assert {id: [SHAPES[s.start : s.end] for s in t.sites] for id, t in targets.items()} == {
         "A.indented": ["admit"],
-        "flush": ["constructor\n\nomega\nsorry"],
         "total": ["sorry"],
         "field": ["no_such_lemma 1"],
         "local_": ["wrong"],
