@@ -7,6 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from agent.errors import Unavailable
 from agent.provers.interface import Crashed, Examination, Failed, Fault, State, TimedOut
+from agent.provers.isabelle.checking.blockage import broken_at
+from agent.provers.isabelle.checking.free_names import fixed_by, is_written
+from agent.provers.isabelle.checking.imports import Imports
 from agent.provers.isabelle.checking.scan import Scan
 from agent.provers.isabelle.process.state_stepper import StateStepper
 from agent.provers.isabelle.process.stepper import HOLE_ORACLE, Ran, Stepper
@@ -16,7 +19,6 @@ from agent.provers.statements import Operation, Reading, Statement, Statements, 
 from agent.source import Source
 
 _READ_SECONDS = 60
-_ENDS_FIXES = {"assumes", "shows", "defines", "obtains", "notes", "constrains", "if", "when"}
 
 
 @dataclass
@@ -28,7 +30,7 @@ class _Scan(Scan):
     broken: list[tuple[int, str]] = field(default_factory=list)
 
     async def _goal(
-        self, state: State, commands: Sequence[Command], comment: str, blocked: int | None
+        self, state: State, commands: Sequence[Command], comment: str, blocked: str | None
     ) -> State:
         head, *proof = commands
         if head.kind != "thy_goal_stmt":
@@ -36,11 +38,11 @@ class _Scan(Scan):
         line = self.source.line_at(head.start)
         name = theorem_name(head) or f"{head.name}@{line}"
         theorem = Statement(self._fresh_id(name), name, line)
-        cause = blocked or self._blockage.cause([head])
-        blockage = Failed(f"it needs the broken command at line {cause}")
+        cause = blocked or self.blockage.cause([head])
+        blockage = Failed(f"it needs {broken_at(cause or "")}")
         stated, ran = (state, blockage) if cause else await self._run(state, [head])
         if isinstance(ran, TimedOut):
-            self._faults.append(Fault(line, f"the statement of {name} gives {ran.message}"))
+            self.faults.append(Fault(line, f"the statement of {name} gives {ran.message}"))
             return state
         if isinstance(ran, Failed):
             self.theorems.append(replace(theorem, error=ran.message))
@@ -57,8 +59,6 @@ class _Scan(Scan):
         return after
 
     async def _examination(self, state: State) -> Examination:
-        broken = [(u.target.line, u.target.error) for u in self.unproved if u.target.error]
-        self.broken = sorted([*((f.line, f.message) for f in self._faults), *broken])
         return Examination(())
 
 
@@ -93,12 +93,12 @@ class TheoryStatements:
             outer |= {
                 *(await self._stepper.audit(around, _READ_SECONDS, "outer", *names)).fields["name"]
             }
-        text, fixed = " ".join(head.words), _fixed(head)
+        text, fixed = " ".join(head.words), fixed_by(head)
         variables = [
             Variable(
                 spell(name),
                 spell(type),
-                name in fixed or _is_written(name, text, r"\s*::"),
+                name in fixed or is_written(name, text, r"\s*::"),
                 int(uses),
                 function == "true",
             )
@@ -108,7 +108,7 @@ class TheoryStatements:
         variables += [Variable(spell(n), "", True, 0) for n in fixed if not _is_used(n, head)]
         return Reading(
             variables,
-            [(spell(t), a) for a, t in generic if a not in outer and not _is_written(a, text)],
+            [(spell(t), a) for a, t in generic if a not in outer and not is_written(a, text)],
             [
                 Operation(n, "subtraction" if kind == "subtraction" else "division", spell(term))
                 for n, (kind, term) in enumerate(operations)
@@ -158,34 +158,20 @@ class TheoryStatements:
         return self._spell(values[0]) if values else None
 
 
-def _is_written(name: str, text: str, following: str = "") -> bool:
-    return bool(re.search(rf"(?<![\w'])(?<!\\<){re.escape(name)}(?![\w']){following}", text))
-
-
 def _is_used(name: str, head: Command) -> bool:
-    return _is_written(name, " ".join(word for word in head.words if word != name))
-
-
-def _fixed(head: Command) -> list[str]:
-    """The names after `fixes` or `for`, without their types and notations."""
-    names, fixing, depth = [], False, 0
-    for before, word in zip(["", *head.words], head.words, strict=False):
-        depth += (word == "(") - (word == ")")
-        if word in ("fixes", "for") or word in _ENDS_FIXES:
-            fixing = word not in _ENDS_FIXES
-        elif fixing and not depth and before != "::" and word not in ("::", "and", ")"):
-            names.append(word.strip('"'))
-    return names
+    return is_written(name, " ".join(word for word in head.words if word != name))
 
 
 async def read_statements(
-    source: Source, body_start: int, stepper: Stepper, symbols: Symbols, limit: float
+    source: Source, body_start: int, stepper: Stepper, imports: Imports, symbols: Symbols, limit: float
 ) -> Statements:
     if not isinstance(stepper, StateStepper):
         raise Unavailable(
             "`audit` needs the ML service, which does not run with this Isabelle or is switched"
             " off. `python -m agent doctor` says which stepper is in use."
         )
-    scan = _Scan(source, stepper, limit)
-    await scan.examine(body_start)
+    scan = _Scan(source, stepper, imports, limit)
+    faults = (await scan.examine(body_start)).faults
+    errors = [(u.target.line, u.target.error) for u in scan.unproved if u.target.error]
+    scan.broken = sorted([*((fault.line, fault.message) for fault in faults), *errors])
     return TheoryStatements(scan, stepper, symbols)

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,10 @@ from anyio.abc import TaskGroup
 from agent.errors import Unavailable
 from agent.provers.interface import Announce, Crashed, Document, Examination, Prover
 from agent.provers.isabelle.audit import read_statements
+from agent.provers.isabelle.checking.excuses import with_causes
+from agent.provers.isabelle.checking.imports import Imports
+from agent.provers.isabelle.checking.loading import Loader
+from agent.provers.isabelle.checking.plain import plain_faults
 from agent.provers.isabelle.checking.scan import Scan
 from agent.provers.isabelle.document import document_of
 from agent.provers.isabelle.process.server import Lost, Server
@@ -48,7 +52,8 @@ class Isabelle:
         self._scratch, self._group = scratch, group
         self._servers: dict[SessionSpec, Server] = {}
         self._users: list[SessionSpec] = []
-        self._services: dict[Project, tuple[list[bytes], Service]] = {}
+        self._services: dict[tuple[SessionSpec, tuple[str, ...]], tuple[Project, Service]] = {}
+        self._loader = Loader(scratch, self._scan_import)
         self._loading = anyio.Lock()
         self._unserved: set[Project] = set()
         self._always_theories = os.environ.get(STEPPER_SETTING) == "theories"
@@ -62,28 +67,47 @@ class Isabelle:
                 f"{source.path} has raw symbols, which are kept; "
                 f"`isabelle build` wants {symbols.encode(glyph)} for {glyph}."
             )
-        async with self.stepper(source, header) as stepper:
-            scan = Scan(source, stepper, self._settings.check_timeout, named)
-            imports = source.text[header.start : header.end]
+        async with self.stepper(source, header) as (stepper, imports):
+            scan = Scan(source, stepper, imports, self._settings.check_timeout, named)
+            examination = await scan.examine(header.end)
+            self._loader.remember(scan, examination)
+            # With no target, no final check follows.
+            if scan.has_skipped or not scan.unproved:
+                examination = await self._confirmed(scan, examination)
+            scan.unproved = await with_causes(scan)
             trust = LANGUAGE.trusts(self._settings.trust_compiler)
-            yield await document_of(scan, await scan.examine(header.end), imports, symbols, trust)
+            written = source.text[header.start : header.end]
+            yield await document_of(scan, examination, written, symbols, trust)
 
     async def examine(self, source: Source) -> Examination:
         header = read_header(source)
-        async with self.stepper(source, header) as stepper:
-            return await Scan(source, stepper, self._settings.check_timeout).examine(header.end)
+        async with self.stepper(source, header) as (stepper, imports):
+            scan = Scan(source, stepper, imports, self._settings.check_timeout)
+            return await self._confirmed(scan, await scan.examine(header.end))
+
+    async def _confirmed(self, scan: Scan, examination: Examination) -> Examination:
+        if examination.faults:
+            return examination
+        server = await self._server(scan.imports.project.session)
+        return replace(examination, faults=(*await plain_faults(server, scan, self._scratch),))
+
+    async def _scan_import(self, source: Source, imports: Imports) -> tuple[Scan, Examination]:
+        header = read_header(source)
+        with closing(await self._new_stepper(source, header, imports.project)) as stepper:
+            scan = Scan(source, stepper, imports, self._settings.check_timeout)
+            return scan, await scan.examine(header.end)
 
     @asynccontextmanager
     async def statements(self, source: Source) -> AsyncIterator[Statements]:
         header, symbols = read_header(source), self._installation.symbols
-        async with self.stepper(source, header) as stepper:
+        async with self.stepper(source, header) as (stepper, imports):
             yield await read_statements(
-                source, header.end, stepper, symbols, self._settings.check_timeout
+                source, header.end, stepper, imports, symbols, self._settings.check_timeout
             )
 
     async def about(self, folder: Path | None = None) -> Mapping[str, str]:
         source = Source(self._scratch / "About.thy", "theory About imports Main begin end")
-        async with self.stepper(source, read_header(source)) as stepper:
+        async with self.stepper(source, read_header(source)) as (stepper, _):
             return {
                 "version": self._installation.name,
                 "program": str(self._installation.program),
@@ -93,16 +117,14 @@ class Isabelle:
             }
 
     @asynccontextmanager
-    async def stepper(self, source: Source, header: Header) -> AsyncIterator[Stepper]:
+    async def stepper(self, source: Source, header: Header) -> AsyncIterator[tuple[Stepper, Imports]]:
         project = find_project(source, header, self._settings, self._installation.heaps)
         project = replace(project, session=self._serving(project.session))
         self._users.append(project.session)
         try:
-            stepper = await self._new_stepper(source, header, project)
-            try:
-                yield stepper
-            finally:
-                stepper.close()
+            imports = await self._loader.load(await self._server(project.session), project)
+            with closing(await self._new_stepper(source, header, imports.project)) as stepper:
+                yield stepper, imports
         except (Crashed, Lost) as crash:
             raise Unavailable(f"Isabelle failed twice on {source.path}: {crash}") from crash
         finally:
@@ -133,9 +155,8 @@ class Isabelle:
     async def _service(self, project: Project) -> Service:
         """One for each set of imports, for as long as the imported files stay as they are."""
         async with self._loading:
-            imported = [file.read_bytes() for file in project.files]
-            known = self._services.get(project)
-            if known and known[0] == imported and known[1].alive:
+            known = self._services.get(key := (project.session, project.imports))
+            if known and known[0] == project and known[1].alive:
                 return known[1]
             server = await self._server(project.session)
             try:
@@ -143,14 +164,14 @@ class Isabelle:
             except Lost:
                 await server.stop()
                 service = await Service.load(server, project, self._scratch, self._group)
-            self._services[project] = imported, service
+            self._services[key] = project, service
             return service
 
     def _serving(self, wanted: SessionSpec) -> SessionSpec:
         """A session that includes more than is wanted serves too, and saves a start."""
         for running, server in self._servers.items():
             # A session that one file names, and that does not exist, must not fail the next file.
-            if server.has_started and (running.logic, running.dirs) == (wanted.logic, wanted.dirs):
+            if server.has_started and replace(running, includes=wanted.includes) == wanted:
                 includes = tuple(sorted({*running.includes, *wanted.includes}))
                 return replace(wanted, includes=includes)
         return wanted
@@ -160,7 +181,7 @@ class Isabelle:
             # Each holds a gigabyte or two.
             for idle in self._servers.keys() - {*self._users}:
                 await self._servers.pop(idle).stop()
-            self._servers[spec] = Server(self._installation, spec, self._announce)
+            self._servers[spec] = Server(self._installation, spec, self._announce, self._settings.check_timeout)
         return self._servers[spec]
 
     async def stop(self) -> None:

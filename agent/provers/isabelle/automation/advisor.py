@@ -9,6 +9,7 @@ from agent.provers.isabelle.automation import mends, splits
 from agent.provers.isabelle.automation.inquirer import Inquirer
 from agent.provers.isabelle.automation.methods import COMPILER, ROUNDS
 from agent.provers.isabelle.automation.situation import Situation
+from agent.provers.isabelle.checking.causes import UNDEFINED_FACT
 from agent.provers.isabelle.process.stepper import Fitting, Stepper, Survey
 from agent.provers.isabelle.syntax.proofs import Spell
 from agent.provers.methods import Candidate, candidates
@@ -74,7 +75,7 @@ class IsabelleAdvisor:
         text = step.parts[0]
         if step.refused:
             return []
-        if undefined := mends.UNDEFINED_FACT.search(message):
+        if undefined := UNDEFINED_FACT.search(message):
             near = mends.nearest_facts(undefined[1], await self._stepper.fact_names(state))
             names = [*await self._stepper.known_facts(state, near), ""]
             texts = [

@@ -4,7 +4,6 @@ import difflib
 import re
 from collections.abc import Iterator, Sequence
 
-UNDEFINED_FACT = re.compile(r'Undefined fact: "([^"]+)"')
 _CHAIN = re.compile(
     r"(?:(?:then|also|moreover|finally|ultimately)\s+|(?:from|with)\s[^\"]*?\s)+(?=have|show|obtain)"
 )

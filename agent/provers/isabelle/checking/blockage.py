@@ -6,6 +6,8 @@ itself accepts statements that now mean something else.
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from agent.provers.isabelle.syntax.commands import Command
 
@@ -13,30 +15,39 @@ _LETTER = (
     r"\\<(?:[A-Za-z]{1,2}(?<!<in|<or|<le|<ge)|alpha|beta|[gG]amma|[dD]elta|epsilon|zeta|eta|[tT]heta|"
     r"iota|kappa|Lambda|rho|[sS]igma|tau|[uU]psilon|[pP]hi|chi|[pP]si|[oO]mega)>"
 )
-_NAME = re.compile(rf"(?<![\w'<^])(?:[A-Za-z]|{_LETTER})(?:[\w']|{_LETTER}|\\<\^sub>)*")
+NAME = re.compile(rf"(?<![\w'<^])(?:[A-Za-z]|{_LETTER})(?:[\w']|{_LETTER}|\\<\^sub>)*")
 
 
+@dataclass
 class Blockage:
-    def __init__(self) -> None:
-        self._lines: dict[str, int] = {}
+    places: dict[str, str] = field(default_factory=dict)
+    """For each name that is missing, where its command stands, such as "line 5"."""
 
-    def add(self, command: Command, line: int) -> None:
-        for name in _declared(command):
-            self.add_name(name, line)
+    def add(self, command: Command, place: str) -> None:
+        for name in declared_by(command):
+            self.add_name(name, place)
 
-    def add_name(self, name: str, line: int) -> None:
-        self._lines.setdefault(name, line)
-        self._lines.setdefault(f"{name}_def", line)
+    def add_name(self, name: str, place: str) -> None:
+        self.places.setdefault(name, place)
+        self.places.setdefault(f"{name}_def", place)
 
-    def cause(self, commands: Iterable[Command]) -> int | None:
-        """The line of the broken command whose names these commands use."""
-        if not self._lines:
+    def cause(self, commands: Iterable[Command]) -> str | None:
+        """The place of the broken command whose names these commands use."""
+        if not self.places:
             return None
-        names = (name for c in commands for word in c.words for name in _NAME.findall(word))
-        return next((self._lines[name] for name in names if name in self._lines), None)
+        names = (name for c in commands for word in c.words for name in NAME.findall(word))
+        return next((self.places[name] for name in names if name in self.places), None)
+
+    def seen_from_outside(self, file: Path) -> "Blockage":
+        places = self.places.items()
+        return Blockage({name: at if " of " in at else f"{at} of {file}" for name, at in places})
 
 
-def _declared(command: Command) -> list[str]:
+def broken_at(place: str) -> str:
+    return f"the broken command at {place}"
+
+
+def declared_by(command: Command) -> list[str]:
     if command.is_remark or re.match(
         r"declare|notation|no_|hide_|export_|end|context", command.name
     ):
@@ -50,8 +61,8 @@ def _declared(command: Command) -> list[str]:
         if depth or word in keywords:
             continue
         if word.startswith('"') and not names and before != "::":
-            names += _NAME.findall(word)[:1]
-        elif _NAME.fullmatch(word) and before != "::":
+            names += NAME.findall(word)[:1]
+        elif NAME.fullmatch(word) and before != "::":
             signed = after == ":" or (after == "::" and command.name != "locale")
             names += [word] if not names or before in starters or signed else []
     return names

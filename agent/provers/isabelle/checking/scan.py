@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from agent.provers.interface import (
     Declaration,
@@ -14,18 +15,24 @@ from agent.provers.interface import (
     Target,
     TimedOut,
 )
-from agent.provers.isabelle.checking.blockage import Blockage
+from agent.provers.isabelle.checking.blockage import NAME, Blockage, broken_at
+from agent.provers.isabelle.checking.causes import Loss, Vocabulary
+from agent.provers.isabelle.checking.imports import Imports, hole_name
 from agent.provers.isabelle.process.stepper import ANY_EARLIER, HOLE_ORACLE, Oracle, Ran, Stepper
 from agent.provers.isabelle.syntax.commands import (
     HOLES,
+    SEARCHES,
     Command,
+    Token,
     end_of_proof,
     foreign_text,
     theorem_name,
 )
-from agent.source import Source
+from agent.source import Edit, Source
 
 _COMPILED = {"holds_by_evaluation": "eval", "normalization_by_evaluation": "normalization"}
+_UNFOLLOWED = "unfollowed"
+"""From `trust.ML`, for an evaluation whose equations it could not all list."""
 _RETARGETS_CODE = frozenset({"code_printing", "code_identifier", "code_reflect"})
 
 
@@ -38,12 +45,17 @@ class Unproved:
     start: int = 0
     end: int = 0
     abandoned: bool = False
+    commands: Sequence[Command] = ()
+    """Its statement and its proof."""
+    failure: str = ""
+    """Why the proof that its author wrote does not check."""
 
 
 @dataclass
 class Scan:
     source: Source
     stepper: Stepper
+    imports: Imports
     limit: float
     named: Sequence[str] = ()
     """Theorems that are targets even if they end in `oops`."""
@@ -51,26 +63,37 @@ class Scan:
     unproved: list[Unproved] = field(default_factory=list)
     owners: dict[str, str] = field(default_factory=dict)
     """For the state after a proof, the id of its declaration."""
+    faults: list[Fault] = field(default_factory=list)
+    """Its own, without those of its imports."""
+    blockage: Blockage = field(default_factory=Blockage)
+    losses: list[tuple[int, Loss]] = field(default_factory=list)
+    """Each with its line, which is 0 in an import."""
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    has_skipped: bool = False
+    """It has text that a build runs and a stepper does not."""
+    _edits: list[Edit] = field(default_factory=list)
+    """They make the text into the one that was run."""
+    _end: int = -1
+    """Where the `end` of the theory stands."""
+    _in_instance: bool = False
     _declarations: list[Declaration] = field(default_factory=list)
-    _faults: list[Fault] = field(default_factory=list)
     _lines: dict[str, int] = field(default_factory=dict)
     _seen: Counter[str] = field(default_factory=Counter)
-    _blockage: Blockage = field(default_factory=Blockage)
-    _in_code: set[str] = field(default_factory=set)
-    """Holes that evaluation may rest on. Its oracle does not record the equations that it ran."""
     _unchecked: list[tuple[int, str]] = field(default_factory=list)
     """Blocks whose definitions may be circular, and so are axioms. Each with its line."""
     _printings: list[tuple[int, str]] = field(default_factory=list)
     """Commands that make evaluation run other code than was proved."""
 
     async def examine(self, body_start: int) -> Examination:
-        self._faults += [
-            Fault(self.source.line_at(body_start), e) for e in self.stepper.import_errors
-        ]
-        commands = await self.stepper.commands(self.source.text)
-        commands = [command for command in commands if command.start >= body_start]
+        for broken in self.imports.broken:
+            self.blockage.places |= broken.blockage.places
+            self.losses += [(0, loss) for loss in broken.losses]
+        everything = await self.stepper.commands(self.source.text)
+        commands = [command for command in everything if command.start >= body_start]
+        self.has_skipped = any(map(_is_skipped, everything))
+        self._outside(takewhile(lambda c: c.name != "theory", everything), "above the header")
         state, index, blocks = self.stepper.root, 0, [self.source.line_at(body_start)]
-        broken_block: tuple[int, int] | None = None
+        broken_block: tuple[int, str] | None = None
         in_notepad = False
         while index < len(commands) and blocks:
             command, line = commands[index], self.source.line_at(commands[index].start)
@@ -80,29 +103,66 @@ class Scan:
             if is_goal:
                 blocked = broken_block[1] if broken_block else None
                 state = await self._goal(state, commands[index:after], comment, blocked)
-            elif not broken_block and not (command.name == "end" and len(blocks) == 1):
+            elif broken_block:
+                self._drop([command])
+            elif command.name == "end" and len(blocks) == 1:
+                self._end = command.start
+                if command.words[:1] not in ([], ["%"]):
+                    self._outside([command], "after the `end` of the theory")
+            else:
                 next_state = await self._command(state, command)
                 if next_state is None and command.words[-1:] == ["begin"]:
-                    broken_block = len(blocks), line
+                    broken_block = len(blocks), f"line {line}"
                 state = next_state or state
 
             if command.name == "end":
                 blocks.pop()
-                in_notepad = False
+                in_notepad = self._in_instance = False
                 broken_block = (
                     broken_block if broken_block and broken_block[0] < len(blocks) else None
                 )
             elif command.kind == "thy_decl_block" and command.words[-1:] == ["begin"]:
                 blocks.append(line)
                 in_notepad = command.name == "notepad"
+                self._in_instance = command.name in ("instantiation", "overloading")
             index = after
 
         if blocks:
-            self._faults.append(Fault(blocks[-1], "the `begin` here has no `end`"))
-        elif stray := [command for command in commands[index:] if not command.is_remark]:
-            line = self.source.line_at(stray[0].start)
-            self._faults.append(Fault(line, "this stands after the `end` of the theory"))
-        return await self._examination(state)
+            self.faults.append(Fault(blocks[-1], "the `begin` here has no `end`"))
+            self._end = len(self.source.text)
+            self._edits.append(Edit(self._end, self._end, "\nend" * len(blocks)))
+        self._outside(commands[index:], "after the `end` of the theory")
+        examination = await self._examination(state)
+        imported = self.imports.faults(self.stepper.import_errors)
+        faults = [Fault(self.source.line_at(body_start), message) for message in imported]
+        return replace(examination, faults=(*faults, *self.faults))
+
+    def text_as_run(self, before_end: str = "") -> str:
+        """With a hole for each failing proof, and no broken command. No line moves."""
+        return self.source.patched([*self._edits, Edit(self._end, self._end, before_end)]).text
+
+    def _outside(self, commands: Iterable[Command], where: str) -> None:
+        """Only prose can stand there, and whether it may is for the plain check to say."""
+        found = list(commands)
+        self.has_skipped |= bool(found)
+        if stray := [command for command in found if not command.kind.startswith("document")]:
+            last = stray[0].tokens[1 if stray[0].name == "end" and stray[0].words else 0]
+            self.faults.append(Fault(self.source.line_at(last.start), f"this text stands {where}"))
+            self._drop(found, "end" if found[0].start == self._end else "")
+
+    def _drop(self, commands: Sequence[Command], instead: str = "") -> None:
+        start, end = commands[0].start, commands[-1].end
+        self._edits.append(Edit(start, end, instead + "\n" * self.source.text.count("\n", start, end)))
+
+    def _lose(self, commands: Sequence[Command], cause: str | None) -> None:
+        """The first is broken, on its own account or for want of the command at `cause`."""
+        head, line = commands[0], self.source.line_at(commands[0].start)
+        place = cause or f"line {line}"
+        if head.kind != "thy_goal_stmt":
+            self.blockage.add(head, place)
+        self.losses.append((line, Loss.of(head, broken_at(place), self._in_instance)))
+        if head.name != "end":
+            self._drop(commands)
 
     async def _command(self, state: State, command: Command) -> State | None:
         line = self.source.line_at(command.start)
@@ -113,18 +173,16 @@ class Scan:
                 self._unchecked.append((line, text))
             elif command.name in _RETARGETS_CODE:
                 self._printings.append((line, text))
-            if any(word.startswith("code") for word in command.words):
-                named = [d for d in self._declarations if d.name in command.words]
-                self._in_code.update(hole for declaration in named for hole in declaration.holes)
+            self.vocabulary.add(command)
             return after
-        cause = self._blockage.cause([command])
+        cause = self.blockage.cause([command])
         if cause is None:
-            self._faults.append(Fault(line, outcome.message))
-        self._blockage.add(command, cause or line)
+            self.faults.append(Fault(line, outcome.message))
+        self._lose([command], cause)
         return None
 
     async def _goal(
-        self, state: State, commands: Sequence[Command], comment: str, blocked: int | None
+        self, state: State, commands: Sequence[Command], comment: str, blocked: str | None
     ) -> State:
         """A statement and its proof. Gives the state after them, with a hole if the proof fails."""
         head, *proof = commands
@@ -136,15 +194,21 @@ class Scan:
         if abandoned and not (name and name in self.named):
             if name:
                 self._fresh_id(name)  # so that ids do not depend on which names were asked for
+            _, outcome = (state, Failed("")) if blocked else await self._run(state, commands)
+            if not isinstance(outcome, Ran):
+                if not (blocked or self.blockage.cause(commands)):
+                    message = f"this attempt fails before its `oops`: {outcome.message}"
+                    self.faults.append(Fault(line, message))
+                self._drop(commands)
             return state
 
         stated, outcome = (state, Failed("")) if blocked else await self._run(state, [head])
         if not isinstance(outcome, Ran):
-            cause = blocked or self._blockage.cause([head])
-            if cause or head.kind != "thy_goal_stmt":
-                self._blockage.add(head, cause or line)
+            cause = blocked or self.blockage.cause([head])
+            self._lose(commands, cause)
             self._error(target, name or head.name, _blocked_by(cause) if cause else outcome.message)
             return state
+        self.vocabulary.add(head)
         if not outcome.in_proof and not proof:
             return stated
 
@@ -157,7 +221,8 @@ class Scan:
         if isinstance(outcome, Ran) and outcome.in_proof and head.states_theorem:
             outcome = Failed("its proof does not end")
         self.owners[after.id] = id
-        declaration = Declaration(id, target.name, line, meaning)
+        exported = hole_name(self.source.path.stem, "" if _names_parts(head) else fact)
+        declaration = Declaration(id, target.name, line, meaning, exported=exported)
         if isinstance(outcome, Ran) and not abandoned:
             declaration = self._with_oracles(declaration, outcome.oracles or ())
             # A theorem does not rest on a hole that it never uses, but a build refuses both.
@@ -166,28 +231,44 @@ class Scan:
         elif not abandoned:
             assert not isinstance(outcome, Ran)
             declaration = replace(declaration, error=outcome.message, holes=(id,))
+            declaration = replace(declaration, undecided=isinstance(outcome, TimedOut))
             after = await self._holed(state, stated, id)
 
         if not abandoned:
             self._declarations.append(declaration)
-            if head.kind != "thy_goal_stmt" or any(w.startswith("code") for w in head.words):
-                self._in_code.update(declaration.holes)
         if abandoned or id in declaration.holes:
             target = replace(target, id=id)
+            if not proof:
+                self._edits.append(Edit(head.end, head.end, " sorry"))
+            elif abandoned or declaration.error or any(map(_is_skipped, proof)):
+                self._drop(proof, "oops" if abandoned else "sorry")
             if (declaration.error or abandoned) and (
                 stray := foreign_text(proof, self.source.text)
             ):
-                self._faults.append(_misspelt(self.source.line_at(stray.start), stray.text))
-                self.unproved.append(
-                    Unproved(replace(target, error=_blocked_by(self._faults[-1].line)))
-                )
-            elif cause := self._blockage.cause(commands):
+                self._misspelt(stray, commands[-1].end)
+                error = _blocked_by(f"line {self.faults[-1].line}")
+                self.unproved.append(Unproved(replace(target, error=error)))
+            elif cause := self.blockage.cause(commands):
                 self.unproved.append(Unproved(replace(target, error=_blocked_by(cause))))
             else:
                 self.stepper.pin(stated)
                 start, end = (proof[0].start, proof[-1].end) if proof else (head.end, head.end)
-                self.unproved.append(Unproved(target, stated, start, end, abandoned))
+                failure = (proof and declaration.error) or ""
+                self.unproved.append(
+                    Unproved(target, stated, start, end, abandoned, commands, failure)
+                )
         return state if abandoned else after
+
+    def _misspelt(self, stray: Token, end: int) -> None:
+        """Whatever it was to declare is lost."""
+        line, word = self.source.line_at(stray.start), stray.text.split()[:1]
+        message = f"the invisible character U+{ord(stray.text[0]):04X} is no command"
+        if word and stray.text[0].isprintable():
+            message = f"`{word[0][:40]}` is no command, or opens a comment or quote that is not closed"
+        self.faults.append(Fault(line, message))
+        for name in NAME.findall(self.source.text[stray.end : end])[:1]:
+            self.blockage.add_name(name, f"line {line}")
+        self.losses.append((line, Loss(broken_at(f"line {line}"), "", True, None)))
 
     async def _holed(self, state: State, stated: State, id: str) -> State:
         holed = stated.after("sorry")
@@ -202,10 +283,12 @@ class Scan:
             if oracle.tag == ANY_EARLIER:
                 holes.update(d.id for d in self._declarations if d.id in d.holes)
             elif oracle.name == HOLE_ORACLE:
-                holes.add(owner or oracle.theorem or "an imported hole")
+                holes.add(owner or self.imports.hole_in(oracle.theorem))
+            elif oracle.name == _UNFOLLOWED:
+                holes.update(self._every_hole())
             elif base in _COMPILED:
                 compiled.add(_COMPILED[base])
-                holes |= self._in_code
+                holes.update(self._beneath_evaluation(oracle))
             else:
                 axioms.add(f"{oracle.name} (in {owner or oracle.theorem or 'an import'})")
         return replace(
@@ -214,6 +297,18 @@ class Scan:
             axioms=(*sorted(axioms),),
             compiled=(*sorted(compiled),),
         )
+
+    def _beneath_evaluation(self, oracle: Oracle) -> Iterable[str]:
+        """The stepper follows a proof's own evaluations into their equations. An earlier one ran
+        those of its own time, which may have been replaced since."""
+        if owner := self.owners.get(oracle.tag):
+            return [hole for d in self._declarations if d.id == owner for hole in d.holes]
+        if oracle.tag in self._lines:
+            return self._every_hole()
+        return self.imports.holes(oracle.theorem) if oracle.theorem else ()
+
+    def _every_hole(self) -> list[str]:
+        return [*(d.id for d in self._declarations if d.id in d.holes), *self.imports.holes()]
 
     async def _examination(self, state: State) -> Examination:
         summary = await self.stepper.summary(state)
@@ -229,7 +324,7 @@ class Scan:
         ]
         known = {text for _, text in axioms + self._printings}
         known.update(axiom for d in declarations for axiom in d.axioms)
-        return Examination(tuple(declarations), tuple(self._faults), frozenset(known))
+        return Examination(tuple(declarations), axioms=frozenset(known))
 
     async def _run(
         self, state: State, commands: Sequence[Command], fact: str = ""
@@ -257,12 +352,19 @@ class Scan:
         return ""
 
 
-def _misspelt(line: int, text: str) -> Fault:
-    if not text[0].isprintable():
-        return Fault(line, f"the invisible character U+{ord(text[0]):04X} is no command")
-    word = text.split()[0][:40]
-    return Fault(line, f"`{word}` is no command, or opens a comment or quote that is not closed")
+def _is_skipped(command: Command) -> bool:
+    """A stepper runs no search, and does not look into a formal comment, in a term or beside it."""
+    return command.name in SEARCHES or any(
+        token.code == "f" or "\\<comment>" in token.text for token in command.tokens
+    )
 
 
-def _blocked_by(line: int) -> str:
-    return f"it needs the broken command at line {line}"
+def _names_parts(head: Command) -> bool:
+    """As in `shows a: … and b: …`, whose facts do not have the theorem's name."""
+    words = head.words
+    shown = words[words.index("shows") :] if "shows" in words else words
+    return shown.count(":") > ("shows" not in words) and "obtains" not in words
+
+
+def _blocked_by(place: str) -> str:
+    return f"it needs {broken_at(place)}"

@@ -4,8 +4,9 @@ import asyncio
 import json
 import re
 import secrets
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from agent import launcher
 from agent.errors import BadInput, Unavailable
 from agent.provers.interface import Announce
 from agent.provers.isabelle.setup.installation import Installation
-from agent.provers.isabelle.setup.project import SessionSpec
+from agent.provers.isabelle.setup.project import Project, SessionSpec
 
 # The defaults suit a person who types, and cost two seconds a check.
 _OPTIONS = [
@@ -35,7 +36,15 @@ _OPTIONS = [
     "editor_consolidate_delay=0.02",
 ]
 _WATCH_SECONDS = 0.5
+_GREETING_SECONDS = 300
+_SILENT_SECONDS = 600
+"""For a command that is not the user's, and for a session that starts and builds nothing."""
+_BUILDING_SECONDS = 3600
+"""Between two theories of a heap that is being built."""
 _USER_MISTAKES = re.compile(r"Undefined session|Bad parent session|Duplicate session|ROOT")
+
+Timed = Callable[[Path], bool]
+"""Whether the limit on the user's commands holds for a theory's file."""
 
 
 class Lost(Exception):
@@ -44,6 +53,13 @@ class Lost(Exception):
 
 class Rejected(Exception):
     """The server refused a command."""
+
+
+class Stalled(Exception):
+    """A command of the user's has run past its limit. The server was stopped to end it."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
 
 
 class Position(BaseModel):
@@ -79,6 +95,28 @@ class Node(BaseModel):
         return not (self.status.unprocessed or self.status.running or self.status.canceled)
 
 
+@dataclass
+class _Watch:
+    """Follows the notes of a call, to tell when it no longer gets anywhere."""
+
+    silence: float = _SILENT_SECONDS
+    heard: float = field(default_factory=anyio.current_time)
+    nodes: dict[str, tuple[dict[str, Any], float]] = field(default_factory=dict)
+    """The status of each theory, and since when it has had it."""
+
+    def note(self, note: dict[str, Any]) -> None:
+        now = anyio.current_time()
+        self.heard = self.heard if "nodes_status" in note else now
+        for node in note.get("nodes_status", ()):
+            if self.nodes.get(node["node_name"], [None])[0] != node["status"]:
+                self.nodes[node["node_name"]], self.heard = (node["status"], now), now
+
+    def stuck_for(self, seconds: float) -> list[Path]:
+        long_ago = anyio.current_time() - seconds
+        nodes = self.nodes.items()
+        return [Path(n) for n, (status, since) in nodes if status["running"] and since < long_ago]
+
+
 def _ml_process(server: int) -> psutil.Process:
     """The largest Poly/ML beneath the server. A small one only gathers statistics."""
     sizes = {}
@@ -92,9 +130,20 @@ def _ml_process(server: int) -> psutil.Process:
     return max(sizes, key=sizes.__getitem__)
 
 
+async def _drain(output: BufferedByteReceiveStream) -> None:
+    """A server that logs would block once the pipe is full."""
+    with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
+        async for _ in output:
+            pass
+
+
 class Server:
-    def __init__(self, installation: Installation, spec: SessionSpec, announce: Announce) -> None:
+    def __init__(
+        self, installation: Installation, spec: SessionSpec, announce: Announce, limit: float
+    ) -> None:
+        """`limit` is for one command of the user's."""
         self.installation, self.spec, self._announce = installation, spec, announce
+        self.limit = limit
         self.generation = 0
         """Counts its starts. Whatever was loaded in an earlier one is gone."""
         self.has_started = False
@@ -105,7 +154,18 @@ class Server:
         self._client: IsabelleClient | None = None
         self._session = ""
         self._ml: psutil.Process | None = None
-        self._folders: dict[str, Path] = {}
+        self._draining: asyncio.Task[None] | None = None
+        self._loaded: dict[Path, str] = {}
+        """The digest of each file that an import may have read."""
+
+    async def forget_changed(self, project: Project) -> None:
+        """Isabelle checks an import again when its text changes, but not when its data does."""
+        loads = {file: digest for theory in project.theories for file, digest in theory.loads}
+        async with self.turn:
+            if any(self._loaded.get(file, digest) != digest for file, digest in loads.items()):
+                await self.stop()
+                self._loaded = {}
+            self._loaded |= loads
 
     async def ensure_started(self) -> None:
         """Call it while holding `turn`."""
@@ -115,7 +175,7 @@ class Server:
             await self._start()
         except (Lost, Unavailable) as error:
             # It may have been killed. A heap that does not build would only take as long again.
-            if "build failed" in str(error):
+            if "build failed" in str(error) or "no progress" in str(error):
                 raise
             await self._start()
 
@@ -133,24 +193,27 @@ class Server:
         assert self._process.stdout is not None
         output, said = BufferedByteReceiveStream(self._process.stdout), ""
         try:
-            while not (line := (await output.receive_until(b"\n", 2**16)).decode()).startswith(
-                "server "
-            ):
-                said += line + "\n"
-        except anyio.IncompleteRead as error:
+            with anyio.fail_after(_GREETING_SECONDS):
+                while not (line := (await output.receive_until(b"\n", 2**16)).decode()).startswith(
+                    "server "
+                ):
+                    said += line + "\n"
+        except (anyio.IncompleteRead, TimeoutError) as error:
             raise Unavailable(f"`isabelle server` did not start:\n{said}".strip()) from error
+        self._draining = asyncio.ensure_future(_drain(output))
         self._client = get_isabelle_client(line)
-        arguments = {
+        arguments: dict[str, Any] = {
             "session": self.spec.logic,
             "dirs": [str(folder) for folder in self.spec.dirs],
             "include_sessions": self.spec.includes,
-            "options": _OPTIONS,
             "verbose": True,
         }
         try:
-            self._session = (await self._call("session_start", arguments, self._building))[
-                "session_id"
-            ]
+            if self.spec.options:
+                # A missing heap would be built with them, and the user's builds would take it.
+                await self._with_builds("session_build", arguments)
+            arguments["options"] = [*self.spec.options, *_OPTIONS]
+            self._session = (await self._with_builds("session_start", arguments))["session_id"]
         except Rejected as error:
             if _USER_MISTAKES.search(str(error)):
                 raise BadInput(
@@ -162,55 +225,80 @@ class Server:
         self._ml = _ml_process(self._process.pid)
 
     async def stop(self) -> None:
-        process, self._process, self._session, self._folders = self._process, None, "", {}
+        process, self._process, self._session = self._process, None, ""
+        if self._draining:
+            self._draining.cancel()
         if process:
             await launcher.stop(process)
 
-    async def check(self, theory: Path, imported: Sequence[Path] = ()) -> list[Node]:
-        """Check a theory and its imports, while holding `turn`. Its own node is the last."""
-        session = {"session_id": self._session}
-        files = [theory, *imported]
-        if any(self._folders.get(file.stem, file.parent) != file.parent for file in files):
-            await self._call("purge_theories", {**session, "all": True}, asynchronous=False)
-            self._folders = {}
-        self._folders |= {file.stem: file.parent for file in files}
+    async def check(self, theory: Path, timed: Timed = lambda file: False) -> list[Node]:
+        """Check a theory and its imports, while holding `turn`. Its own node is the last.
+
+        Raises `Stalled` when a command in a `timed` file runs past the limit.
+        """
+        watch = _Watch(max(self.limit, _SILENT_SECONDS) + _WATCH_SECONDS)
 
         def loading(note: dict[str, Any]) -> None:
+            watch.note(note)
             if re.match(r"Loading \d\d+ theories", note.get("message", "")):
                 self._announce(f"{note['message']} (a heap with them, as --session, saves this)")
 
-        arguments = {**session, "theories": [str(theory.with_suffix(""))]}
-        reply = await self._while_ml_runs(self._call("use_theories", arguments, loading))
+        def verify() -> None:
+            if not self._ml_runs():
+                # The server would go on waiting for it.
+                raise Lost("Isabelle's ML process ended")
+            for file in watch.stuck_for(self.limit):
+                if timed(file):
+                    raise Stalled(file)
+
+        arguments = {
+            "session_id": self._session,
+            "theories": [str(theory.with_suffix(""))],
+            "nodes_status_delay": _WATCH_SECONDS,
+        }
+        reply = await self._watched(self._call("use_theories", arguments, loading), watch, verify)
         nodes = [Node.model_validate(node) for node in reply["nodes"]]
         return sorted(nodes, key=lambda node: Path(node.node_name).name == theory.name)
 
-    async def _while_ml_runs(self, call: Awaitable[dict[str, Any]]) -> dict[str, Any]:
-        """The server goes on waiting for an ML process that has died."""
+    async def _with_builds(self, command: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        watch = _Watch()
+
+        def building(note: dict[str, Any]) -> None:
+            watch.note(note)
+            message = note.get("message", "")
+            if message.startswith("Building "):
+                watch.silence = _BUILDING_SECONDS
+                self._announce(f"{message} This heap is built once, and can take many minutes.")
+            elif message.startswith("Finished ") or (": theory " in message and "%" not in message):
+                self._announce(message)
+
+        return await self._watched(self._call(command, arguments, building), watch, lambda: None)
+
+    async def _watched(
+        self, call: Awaitable[dict[str, Any]], watch: _Watch, verify: Callable[[], None]
+    ) -> dict[str, Any]:
         task = asyncio.ensure_future(call)
         try:
-            while not task.done() and self._ml_runs():
+            while not task.done():
                 await asyncio.wait([task], timeout=_WATCH_SECONDS)
-            if not self._ml_runs():
-                raise Lost("Isabelle's ML process ended")
+                verify()
+                if anyio.current_time() > watch.heard + watch.silence:
+                    where = "".join(f" in {file.stem}" for file in watch.stuck_for(0)[:1])
+                    raise Unavailable(f"Isabelle made no progress{where} for {watch.silence:.0f} s.")
             return task.result()
+        except (Stalled, Unavailable):
+            # Cancelling the call would leave the command running.
+            await self.stop()
+            raise
         finally:
             if not task.cancel() and not task.cancelled():
                 task.exception()  # or asyncio prints it
-
-    def _building(self, note: dict[str, Any]) -> None:
-        message = note.get("message", "")
-        if message.startswith("Building "):
-            self._announce(f"{message} This heap is built once, and can take many minutes.")
-        elif message.startswith("Finished ") or (": theory " in message and "%" not in message):
-            self._announce(message)
 
     async def _call(
         self,
         command: str,
         arguments: dict[str, Any],
         on_note: Callable[[dict[str, Any]], None] = lambda note: None,
-        *,
-        asynchronous: bool = True,
     ) -> dict[str, Any]:
         """The client's own call shows no progress, and cancelling needs this same connection."""
         assert self._client is not None
@@ -227,7 +315,7 @@ class Server:
                     raise Rejected(body.get("message") if isinstance(body, dict) else body)
                 if reply.response_type is Reply.NOTE:
                     on_note(body)
-                elif reply.response_type is Reply.OK and asynchronous:
+                elif reply.response_type is Reply.OK:
                     task = body["task"]
                 else:
                     task = None

@@ -12,7 +12,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from agent.errors import BadInput
-from agent.provers.isabelle.process.server import Lost, Node, Rejected, Server
+from agent.provers.isabelle.process.server import Lost, Node, Rejected, Server, Timed
 from agent.provers.isabelle.process.stepper import ML, PARSERS, grouped, isar_string, ml_string
 from agent.provers.isabelle.setup.project import Project
 
@@ -44,19 +44,19 @@ class _Pending:
 
 
 async def check_beside_imports(
-    server: Server, project: Project, theory: Path, body: str
+    server: Server, project: Project, theory: Path, body: str, timed: Timed = lambda file: False
 ) -> list[Node]:
     """Check a theory of ours that has the project's imports, while holding the server's turn."""
     imports = " ".join(map(isar_string, project.imports_in(theory.parent)))
     theory.write_text(f"theory {theory.stem} imports {imports}\nbegin\n{body}\nend\n", "utf-8")
     await server.ensure_started()
     try:
-        nodes = await server.check(theory, project.files)
+        nodes = await server.check(theory, timed)
     except Rejected as error:
-        raise _missing_import(str(error)) from error
+        raise _missing_import(project.in_users_words(str(error))) from error
     for complaint in nodes[-1].errors:
         if complaint.pos.line <= 1:
-            raise _missing_import(complaint.message)
+            raise _missing_import(project.in_users_words(complaint.message))
     return nodes
 
 

@@ -219,7 +219,7 @@ class TheoryStepper:
         for _ in range(_TRIES):
             mark = f"mark{secrets.token_hex(8)}"
             self._file.write_text("\n".join([*lines, f'prop "PROP {mark}"', ending]), "utf-8")
-            node = (await self._server.check(self._file, self._project.files))[-1]
+            node = (await self._server.check(self._file))[-1]
             if node.complete and any(mark in message.message for message in node.messages):
                 return node
         return None

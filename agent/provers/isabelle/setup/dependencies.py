@@ -10,7 +10,8 @@ from agent.source import Source
 
 def imported_files(source: Source, among: frozenset[Path]) -> set[Path]:
     header = read_header(source)
-    plain = among & {*find_project(source, header, Settings(), frozenset()).files}
+    project = find_project(source, header, Settings(), frozenset())
+    plain = among & {theory.source.path for theory in (*project.theories, *project.built)}
     # `Session.Theory` may lie in any folder.
     qualified = {word.value.rpartition(".")[2] for word in header.imports if "." in word.value}
     return {*plain, *(file for file in among if file.suffix == ".thy" and file.stem in qualified)}

@@ -38,7 +38,7 @@ class Place:
     def edit(self, proof: str | None) -> Edit:
         written = self.text[self.start : self.end]
         if proof is None and (self.abandoned or written in HOLES):
-            return Edit(self.start, self.end, written)
+            return Edit(self.start, self.end, "oops" if self.abandoned else written)
         text = outliner.indented(proof or "sorry", self._margin)
         edit = Edit(self.start, self.end, text if written else f"\n{self._margin}{text}")
         return edit if proof is None else keeping_comments(self.text, edit, enclosed)

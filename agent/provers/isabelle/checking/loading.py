@@ -1,0 +1,98 @@
+"""Loads a theory's imports within the time limit, with a stand-in for each that does not check.
+
+Isabelle waits for ever on a proof that loops, and drops a lemma whose script fails. So such an
+import is scanned as the user's own file is, and the text that the scan ran is loaded in its place.
+"""
+
+import secrets
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from pathlib import Path
+
+from agent.provers.interface import Examination
+from agent.provers.isabelle.checking.imports import Broken, Imports
+from agent.provers.isabelle.checking.scan import Scan
+from agent.provers.isabelle.process.server import Lost, Server, Stalled
+from agent.provers.isabelle.process.service import check_beside_imports
+from agent.provers.isabelle.setup.project import Imported, Project, loaded_by
+from agent.source import Source
+
+Scanner = Callable[[Source, Imports], Awaitable[tuple[Scan, Examination]]]
+_Version = tuple[object, ...]
+"""All that the check of a theory depends on."""
+
+
+class Loader:
+    def __init__(self, scratch: Path, scanner: Scanner) -> None:
+        self._scratch, self._scanner = scratch, scanner
+        self._broken: dict[Path, tuple[_Version, Broken]] = {}
+        self._loaded: dict[tuple[str, ...], Project] = {}
+
+    async def load(self, server: Server, project: Project) -> Imports:
+        await server.forget_changed(project)
+        while True:
+            imports = self._with_stand_ins(project)
+            if not project.theories or self._loaded.get(project.imports) == imports.project:
+                return imports
+            if not (theory := await self._first_broken(server, imports.project)):
+                self._loaded[project.imports] = imports.project
+                return imports
+            beneath = self._with_stand_ins(project.beneath(theory))
+            self._keep(*await self._scanner(theory.source, beneath))
+
+    def remember(self, scan: Scan, examination: Examination) -> None:
+        """Saves a file that imports this one from finding out again that it does not check."""
+        if _first_fault(scan, examination):
+            self._keep(scan, examination)
+
+    def _keep(self, scan: Scan, examination: Examination) -> None:
+        file, fault = scan.source.path.resolve(), _first_fault(scan, examination)
+        self._broken[file] = (
+            _version(replace(scan.source, path=file), scan.imports.project),
+            Broken(
+                file,
+                scan.text_as_run(),
+                fault and f"the import {file} fails at line {fault[0]}: {fault[1]}",
+                scan.blockage.seen_from_outside(file),
+                [replace(loss, cause=f"{loss.cause} of {file}") for at, loss in scan.losses if at],
+            ),
+        )
+
+    def _with_stand_ins(self, project: Project) -> Imports:
+        found = []
+        for theory in project.theories:
+            if known := self._broken.get(theory.source.path):
+                version, broken = known
+                if version == _version(theory.source, project.beneath(theory)):
+                    project = project.with_stand_in(theory, broken.stand_in)
+                    found.append(broken)
+        return Imports(project, found)
+
+    async def _first_broken(self, server: Server, project: Project) -> Imported | None:
+        unscanned = {t.source.path: t for t in project.theories if t.stand_in is None}
+        for last_try in (False, True):
+            file = self._scratch / f"Agent_{secrets.token_hex(4)}.thy"
+            try:
+                async with server.turn:
+                    nodes = await check_beside_imports(
+                        server, project, file, "", lambda f: project.original(f) in unscanned
+                    )
+            except Stalled as stalled:
+                return unscanned[project.original(stalled.file)]
+            except Lost:
+                await server.stop()
+                if last_try:
+                    raise
+            else:
+                failed = {project.original(Path(node.node_name)) for node in nodes if node.errors}
+                return next((t for path, t in unscanned.items() if path in failed), None)
+        raise AssertionError
+
+
+def _version(source: Source, project: Project) -> _Version:
+    return source, loaded_by(source), project.theories, project.session.options, project.session.stamp
+
+
+def _first_fault(scan: Scan, examination: Examination) -> tuple[int, str] | None:
+    failing = [(d.line, d.error) for d in examination.declarations if d.error]
+    return min([*failing, *((fault.line, fault.message) for fault in scan.faults)], default=None)

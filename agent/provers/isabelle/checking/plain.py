@@ -1,0 +1,55 @@
+"""The last word: Isabelle's own check of a whole text, with none of our ML in its way.
+
+A scan runs commands one by one. It leaves out what stands around the theory, formal comments and
+searches such as `quickcheck`, and any of them can fail a build.
+"""
+
+import secrets
+from pathlib import Path
+
+from agent.provers.interface import Crashed, Fault
+from agent.provers.isabelle.checking.scan import Scan
+from agent.provers.isabelle.process.server import Lost, Rejected, Server, Stalled
+from agent.provers.isabelle.setup.mirror import mirrored
+from agent.provers.isabelle.setup.project import Project
+from agent.source import Source
+
+_TRIES = 4
+
+
+async def plain_faults(server: Server, scan: Scan, scratch: Path) -> list[Fault]:
+    """Those of the scanned text. It is the file's own, unless the scan found that to fail."""
+    source, project = scan.source, scan.imports.project
+    own = source.path.resolve()
+    file = mirrored(scratch / "plain", own.with_stem(project.own_name(own.stem)), source.text)
+    lost, faults = 0, [Fault(1, "Isabelle did not reach the end of the theory")]
+    for _ in range(_TRIES):
+        # The server may answer from the file's last version, so each text prints its own mark.
+        mark = f"mark{secrets.token_hex(8)}"
+        text = scan.text_as_run(f'prop "PROP {mark}" ')
+        try:
+            async with server.turn:
+                file.write_text(
+                    project.copied(Source(own, text), project.imports_in(scratch)), "utf-8"
+                )
+                await server.ensure_started()
+                node = (await server.check(file, lambda running: running == file))[-1]
+        except Stalled:
+            return [Fault(1, f"a command runs for more than {server.limit:g} s in a plain check")]
+        except Rejected as error:
+            return [Fault(1, _told(str(error), file, source, project))]
+        except Lost as error:
+            await server.stop()
+            if (lost := lost + 1) == 2:
+                raise Crashed(str(error)) from error
+            continue
+        found = [Fault(e.pos.line or 1, _told(e.message, file, source, project)) for e in node.errors]
+        if node.complete and any(mark in message.message for message in node.messages):
+            return found
+        faults = found[:1] or faults
+    return faults
+
+
+def _told(message: str, file: Path, source: Source, project: Project) -> str:
+    message = message.replace(str(file), str(source.path)).replace("\\<^here>", "")
+    return project.in_users_words(message.replace(str(file.parent), str(source.path.parent)))
