@@ -1,11 +1,14 @@
 """Kills a prover, or the product itself, at seeded random moments of a small run.
 
     python -m benchmarks.kills prover|product lean|isabelle [--runs N] [--seed N] [--signal NAME]
-        [--only PROGRAM]
+        [--only PROGRAM] [--results FILE] [--first N]
 
 A first run is left alone, and gives the statuses and the span from which moments are drawn. Only
 descendants of the benchmark's own runs are signalled. A run that ends before its moment is not
-counted, and is drawn again.
+counted, and is drawn again from its own, shorter span.
+
+Each outcome is added to the results file at once, and a campaign goes on from what that file has.
+Several may share one file, each from its own --first trial on.
 """
 
 import argparse
@@ -19,7 +22,7 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import psutil
@@ -167,30 +170,56 @@ def kill_the_product(
 def trial(
     victim: str, prover: str, usual: Undisturbed, seed: str, ending: signal.Signals = signal.SIGKILL
 ) -> dict:
-    dice = random.Random(seed)
+    dice, span = random.Random(seed), usual.seconds
     while True:
         with tempfile.TemporaryDirectory() as folder:
             run, share = Solving(Path(folder), prover), dice.random()
+            started = time.monotonic()
             with suppress(subprocess.TimeoutExpired):
-                run.process.wait(share * usual.seconds)
+                run.process.wait(share * span)
             if victim == "prover":
                 outcome = kill_a_prover(run, usual, dice)
             else:
                 outcome = kill_the_product(run, usual, prover, ending)
+            seconds = time.monotonic() - started
             if outcome:
-                return {"at": round(share, 2), **outcome}
+                return {"at": round(share, 2), "seconds": round(seconds, 1), **outcome}
+            span = min(span, seconds)
 
 
-def main(arguments: argparse.Namespace) -> int:
+@dataclass(frozen=True)
+class Results:
+    """The records of one campaign, in a file of JSON lines that may hold those of others."""
+
+    file: Path
+    campaign: str
+
+    def read(self) -> dict[int | str, dict]:
+        lines = self.file.read_text().splitlines() if self.file.exists() else []
+        records = map(json.loads, lines)
+        return {r["trial"]: r["outcome"] for r in records if r["campaign"] == self.campaign}
+
+    def add(self, trial: int | str, outcome: dict) -> None:
+        print(trial, json.dumps(outcome), flush=True)
+        with self.file.open("a") as file:
+            record = {"campaign": self.campaign, "trial": trial, "outcome": outcome}
+            file.write(json.dumps(record) + "\n")
+
+
+def main(arguments: argparse.Namespace, file: Path) -> int:
     if arguments.only:
         PROVERS.intersection_update([arguments.only])
-    with tempfile.TemporaryDirectory() as folder:
-        print(usual := undisturbed(Path(folder), arguments.prover), flush=True)
-    outcomes, ending = [], signal.Signals[arguments.signal]
-    for number in range(arguments.runs):
-        seed = f"{arguments.seed} {number}"
-        outcomes.append(trial(arguments.victim, arguments.prover, usual, seed, ending))
-        print(number, json.dumps(outcomes[-1]), flush=True)
+    victim, prover, ending = arguments.victim, arguments.prover, signal.Signals[arguments.signal]
+    baseline = Results(file, prover)
+    if not baseline.read():
+        with tempfile.TemporaryDirectory() as folder:
+            baseline.add("undisturbed", asdict(undisturbed(Path(folder), prover)))
+    usual = Undisturbed(**baseline.read()["undisturbed"])
+    results = Results(file, f"{victim} {prover} {ending.name} {arguments.only} {arguments.seed}")
+    for number in range(arguments.first, arguments.runs):
+        if number not in results.read():
+            results.add(number, trial(victim, prover, usual, f"{arguments.seed} {number}", ending))
+    outcomes = results.read().values()
     sound = sum(not outcome["faults"] for outcome in outcomes)
     killed = Counter(outcome["killed"] for outcome in outcomes)
     print(f"{sound} of {len(outcomes)} runs without a fault; killed: {dict(killed)}")
@@ -205,4 +234,8 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--signal", choices=["SIGKILL", "SIGTERM", "SIGINT"], default="SIGKILL")
     parser.add_argument("--only", choices=sorted(PROVERS), help="kill no other program")
-    sys.exit(main(parser.parse_args()))
+    parser.add_argument("--results", type=Path, help="keep the outcomes here, and go on from them")
+    parser.add_argument("--first", type=int, default=0, help="leave out the trials before this one")
+    with tempfile.TemporaryDirectory() as scratch:
+        given = parser.parse_args()
+        sys.exit(main(given, given.results or Path(scratch, "results.jsonl")))
