@@ -1,6 +1,5 @@
 """A theory's theorems, for the audit. Each is asked at the state just after its statement."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -39,7 +38,7 @@ class _Scan(Scan):
         name = theorem_name(head) or f"{head.name}@{line}"
         theorem = Statement(self._fresh_id(name), name, line)
         cause = blocked or self.blockage.cause([head])
-        blockage = Failed(f"it needs {broken_at(cause or "")}")
+        blockage = Failed(f"it needs {broken_at(cause or '')}")
         stated, ran = (state, blockage) if cause else await self._run(state, [head])
         if isinstance(ran, TimedOut):
             self.faults.append(Fault(line, f"the statement of {name} gives {ran.message}"))
@@ -163,7 +162,12 @@ def _is_used(name: str, head: Command) -> bool:
 
 
 async def read_statements(
-    source: Source, body_start: int, stepper: Stepper, imports: Imports, symbols: Symbols, limit: float
+    source: Source,
+    body_start: int,
+    stepper: Stepper,
+    imports: Imports,
+    symbols: Symbols,
+    limit: float,
 ) -> Statements:
     if not isinstance(stepper, StateStepper):
         raise Unavailable(

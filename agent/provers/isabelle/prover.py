@@ -117,7 +117,9 @@ class Isabelle:
             }
 
     @asynccontextmanager
-    async def stepper(self, source: Source, header: Header) -> AsyncIterator[tuple[Stepper, Imports]]:
+    async def stepper(
+        self, source: Source, header: Header
+    ) -> AsyncIterator[tuple[Stepper, Imports]]:
         project = find_project(source, header, self._settings, self._installation.heaps)
         project = replace(project, session=self._serving(project.session))
         self._users.append(project.session)
@@ -181,7 +183,9 @@ class Isabelle:
             # Each holds a gigabyte or two.
             for idle in self._servers.keys() - {*self._users}:
                 await self._servers.pop(idle).stop()
-            self._servers[spec] = Server(self._installation, spec, self._announce, self._settings.check_timeout)
+            self._servers[spec] = Server(
+                self._installation, spec, self._announce, self._settings.check_timeout
+            )
         return self._servers[spec]
 
     async def stop(self) -> None:

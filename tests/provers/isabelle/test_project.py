@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from agent.errors import BadInput
@@ -38,7 +40,9 @@ def test_a_root_file_gives_the_parent_heap_and_the_folders_of_siblings(tmp_path)
     (tmp_path / "src/more").mkdir(parents=True)
     (tmp_path / "src/more/Base.thy").write_text("theory Base imports Third.Z begin end")
     project = project_of(tmp_path / "src/T.thy", "theory T imports Base begin")
-    assert project.session == SessionSpec("HOL-Library", (tmp_path,), ("Mine", "Third"))
+    expected = SessionSpec("HOL-Library", (tmp_path,), ("Mine", "Third"))
+    assert replace(project.session, stamp="") == expected
+    assert project.imports == ("Mine.Base",)
     assert project.files == (tmp_path / "src/more/Base.thy",)
 
 
@@ -47,3 +51,60 @@ def test_a_heap_that_is_built_is_used_unless_a_session_is_named(tmp_path):
     assert project_of(*arguments).session == SessionSpec("HOL", (), ("HOL-Library",))
     assert project_of(*arguments, {"HOL-Library"}).session == SessionSpec("HOL-Library")
     assert project_of(*arguments, {"HOL-Library"}, session="HOL").session.logic == "HOL"
+
+
+def write(folder, **files):
+    for name, text in files.items():
+        (path := folder / name.replace("__", "/").replace("_", ".")).parent.mkdir(exist_ok=True)
+        path.write_text(text)
+
+
+def test_a_theory_gets_its_sessions_options_and_those_of_the_section_that_reaches_it(tmp_path):
+    write(
+        tmp_path,
+        ROOT='session S = HOL + options [strict_facts, goals_limit = 3, document = "pdf"]\n'
+        "theories [names_short, quick_and_dirty] B theories [show_types = false] A C (global)",
+        A_thy="theory A imports Main begin end",
+        B_thy="theory B imports A begin end",
+        C_thy="theory C imports Main begin end",
+    )
+    options = {
+        name: project_of(
+            tmp_path / f"{name}.thy", f"theory {name} imports Main begin"
+        ).session.options
+        for name in "ACD"
+    }
+    common = "strict_facts", "goals_limit=3"
+    assert options == {
+        "A": (*common, "names_short"),
+        "C": (*common, "show_types=false"),
+        "D": common,
+    }
+
+
+@pytest.mark.parametrize(
+    ("changed", "restarts"),
+    [
+        *((name, True) for name in ("ROOT", "low/Heap.thy", "low/Beneath.thy", "low/heap.ML")),
+        *((name, False) for name in ("Mid.thy", "Deep.thy", "deep.ML", "inner.ML")),
+    ],
+)
+def test_a_change_to_any_file_beneath_a_theory_makes_another_project(tmp_path, changed, restarts):
+    write(
+        tmp_path,
+        ROOT="session Low in low = HOL + theories Heap session High = Low + theories T",
+        low__Heap_thy="theory Heap imports Beneath begin ML_file ‹heap.ML› end",
+        low__Beneath_thy="theory Beneath imports Main begin end",
+        low__heap_ML="",
+        Mid_thy="theory Mid imports Deep begin end",
+        Deep_thy='theory Deep imports Low.Heap begin ML_file "deep.ML" end',
+        deep_ML='use "inner.ML"',
+        inner_ML="",
+    )
+    before = project_of(tmp_path / "T.thy", "theory T imports Mid begin")
+    assert before == project_of(tmp_path / "T.thy", "theory T imports Mid begin")
+    with (tmp_path / changed).open("a") as file:
+        file.write("\n")
+    after = project_of(tmp_path / "T.thy", "theory T imports Mid begin")
+    assert after != before
+    assert (after.session != before.session) == restarts

@@ -58,7 +58,10 @@ class Vocabulary:
     def add(self, command: Command) -> None:
         words = _words(" ".join(command.words))
         if command.kind == "thy_goal_stmt":
-            names = {theorem_name(command), *(words & self._defined if "[" in command.words else ())}
+            names = {
+                theorem_name(command),
+                *(words & self._defined if "[" in command.words else ()),
+            }
         else:
             names = set(declared_by(command))
             self._defined |= names

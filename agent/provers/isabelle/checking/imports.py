@@ -59,7 +59,7 @@ class Imports:
         return hole_name(name or "an import", theorem)
 
     def holes(self, fact: str = "") -> Iterator[str]:
-        """All that the texts show. With a fact, those of its theory and of that theory's imports."""
+        """All that the texts show. With a fact, those in and beneath its theory."""
         theories = (*self.project.built, *self.project.theories)
         if own := self._by_name.get(fact.partition(".")[0]):
             beneath = self.project.beneath(own)

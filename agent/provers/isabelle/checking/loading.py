@@ -90,7 +90,13 @@ class Loader:
 
 
 def _version(source: Source, project: Project) -> _Version:
-    return source, loaded_by(source), project.theories, project.session.options, project.session.stamp
+    return (
+        source,
+        loaded_by(source),
+        project.theories,
+        project.session.options,
+        project.session.stamp,
+    )
 
 
 def _first_fault(scan: Scan, examination: Examination) -> tuple[int, str] | None:

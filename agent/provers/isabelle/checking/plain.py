@@ -43,7 +43,9 @@ async def plain_faults(server: Server, scan: Scan, scratch: Path) -> list[Fault]
             if (lost := lost + 1) == 2:
                 raise Crashed(str(error)) from error
             continue
-        found = [Fault(e.pos.line or 1, _told(e.message, file, source, project)) for e in node.errors]
+        found = [
+            Fault(e.pos.line or 1, _told(e.message, file, source, project)) for e in node.errors
+        ]
         if node.complete and any(mark in message.message for message in node.messages):
             return found
         faults = found[:1] or faults

@@ -152,7 +152,9 @@ class Scan:
 
     def _drop(self, commands: Sequence[Command], instead: str = "") -> None:
         start, end = commands[0].start, commands[-1].end
-        self._edits.append(Edit(start, end, instead + "\n" * self.source.text.count("\n", start, end)))
+        self._edits.append(
+            Edit(start, end, instead + "\n" * self.source.text.count("\n", start, end))
+        )
 
     def _lose(self, commands: Sequence[Command], cause: str | None) -> None:
         """The first is broken, on its own account or for want of the command at `cause`."""
@@ -264,7 +266,9 @@ class Scan:
         line, word = self.source.line_at(stray.start), stray.text.split()[:1]
         message = f"the invisible character U+{ord(stray.text[0]):04X} is no command"
         if word and stray.text[0].isprintable():
-            message = f"`{word[0][:40]}` is no command, or opens a comment or quote that is not closed"
+            message = (
+                f"`{word[0][:40]}` is no command, or opens a comment or quote that is not closed"
+            )
         self.faults.append(Fault(line, message))
         for name in NAME.findall(self.source.text[stray.end : end])[:1]:
             self.blockage.add_name(name, f"line {line}")

@@ -284,7 +284,9 @@ class Server:
                 verify()
                 if anyio.current_time() > watch.heard + watch.silence:
                     where = "".join(f" in {file.stem}" for file in watch.stuck_for(0)[:1])
-                    raise Unavailable(f"Isabelle made no progress{where} for {watch.silence:.0f} s.")
+                    raise Unavailable(
+                        f"Isabelle made no progress{where} for {watch.silence:.0f} s."
+                    )
             return task.result()
         except (Stalled, Unavailable):
             # Cancelling the call would leave the command running.

@@ -16,7 +16,9 @@ from agent.settings import Settings
 from agent.source import Edit, Source
 
 _PLAIN = re.compile(r"[A-Za-z0-9_.+/-]*")
-_FILE_NAME = re.compile(r'(?:"|‹|\\<open>)([^"‹›\\\n]{1,200}\.\w+)(?="|›|\\<close>)|_file\s+([\w./]+)')
+_FILE_NAME = re.compile(
+    r'(?:"|‹|\\<open>)([^"‹›\\\n]{1,200}\.\w+)(?="|›|\\<close>)|_file\s+([\w./]+)'
+)
 _NOT_APPLIED = re.compile(
     # The first two put holes into every definition's own proofs. The rest say when a build
     # runs, where, and what it writes.
@@ -84,7 +86,9 @@ class Project:
         return replace(self, imports=theory.imports, theories=theories, built=built)
 
     def with_stand_in(self, theory: Imported, text: str) -> "Project":
-        theories = (replace(t, stand_in=text) if t.name == theory.name else t for t in self.theories)
+        theories = (
+            replace(t, stand_in=text) if t.name == theory.name else t for t in self.theories
+        )
         return replace(self, theories=tuple(theories))
 
     def imports_in(self, scratch: Path) -> list[str]:
