@@ -1,4 +1,5 @@
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import anyio
@@ -6,6 +7,7 @@ import pytest
 
 from agent import launcher
 from agent.errors import Unavailable
+from agent.provers.isabelle.prover import STEPPER_SETTING as ISABELLE_STEPPER
 from agent.provers.isabelle.setup.installation import find_program
 from agent.provers.lean.setup.accelerator import STEPPER_SETTING
 from agent.provers.lean.setup.toolchain import find_lean, toolchain_in
@@ -55,6 +57,24 @@ async def provers_with_no_repl():
             if find_lean():
                 await (await provers.for_file(Path("T.lean"))).about()
         yield provers
+
+
+@pytest.fixture(scope="session")
+async def theories_provers():
+    """The same, with Isabelle on the stepper for any release. That takes a server of its own."""
+    settings = Settings(jobs=2, check_timeout=CHECK_TIMEOUT)
+    async with open_provers(settings, lambda line: None) as provers:
+        with pytest.MonkeyPatch.context() as patch, suppress(Unavailable):
+            patch.setenv(ISABELLE_STEPPER, "theories")
+            await provers.for_file(Path("Any.thy"))
+        yield provers
+
+
+@pytest.fixture(params=["service", "theories"])
+def isabelle_provers(request, provers, theories_provers):
+    """Runs a test on each of Isabelle's steppers."""
+    need(".thy")
+    return provers if request.param == "service" else theories_provers
 
 
 @pytest.fixture

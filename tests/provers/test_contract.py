@@ -1,16 +1,12 @@
 """What every back end has to do, on the real provers."""
 
-from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 import anyio
 import pytest
 
-from agent.provers import back_end_named
 from agent.provers.interface import Advanced, Effort, Failed, TimedOut
-from agent.provers.isabelle.prover import STEPPER_SETTING
 from agent.provers.outline import Step
-from agent.settings import Settings
 from agent.source import Source
 from tests.conftest import need
 
@@ -60,26 +56,18 @@ theorem swap (a b : Nat) : a + b = b + a := by
     scope="module",
     params=["isabelle", "isabelle over use_theories", "lean", "lean over its server"],
 )
-async def opened(request, provers, provers_with_no_repl, tmp_path_factory):
+async def opened(request, provers, provers_with_no_repl, theories_provers, tmp_path_factory):
     dialect = LEAN if request.param.startswith("lean") else ISABELLE
     path = tmp_path_factory.mktemp("contract") / dialect.name
     need(path.suffix)
     path.write_text(dialect.text)
 
-    @asynccontextmanager
-    async def prover_for_test():
-        if "use_theories" not in request.param:
-            yield await (provers_with_no_repl if "server" in request.param else provers).for_file(
-                path
-            )
-            return
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv(STEPPER_SETTING, "theories")
-            async with back_end_named("isabelle").start(Settings(), lambda line: None) as prover:
-                patch.undo()
-                yield prover
-
-    async with prover_for_test() as prover, prover.open(Source.read(path)) as document:
+    slow = {
+        "isabelle over use_theories": theories_provers,
+        "lean over its server": provers_with_no_repl,
+    }
+    prover = await slow.get(request.param, provers).for_file(path)
+    async with prover.open(Source.read(path)) as document:
         yield dialect, prover, document, document.targets[0].sites[0]
 
 

@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from agent.errors import Unavailable
 from agent.provers.interface import Crashed, Examination, Failed, Fault, State, TimedOut
 from agent.provers.isabelle.checking.blockage import broken_at
 from agent.provers.isabelle.checking.free_names import fixed_by, is_written
 from agent.provers.isabelle.checking.imports import Imports
 from agent.provers.isabelle.checking.scan import Scan
-from agent.provers.isabelle.process.state_stepper import StateStepper
 from agent.provers.isabelle.process.stepper import HOLE_ORACLE, Ran, Stepper
 from agent.provers.isabelle.syntax.commands import Command, theorem_name
 from agent.provers.isabelle.syntax.symbols import Symbols
@@ -62,7 +60,7 @@ class _Scan(Scan):
 
 
 class TheoryStatements:
-    def __init__(self, scan: _Scan, stepper: StateStepper, symbols: Symbols) -> None:
+    def __init__(self, scan: _Scan, stepper: Stepper, symbols: Symbols) -> None:
         self.theorems: Sequence[Statement] = scan.theorems
         self.faults: Sequence[tuple[int, str]] = scan.broken
         self._stated, self._stepper = scan.stated, stepper
@@ -169,11 +167,6 @@ async def read_statements(
     symbols: Symbols,
     limit: float,
 ) -> Statements:
-    if not isinstance(stepper, StateStepper):
-        raise Unavailable(
-            "`audit` needs the ML service, which does not run with this Isabelle or is switched"
-            " off. `python -m agent doctor` says which stepper is in use."
-        )
     scan = _Scan(source, stepper, imports, limit)
     faults = (await scan.examine(body_start)).faults
     errors = [(u.target.line, u.target.error) for u in scan.unproved if u.target.error]

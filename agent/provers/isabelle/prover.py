@@ -1,9 +1,8 @@
 """The Isabelle prover: its servers and services, and the choice between its two steppers."""
 
-import os
 import tempfile
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, closing
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,7 @@ from pathlib import Path
 import anyio
 from anyio.abc import TaskGroup
 
-from agent.errors import Unavailable
+from agent.errors import BadInput, Unavailable
 from agent.provers.interface import Announce, Crashed, Document, Examination, Prover
 from agent.provers.isabelle.audit import read_statements
 from agent.provers.isabelle.checking.excuses import with_causes
@@ -20,21 +19,25 @@ from agent.provers.isabelle.checking.loading import Loader
 from agent.provers.isabelle.checking.plain import plain_faults
 from agent.provers.isabelle.checking.scan import Scan
 from agent.provers.isabelle.document import document_of
+from agent.provers.isabelle.process.self_test import self_test
 from agent.provers.isabelle.process.server import Lost, Server
-from agent.provers.isabelle.process.service import NotLoaded, Service
+from agent.provers.isabelle.process.service import NotConnected, Service
+from agent.provers.isabelle.process.sources import source_texts
 from agent.provers.isabelle.process.state_stepper import StateStepper
 from agent.provers.isabelle.process.stepper import Stepper
-from agent.provers.isabelle.process.theory_stepper import TheoryStepper
+from agent.provers.isabelle.process.theory_stepper import TheoryStepper, sequential
 from agent.provers.isabelle.setup.installation import Installation, find_installation
 from agent.provers.isabelle.setup.project import Project, SessionSpec, find_project
 from agent.provers.isabelle.syntax.header import Header, read_header
 from agent.provers.isabelle.syntax.language import LANGUAGE
 from agent.provers.statements import Statements
+from agent.provers.steppers import Choice, Failure, Unfit, cache_entry, forced
 from agent.settings import Settings
 from agent.source import Source
 
 STEPPER_SETTING = "PROOF_AGENT_ISABELLE_STEPPER"
 """Set to `theories` to skip the ML service."""
+_ON_MAIN = "theory Trial imports Main begin end"
 
 
 class Isabelle:
@@ -55,8 +58,15 @@ class Isabelle:
         self._services: dict[tuple[SessionSpec, tuple[str, ...]], tuple[Project, Service]] = {}
         self._loader = Loader(scratch, self._scan_import)
         self._loading = anyio.Lock()
-        self._unserved: set[Project] = set()
-        self._always_theories = os.environ.get(STEPPER_SETTING) == "theories"
+        identity = str(installation.program.resolve()), str(installation.program.stat().st_mtime)
+        self._failure = Failure(cache_entry(installation.name, *identity, *source_texts()))
+        self._choice = Choice(True, "it compiles on this release, and passed its self-test")
+        self._tested: set[type[Stepper]] = set()
+        self._lacks: set[str] = set()
+        if asked := forced(STEPPER_SETTING, "theories", "service"):
+            self._choice = asked
+        elif reason := self._failure.reason():
+            self._slow_down(reason)
 
     @asynccontextmanager
     async def open(self, source: Source, named: Sequence[str] = ()) -> AsyncIterator[Document]:
@@ -106,12 +116,14 @@ class Isabelle:
             )
 
     async def about(self, folder: Path | None = None) -> Mapping[str, str]:
-        source = Source(self._scratch / "About.thy", "theory About imports Main begin end")
+        source = Source(self._scratch / "Trial.thy", _ON_MAIN)
         async with self.stepper(source, read_header(source)) as (stepper, _):
+            name = "ML service" if self._choice.fast else "use_theories"
             return {
                 "version": self._installation.name,
                 "program": str(self._installation.program),
-                "stepper": "ML service" if isinstance(stepper, StateStepper) else "use_theories",
+                "stepper": f"{name} ({self._choice.reason})",
+                **({"ML that does not compile": " ".join(stepper.lacks)} if stepper.lacks else {}),
                 "Sledgehammer's provers": " ".join(await stepper.provers()) or "none",
                 "fences": "text; no sandbox; the server listens on loopback, with a password",
             }
@@ -121,38 +133,91 @@ class Isabelle:
         self, source: Source, header: Header
     ) -> AsyncIterator[tuple[Stepper, Imports]]:
         project = find_project(source, header, self._settings, self._installation.heaps)
-        project = replace(project, session=self._serving(project.session))
-        self._users.append(project.session)
         try:
-            imports = await self._loader.load(await self._server(project.session), project)
-            with closing(await self._new_stepper(source, header, imports.project)) as stepper:
-                yield stepper, imports
+            with ExitStack() as stack:
+                try:
+                    ready = await self._ready(source, header, project, stack)
+                except (Unfit, NotConnected) as why:
+                    await self._give_up(project, why)
+                    stack.close()
+                    ready = await self._ready(source, header, project, stack)
+                yield ready
         except (Crashed, Lost) as crash:
             raise Unavailable(f"Isabelle failed twice on {source.path}: {crash}") from crash
+
+    async def _ready(
+        self, source: Source, header: Header, project: Project, stack: ExitStack
+    ) -> tuple[Stepper, Imports]:
+        session = project.session if self._choice.fast else sequential(project.session)
+        project = replace(project, session=stack.enter_context(self._using(session)))
+        imports = await self._loader.load(await self._server(project.session), project)
+        stepper = await self._new_stepper(source, header, imports.project)
+        return stack.enter_context(closing(stepper)), imports
+
+    @contextmanager
+    def _using(self, wanted: SessionSpec) -> Iterator[SessionSpec]:
+        self._users.append(session := self._serving(wanted))
+        try:
+            yield session
         finally:
-            self._users.remove(project.session)
+            self._users.remove(session)
 
     async def _new_stepper(self, source: Source, header: Header, project: Project) -> Stepper:
-        if not self._always_theories and project not in self._unserved:
+        """Raises `Unfit` or `NotConnected` if it should have been the fast one."""
+        stepper: Stepper
+        if self._choice.fast or project.session != sequential(project.session):
+            stepper = StateStepper(
+                partial(self._service, project),
+                await self._service(project),
+                self._installation,
+                source.path.resolve().parent,
+                source.text[header.start : header.end],
+                self._settings.check_timeout,
+            )
+            await self._test_once(stepper)
+        else:
+            server = await self._server(project.session)
+            stepper = TheoryStepper(server, project, self._scratch, source, header)
             try:
-                return StateStepper(
-                    partial(self._service, project),
-                    await self._service(project),
-                    self._installation.symbols,
-                    source.path.resolve().parent,
-                    source.text[header.start : header.end],
-                    self._settings.check_timeout,
-                )
-            except NotLoaded as why:
-                self._unserved.add(project)
-                self._announce(f"Steps will be slow: our ML does not load here ({str(why)[:200]}).")
-        server, rest = (
-            await self._server(project.session),
-            source.text[header.imports[-1].end : header.end],
-        )
-        stepper = TheoryStepper(server, project, self._scratch, header.name, rest)
-        await stepper.load()
+                await stepper.load()
+                await self._test_once(stepper)
+            except Unfit as why:
+                raise Unavailable(
+                    f"No proof of {source.path} can be checked on {self._installation.name}: {why}."
+                    " See that it imports Main. If it does, this release is not supported."
+                ) from why
+        if new := sorted({*stepper.lacks} - self._lacks):
+            self._lacks.update(new)
+            self._announce(f"Fewer goals will be closed: {' '.join(new)} does not compile here.")
         return stepper
+
+    async def _test_once(self, stepper: Stepper) -> None:
+        if type(stepper) not in self._tested:
+            await self_test(stepper)
+            self._tested.add(type(stepper))
+
+    async def _give_up(self, project: Project, why: Unfit | NotConnected) -> None:
+        """On the fast stepper. Only a failure that is not the imports' is remembered."""
+        if not self._choice.fast:
+            return
+        if isinstance(why, Unfit) and (project.imports == ("Main",) or await self._fails(project)):
+            self._failure.remember(why)
+        self._slow_down(self._failure.reason() or f"{why}; the next run tries again")
+
+    async def _fails(self, project: Project) -> bool:
+        """Whether the fast stepper does, in this session, with no import but `Main`."""
+        source = Source(self._scratch / "Trial.thy", _ON_MAIN)
+        with self._using(project.session) as session, suppress(BadInput, NotConnected):
+            try:
+                plain = Project(session, ("Main",))
+                (await self._new_stepper(source, read_header(source), plain)).close()
+            except Unfit:
+                return True
+        return False
+
+    def _slow_down(self, reason: str) -> None:
+        self._choice = Choice(False, reason)
+        self._announce(f"{self._installation.name} gets the slower stepper, use_theories: {reason}")
 
     async def _service(self, project: Project) -> Service:
         """One for each set of imports, for as long as the imported files stay as they are."""

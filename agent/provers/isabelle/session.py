@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from agent.provers.interface import Advanced, Failed, Goal, Outcome, State
-from agent.provers.isabelle.process.stepper import HOLE_ORACLE, Ran, Stepper
+from agent.provers.isabelle.process.stepper import HOLE_ORACLE, UNSOUND_ORACLE, Ran, Stepper
 from agent.provers.isabelle.syntax.proofs import Spell
 from agent.provers.outline import Step
 
@@ -42,6 +42,8 @@ class IsabelleSession:
         holes = [oracle.tag for oracle in ran.oracles or () if oracle.name == HOLE_ORACLE]
         if after.id in holes:
             return Failed("this skips the proof")
+        if any((o.name, o.tag) == (UNSOUND_ORACLE, after.id) for o in ran.oracles or ()):
+            return Failed(f"this rests on {UNSOUND_ORACLE}")
         done = ran.oracles is not None and bool(_CLOSES.search(re.sub(r'"[^"]*"', '""', text)))
         uses = frozenset(self._owners[tag] for tag in holes if tag in self._owners)
         return Advanced(replace(after, done=done, takes_hole=ran.backward), uses=uses)

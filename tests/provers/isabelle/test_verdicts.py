@@ -4,7 +4,6 @@ import pytest
 
 from agent.provers.isabelle.checking.imports import hole_name
 from agent.source import Source
-from tests.conftest import need
 
 pytestmark = pytest.mark.anyio
 
@@ -13,12 +12,9 @@ TOTAL = r"""fun total :: "nat list \<Rightarrow> nat" where
 """
 
 
-@pytest.fixture(params=["service", "theories"])
-async def isabelle(request, provers, tmp_path, monkeypatch):
-    need(".thy")
-    prover = await provers.for_file(tmp_path / "T.thy")
-    monkeypatch.setattr(prover, "_always_theories", request.param == "theories")
-    return prover
+@pytest.fixture
+async def isabelle(isabelle_provers, tmp_path):
+    return await isabelle_provers.for_file(tmp_path / "T.thy")
 
 
 @pytest.fixture

@@ -12,8 +12,14 @@ from agent.provers.isabelle.syntax.proofs import Spell
 from agent.provers.outline import Step
 
 REPLAY_SECONDS = 10
-_SUGGESTION = re.compile(r"Try this: (.*?)(?: \([^()]*s(?:, timed out)?\))?$", re.DOTALL)
+_SUGGESTION = re.compile(r"Try this: ?(.*?)(?: \([^()]*\d m?s(?:, timed out)?\))?$")
 _MOST_SUBGOALS = 8
+
+
+def suggestion_in(message: str) -> str | None:
+    """From Isabelle2025 on, Sledgehammer may break its line at any space."""
+    found = _SUGGESTION.search(" ".join(message.split()))
+    return found[1] if found else None
 
 
 @dataclass(frozen=True)
@@ -35,8 +41,8 @@ class Inquirer:
         state, deadline, found = self.state, anyio.current_time() + limit, list[str]()
         while len(found) < _MOST_SUBGOALS and (left := deadline - anyio.current_time()) >= 1:
             for message in await self.stepper.sledgehammer(state, left, without):
-                if suggestion := _SUGGESTION.search(message.strip()):
-                    text = self.spell(" ".join(suggestion[1].split()))
+                if suggestion := suggestion_in(message):
+                    text = self.spell(suggestion)
                     outcome = await self.session.step(state, Step((text,)), REPLAY_SECONDS)
                     if isinstance(outcome, Advanced):
                         break

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
@@ -18,7 +18,7 @@ from agent.provers.interface import (
 from agent.provers.isabelle.checking.blockage import NAME, Blockage, broken_at
 from agent.provers.isabelle.checking.causes import Loss, Vocabulary
 from agent.provers.isabelle.checking.imports import Imports, hole_name
-from agent.provers.isabelle.process.stepper import ANY_EARLIER, HOLE_ORACLE, Oracle, Ran, Stepper
+from agent.provers.isabelle.process.stepper import HOLE_ORACLE, Oracle, Ran, Stepper
 from agent.provers.isabelle.syntax.commands import (
     HOLES,
     SEARCHES,
@@ -75,6 +75,8 @@ class Scan:
     """They make the text into the one that was run."""
     _end: int = -1
     """Where the `end` of the theory stands."""
+    _plan: Sequence[tuple[int, str]] = ()
+    """The start and the text of each step that it runs if none fails."""
     _in_instance: bool = False
     _declarations: list[Declaration] = field(default_factory=list)
     _lines: dict[str, int] = field(default_factory=dict)
@@ -90,6 +92,10 @@ class Scan:
             self.losses += [(0, loss) for loss in broken.losses]
         everything = await self.stepper.commands(self.source.text)
         commands = [command for command in everything if command.start >= body_start]
+        self._plan = [
+            (step[0].start, self.source.text[step[0].start : step[-1].end])
+            for step in _likely_steps(commands[:-1])
+        ]
         self.has_skipped = any(map(_is_skipped, everything))
         self._outside(takewhile(lambda c: c.name != "theory", everything), "above the header")
         state, index, blocks = self.stepper.root, 0, [self.source.line_at(body_start)]
@@ -218,7 +224,7 @@ class Scan:
         id = self._fresh_id(name or f"{head.name} {meaning}")
         fact = name if head.kind == "thy_goal_stmt" else ""
         after, outcome = (
-            await self._run(stated, proof, fact) if proof else (stated, Failed("it has no proof"))
+            await self._run(stated, proof) if proof else (stated, Failed("it has no proof"))
         )
         if isinstance(outcome, Ran) and outcome.in_proof and head.states_theorem:
             outcome = Failed("its proof does not end")
@@ -284,9 +290,7 @@ class Scan:
         holes, axioms, compiled = set[str](), set[str](), set[str]()
         for oracle in oracles:
             owner, base = self.owners.get(oracle.tag), oracle.name.rpartition(".")[2]
-            if oracle.tag == ANY_EARLIER:
-                holes.update(d.id for d in self._declarations if d.id in d.holes)
-            elif oracle.name == HOLE_ORACLE:
+            if oracle.name == HOLE_ORACLE:
                 holes.add(owner or self.imports.hole_in(oracle.theorem))
             elif oracle.name == _UNFOLLOWED:
                 holes.update(self._every_hole())
@@ -315,7 +319,7 @@ class Scan:
         return [*(d.id for d in self._declarations if d.id in d.holes), *self.imports.holes()]
 
     async def _examination(self, state: State) -> Examination:
-        summary = await self.stepper.summary(state)
+        summary = await self.stepper.summary(state, self.limit)
         axioms = [(self._lines.get(tag, 0), text) for tag, text in summary.axioms] + self._unchecked
         declarations = []
         for d in self._declarations:
@@ -331,11 +335,12 @@ class Scan:
         return Examination(tuple(declarations), axioms=frozenset(known))
 
     async def _run(
-        self, state: State, commands: Sequence[Command], fact: str = ""
+        self, state: State, commands: Sequence[Command]
     ) -> tuple[State, Ran | Failed | TimedOut]:
         after = state.after(self.source.text[commands[0].start : commands[-1].end])
         self._lines[after.id] = self.source.line_at(commands[0].start)
-        return after, await self.stepper.run(after, self.limit, fact)
+        self.stepper.expect([text for start, text in self._plan if start >= commands[-1].end])
+        return after, await self.stepper.run(after, self.limit)
 
     def _error(self, target: Target, name: str, message: str) -> None:
         id = self._fresh_id(name)
@@ -354,6 +359,17 @@ class Scan:
         if before and before.name == "text" and before.words:
             return re.sub(r"^\\<open>|\\<close>$", "", before.words[-1]).strip()
         return ""
+
+
+def _likely_steps(commands: Sequence[Command]) -> Iterator[Sequence[Command]]:
+    """Only a guess, with which a stepper may save time."""
+    index = 0
+    while index < len(commands):
+        is_goal = commands[index].states_theorem or commands[index].states_claim
+        after = end_of_proof(commands, index) if is_goal else index + 1
+        head, *proof = whole = commands[index:after]
+        yield from [whole] if not proof or proof[-1].name == "oops" else [[head], proof]
+        index = after
 
 
 def _is_skipped(command: Command) -> bool:

@@ -231,10 +231,13 @@ class Server:
         if process:
             await launcher.stop(process)
 
-    async def check(self, theory: Path, timed: Timed = lambda file: False) -> list[Node]:
+    async def check(
+        self, theory: Path, timed: Timed = lambda file: False, *, at_once: bool = False
+    ) -> list[Node]:
         """Check a theory and its imports, while holding `turn`. Its own node is the last.
 
-        Raises `Stalled` when a command in a `timed` file runs past the limit.
+        Raises `Stalled` when a command in a `timed` file runs past the limit. With `at_once`, the
+        nodes come as they stand, while the check may still go on.
         """
         watch = _Watch(max(self.limit, _SILENT_SECONDS) + _WATCH_SECONDS)
 
@@ -255,6 +258,7 @@ class Server:
             "session_id": self._session,
             "theories": [str(theory.with_suffix(""))],
             "nodes_status_delay": _WATCH_SECONDS,
+            "check_limit": 1 if at_once else 0,
         }
         reply = await self._watched(self._call("use_theories", arguments, loading), watch, verify)
         nodes = [Node.model_validate(node) for node in reply["nodes"]]

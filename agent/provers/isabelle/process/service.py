@@ -2,10 +2,8 @@
 
 import asyncio
 import secrets
-import shutil
-from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import count, product
+from itertools import count
 from pathlib import Path
 
 import anyio
@@ -13,28 +11,18 @@ from anyio.abc import TaskGroup
 
 from agent.errors import BadInput
 from agent.provers.isabelle.process.server import Lost, Node, Rejected, Server, Timed
-from agent.provers.isabelle.process.stepper import ML, PARSERS, grouped, isar_string, ml_string
+from agent.provers.isabelle.process.sources import SERVICE
+from agent.provers.isabelle.process.stepper import Answer, isar_string, ml_string
 from agent.provers.isabelle.setup.project import Project
 
-RELEASES = ("compatibility/release_2025.ML", "compatibility/release_2026.ML")
-_SOURCES = (
-    *("syntax/commands.ML", "checking/terms.ML", "process/steps.ML", "checking/goals.ML"),
-    *("automation/instances.ML", "automation/survey.ML", "automation/library.ML"),
-    *("automation/search.ML", "audit/values.ML", "audit/operations.ML", "audit/audit.ML"),
-    "process/service.ML",
-)
+FIRST_LINE = 3
+"""Of the body that `check_beside_imports` is given."""
 _GRACE_SECONDS = 15
 """Past its limit, a request has this long to stop by itself. Garbage collection counts."""
 
 
-class NotLoaded(Exception):
-    """Our ML does not compile on this release, or in this logic."""
-
-
-@dataclass(frozen=True)
-class Answer:
-    status: str
-    fields: defaultdict[str, list[str]]
+class NotConnected(Lost):
+    """The service compiles, and has not been heard from."""
 
 
 @dataclass
@@ -44,11 +32,17 @@ class _Pending:
 
 
 async def check_beside_imports(
-    server: Server, project: Project, theory: Path, body: str, timed: Timed = lambda file: False
+    server: Server,
+    project: Project,
+    theory: Path,
+    body: str,
+    timed: Timed = lambda file: False,
+    keywords: str = "",
 ) -> list[Node]:
     """Check a theory of ours that has the project's imports, while holding the server's turn."""
     imports = " ".join(map(isar_string, project.imports_in(theory.parent)))
-    theory.write_text(f"theory {theory.stem} imports {imports}\nbegin\n{body}\nend\n", "utf-8")
+    header = f"theory {theory.stem} imports {imports}\n{keywords} begin"
+    theory.write_text(f"{header}\n{body}\nend\n", "utf-8")
     await server.ensure_started()
     try:
         nodes = await server.check(theory, timed)
@@ -83,6 +77,7 @@ class Service:
         self, server: Server, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
         self.import_errors: list[str] = []
+        self.lacks: list[str] = []
         self._server, self._generation = server, server.generation
         self._reader, self._writer = reader, writer
         self._pending: dict[str, _Pending] = {}
@@ -98,26 +93,18 @@ class Service:
             lambda reader, writer: connected.set_result(cls(server, reader, writer)), socket
         )
         try:
-            complaints = []
-            for parser, release in product(PARSERS, RELEASES):
-                # Copies, since a path that Isabelle accepts has few kinds of character.
-                shutil.copytree(ML, scratch, dirs_exist_ok=True)
-                body = "".join(f'ML_file "{name}"\n' for name in (parser, release, *_SOURCES))
-                body += (
-                    f"ML \\<open>Agent_Service.start \\<^theory> {ml_string(str(socket))}\\<close>"
-                )
-                async with server.turn:
-                    theory = scratch / f"Agent_{secrets.token_hex(4)}.thy"
-                    nodes = await check_beside_imports(server, project, theory, body)
-                if not nodes[-1].errors:
-                    with anyio.move_on_after(_GRACE_SECONDS):
-                        service = await connected
-                        service.import_errors = errors_in_imports(nodes)
-                        group.start_soon(service._receive)
-                        return service
-                    raise NotLoaded("it did not connect")
-                complaints.append(nodes[-1].errors[0].message)
-            raise NotLoaded(" ".join(complaints[0].split()))
+            start = f"Agent_Service.start \\<^theory> {ml_string(str(socket))}"
+            body = f"{SERVICE.commands(scratch)}ML \\<open>{start}\\<close>"
+            async with server.turn:
+                theory = scratch / f"Agent_{secrets.token_hex(4)}.thy"
+                nodes = await check_beside_imports(server, project, theory, body)
+            lacks = SERVICE.lacking(nodes[-1], FIRST_LINE)
+            with anyio.move_on_after(_GRACE_SECONDS):
+                service = await connected
+                service.import_errors, service.lacks = errors_in_imports(nodes), lacks
+                group.start_soon(service._receive)
+                return service
+            raise NotConnected("our ML service did not connect")
         finally:
             listener.close()
             socket.unlink(missing_ok=True)
@@ -136,7 +123,7 @@ class Service:
                     await pending.arrived.wait()
                 if overdue.cancelled_caught:
                     await self._kill()
-                    return Answer("timeout", grouped([]))
+                    return Answer.read("timeout")
             if pending.answer is None:
                 raise Lost("Isabelle's ML process ended")
             return pending.answer
@@ -163,11 +150,9 @@ class Service:
         try:
             while line := await self._reader.readuntil():
                 data = [await self._reader.readexactly(int(size)) for size in line.split(b",")]
-                id, status, *rest = (chunk.decode(errors="replace") for chunk in data)
+                id, *reply = (chunk.decode(errors="replace") for chunk in data)
                 if pending := self._pending.get(id):
-                    pending.answer = Answer(
-                        status, grouped(zip(rest[::2], rest[1::2], strict=True))
-                    )
+                    pending.answer = Answer.read(*reply)
                     pending.arrived.set()
         except (OSError, EOFError):
             if self.alive:

@@ -1,19 +1,19 @@
-"""What the Isabelle back end needs from either way of running commands."""
+"""What the Isabelle back end asks of either way of running commands, and what it hears."""
 
+import re
+from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Protocol
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from agent.provers.interface import Failed, Goal, State, TimedOut
-from agent.provers.isabelle.syntax.commands import Command
+from agent.provers.interface import Crashed, Failed, Goal, State, TimedOut, digest
+from agent.provers.isabelle.setup.installation import Installation
+from agent.provers.isabelle.syntax.commands import Command, read_spans
 
-ML = Path(__file__).parent.with_name("ml")
-PARSERS = ("compatibility/parser_2025.ML", "compatibility/parser_2026.ML")
+QUERY_SECONDS = 60
 HOLE_ORACLE = "Pure.skip_proof"
-ANY_EARLIER = "*"
-"""The tag of a hole whose place a stepper cannot tell."""
+UNSOUND_ORACLE = "normalization, which can give false results before Isabelle2025-1"
+_OUR_POSITIONS = re.compile(r'\s*\(line \d+ of "[0-9a-f]{32}"\)|\\<\^here>|\nAt command "[^"]*"')
 
 
 @dataclass(frozen=True)
@@ -117,11 +117,18 @@ class Summary:
     """Tag and text."""
 
 
-def grouped(pairs: Iterable[tuple[str, str]]) -> defaultdict[str, list[str]]:
-    fields = defaultdict(list)
-    for name, value in pairs:
-        fields[name].append(value)
-    return fields
+@dataclass(frozen=True)
+class Answer:
+    status: str
+    """`ok`, `failed` or `timeout`."""
+    fields: defaultdict[str, list[str]]
+
+    @classmethod
+    def read(cls, status: str, *names_and_values: str) -> "Answer":
+        fields = defaultdict(list)
+        for name, value in zip(names_and_values[::2], names_and_values[1::2], strict=True):
+            fields[name].append(value)
+        return cls(status, fields)
 
 
 def isar_string(text: str) -> str:
@@ -129,47 +136,158 @@ def isar_string(text: str) -> str:
 
 
 def ml_string(text: str) -> str:
-    return '"' + "".join(f"\\{byte:03}" for byte in text.encode()) + '"'
+    """Isar reads it too, and it stays on one line."""
+    return '"' + "".join(f"\\{byte:03}" for byte in text.encode(errors="replace")) + '"'
 
 
-class Stepper(Protocol):
-    """Runs one theory. Its root state stands just after the header."""
+class Stepper(ABC):
+    """Runs one theory. Its root state stands just after the header.
 
-    root: State
-    import_errors: Sequence[str]
+    The two steppers differ in how they reach a state. There, the same ML answers for both.
+    """
 
-    async def commands(self, text: str) -> list[Command]: ...
+    def __init__(self, root: State, installation: Installation) -> None:
+        self.root, self._installation, self._symbols = root, installation, installation.symbols
+        self.import_errors: Sequence[str] = ()
+        self.lacks: Sequence[str] = ()
+        """Our ML files that do not compile here, and that it can do without."""
 
-    async def run(self, state: State, limit: float, fact: str = "") -> Ran | Failed | TimedOut:
-        """Run `state.text` on `state.parent`. `fact` names the theorem that it proves, if any."""
-        ...
+    @abstractmethod
+    async def run(self, state: State, limit: float) -> Ran | Failed | TimedOut:
+        """Run `state.text` on `state.parent`."""
 
+    @abstractmethod
+    def expect(self, texts: Sequence[str]) -> None:
+        """These steps will follow the next one, if none fails."""
+
+    @abstractmethod
     def pin(self, state: State) -> None:
-        """This state is dear to rebuild."""
-        ...
+        """Searches will start from this state."""
 
-    async def meaning(self, state: State) -> str: ...
-
-    async def summary(self, state: State) -> Summary: ...
-
-    async def describe(self, state: State) -> Goal: ...
-
-    async def survey(self, state: State) -> Survey: ...
-
-    async def fitting(self, state: State) -> Fitting: ...
-
-    async def cases(self, state: State, opening: str) -> list[Case]: ...
-
-    async def fact_names(self, state: State) -> list[str]: ...
-
-    async def known_facts(self, state: State, names: Sequence[str]) -> list[str]: ...
-
+    @abstractmethod
     async def sledgehammer(self, state: State, limit: float, without: Sequence[str]) -> list[str]:
         """Its messages."""
-        ...
 
+    @abstractmethod
     async def provers(self) -> list[str]: ...
 
-    async def refute(self, state: State, limit: float) -> str | None: ...
-
+    @abstractmethod
     def close(self) -> None: ...
+
+    @abstractmethod
+    async def _ask(self, question: str, limit: float, state: State, *arguments: str) -> Answer: ...
+
+    @abstractmethod
+    def _hashed(self, value: str) -> str:
+        """The hash for what `Agent_Host.digest` has returned."""
+
+    async def commands(self, text: str) -> list[Command]:
+        answer = await self._query("commands", self.root, self._symbols.encode(text))
+        if not answer["spans"]:
+            raise Crashed(f"Isabelle cannot read the text: {''.join(answer['message'])}")
+        return read_spans(answer["spans"][0], text, self._symbols)
+
+    async def meaning(self, state: State) -> str:
+        if meaning := (await self._query("statement", state))["meaning"]:
+            return self._hashed(meaning[0])
+        raise Crashed("Isabelle did not say what a statement means")
+
+    async def variables(self, state: State) -> list[tuple[str, bool]]:
+        """Those of a statement that nothing around it fixes, and whether each is a function."""
+        assert state.parent is not None
+        found = await self._query("variables", state)
+        outer = (await self._query("fixed", state.parent))["name"]
+        kinds = ("function", "value")
+        return [(n, kind == "function") for kind in kinds for n in found[kind] if n not in outer]
+
+    async def summary(self, state: State, limit: float) -> Summary:
+        answer = await self._ask("summary", limit, state)
+        if answer.status != "ok":
+            raise Crashed(f"Isabelle did not list the axioms: {''.join(answer.fields['message'])}")
+        constants = [entry.split("\n", 2) for entry in answer.fields["constant"]]
+        axioms = [entry.split("\n", 1) for entry in answer.fields["axiom"]]
+        digests = map(self._hashed, answer.fields["axiom_digest"])
+        return Summary(
+            [(tag, name, self._hashed(meaning)) for tag, name, meaning in constants],
+            [(tag, f"{text} #{d[:16]}") for (tag, text), d in zip(axioms, digests, strict=True)],
+        )
+
+    async def describe(self, state: State) -> Goal:
+        answer = await self._query("describe", state)
+        hashes = [*map(self._hashed, answer["key"])]
+        key = digest(*self.root.text.split()[2:], *hashes) if hashes else None
+        return Goal("".join(answer["text"]), key, (*answer["name"],), (*answer["definition"],))
+
+    async def survey(self, state: State) -> Survey:
+        answer = await self._query("survey", state)
+        return Survey(
+            goals=answer["goal"],
+            joined="joined" in answer,
+            of_locale="locale" in answer,
+            using="using" in answer,
+            chained=answer["chained"],
+            within=answer["within"],
+            equations=answer["equation"],
+            denials=answer["denial"],
+            squares=answer["square"],
+            residues=answer["residue"],
+            remainders=answer["remainder"],
+            facts=answer["fact"],
+            general=answer["general"],
+            bounds=answer["bound"],
+            unfoldings=answer["unfolding"],
+            statements=answer["statement"],
+            looping=answer["looping"],
+            instances=answer["instance"],
+            far_instances=answer["far_instance"],
+            near=answer["near"],
+            rules=answer["rules"],
+            variables=answer["variable"],
+            anchored=answer["anchored"],
+            inductive=answer["inductive"],
+            casewise=answer["casewise"],
+            numbers=answer["number"],
+            recursions=answer["recursion"],
+            derivations=answer["derivation"],
+            indices=answer["index"],
+            splits=answer["split"],
+            premises=answer["premise"],
+        )
+
+    async def fitting(self, state: State) -> Fitting:
+        answer = await self._query("library", state)
+        return Fitting(answer["rule"], answer["equation"], answer["instance"])
+
+    async def cases(self, state: State, opening: str) -> list[Case]:
+        entries = (await self._query("cases", state, self._symbols.encode(opening)))["case"]
+        return [Case(name, (*fixed,), goal) for goal, name, *fixed in map(str.split, entries)]
+
+    async def fact_names(self, state: State) -> list[str]:
+        return "".join((await self._query("facts", state))["names"]).split("\n")
+
+    async def known_facts(self, state: State, names: Sequence[str]) -> list[str]:
+        return (await self._query("known", state, *map(self._symbols.encode, names)))["fact"]
+
+    async def refute(self, state: State, limit: float) -> str | None:
+        return next(iter((await self._ask("refute", limit, state)).fields["values"]), None)
+
+    async def audit(self, state: State, limit: float, *question: str) -> Answer:
+        return await self._ask("audit", limit, state, *question)
+
+    async def _query(
+        self, question: str, state: State, *arguments: str
+    ) -> defaultdict[str, list[str]]:
+        return (await self._ask(question, QUERY_SECONDS, state, *arguments)).fields
+
+    def _outcome(self, answer: Answer, limit: float) -> Ran | Failed | TimedOut:
+        if answer.status == "timeout":
+            return TimedOut(limit)
+        fields = answer.fields
+        if answer.status != "ok":
+            return Failed(_OUR_POSITIONS.sub("", fields["message"][0]) or "out of memory")
+        oracles = [Oracle(*entry.split("\n")) for entry in fields["oracle"]]
+        if not self._installation.normalizes_soundly:
+            suspect = [o for o in oracles if o.name.endswith(".normalization_by_evaluation")]
+            oracles += [replace(oracle, name=UNSOUND_ORACLE) for oracle in suspect]
+        finished = "finished" in fields
+        return Ran("proof" in fields, "backward" in fields, (*oracles,) if finished else None)

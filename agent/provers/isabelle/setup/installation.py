@@ -1,6 +1,7 @@
 """Finds Isabelle, and what it says about itself."""
 
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,8 @@ class Installation:
     symbols: Symbols
     heaps: frozenset[str]
     """The sessions that are built."""
+    normalizes_soundly: bool
+    """Before Isabelle2025-1, `normalization` could prove what is false."""
 
 
 def find_program() -> Path:
@@ -40,16 +43,24 @@ def find_program() -> Path:
 
 async def find_installation() -> Installation:
     program = find_program()
-    names = "ISABELLE_NAME", "ISABELLE_SYMBOLS", "ISABELLE_HEAPS", "ISABELLE_HEAPS_SYSTEM"
+    names = [f"ISABELLE_{name}" for name in ("NAME", "HOME", "SYMBOLS", "HEAPS", "HEAPS_SYSTEM")]
     asked = await launcher.run([program, "getenv", "-b", *names])
     values = asked.stdout.splitlines()[-len(names) :]
     if asked.returncode or len(values) < len(names):
         raise Unavailable(f"{program} does not run. Mend its installation:\n{asked.stdout.strip()}")
-    name, symbol_files, *heap_folders = values
+    name, home, symbol_files, *heap_folders = values
     tables = [Path(file.rstrip("?")) for file in symbol_files.split(":")]
     return Installation(
         program,
         name,
         Symbols.parse("\n".join(t.read_text("utf-8") for t in tables if t.is_file())),
         frozenset(heap.name for folder in heap_folders for heap in Path(folder).glob("*/*")),
+        _is_from_2025_1(name, Path(home, "NEWS")),
     )
+
+
+def _is_from_2025_1(name: str, news: Path) -> bool:
+    """A snapshot has no number, and its NEWS has a heading for each release before it."""
+    if release := re.fullmatch(r"Isabelle(\d{4})(?:-(\d+))?(?:-RC\d+)?", name):
+        return (int(release[1]), int(release[2] or 0)) >= (2025, 1)
+    return news.is_file() and b"\nNew in Isabelle2025-1 " in news.read_bytes()

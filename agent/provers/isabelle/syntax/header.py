@@ -69,6 +69,11 @@ def read_header(source: Source) -> Header:
             f"{source.path} holds the theory {name}, and Isabelle wants the two names to agree. "
             f"Rename the file to {name}.thy, or the theory to {source.path.stem}."
         )
-    last = next(i for i, text in enumerate(texts) if text in ("keywords", "abbrevs", "begin"))
+    # `options` is a keyword from Isabelle2026 on. Before, it may name a theory.
+    last = next(
+        index
+        for index, text in enumerate(texts)
+        if text in ("keywords", "abbrevs", "begin") or texts[index : index + 2] == ["options", "["]
+    )
     imports = tuple(word for word in found[first + 1 : last] if word.text != "\\<comment>")
     return Header(name, imports, found[0].start, found[-1].end)

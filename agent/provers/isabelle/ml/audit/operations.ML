@@ -1,6 +1,14 @@
 (* A statement's natural subtractions and integer divisions, with what holds at each of them. *)
 
-structure Agent_Operations =
+signature AGENT_OPERATIONS =
+sig
+  type place = {facts: term list, own: term list, names: Name.context}
+  type operation = {kind: string, term: term, exact: term, place: place}
+  val operations: term list -> term -> operation list
+  val is_safe: Proof.context -> real -> operation -> bool
+end;
+
+structure Agent_Operations: AGENT_OPERATIONS =
 struct
 
 (* "own" is the hypothesis, or the body of the binder, that the operation is a part of. *)

@@ -1,7 +1,14 @@
 (* Small numbers that falsify a formula, found with the simplifier. Unlike Quickcheck it compiles
    nothing, counts in binary, and takes a function that a hypothesis defines. *)
 
-structure Agent_Values =
+signature AGENT_VALUES =
+sig
+  val is_number: typ -> bool
+  val counterexample: Proof.context -> term list -> term -> string option
+  val witness: Proof.context -> term list -> term -> string option
+end;
+
+structure Agent_Values: AGENT_VALUES =
 struct
 
 exception Spent;
@@ -97,7 +104,7 @@ fun show ctxt values =
   in commas (map line values) end;
 
 fun quickcheck ctxt facts target =
-  try (Agent_Search.quickcheck ctxt (map HOLogic.mk_Trueprop facts)) (HOLogic.mk_Trueprop target)
+  try (Agent_Refutation.quickcheck ctxt (map HOLogic.mk_Trueprop facts)) (HOLogic.mk_Trueprop target)
   |> Option.join;
 
 (* Whether Quickcheck has a chance where the simplifier was undecided. *)
@@ -112,7 +119,7 @@ fun counterexample ctxt facts target =
   let
     fun confirmed values =
       let val thm = rewrite ctxt (put values (fold_rev (curry HOLogic.mk_imp) facts target))
-      in Thm.term_of (Thm.rhs_of thm) = \<^term>\<open>False\<close> andalso null (Agent_Steps.oracles thm) end;
+      in Thm.term_of (Thm.rhs_of thm) = \<^term>\<open>False\<close> andalso null (Agent_Trust.oracles thm) end;
   in
     (case search ctxt {strict = true, fuel = 150} facts target of
       (SOME values, _) =>

@@ -1,7 +1,18 @@
 (* Instances of a proof's general facts, at the terms that the goal and the other facts speak of.
    The simplifier loops on a recurrence, and arithmetic ignores it, where one instance would do. *)
 
-structure Agent_Instances =
+signature AGENT_INSTANCES =
+sig
+  val applications: term -> term list
+  val number: term -> int option
+  val instantiation: Proof.context -> term option list -> string
+  val attributes: Proof.context -> term list -> thm -> string list
+  val squares: Proof.context -> term list -> string list
+  val residues: Proof.context -> term list -> string list
+  val remainders: Proof.context -> term list -> string list
+end;
+
+structure Agent_Instances: AGENT_INSTANCES =
 struct
 
 fun applications t =

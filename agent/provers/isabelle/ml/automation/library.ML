@@ -1,7 +1,12 @@
 (* The library's theorems that fit a goal: rules that conclude it, and equations that rewrite a part
    of it. The rarer the constants that a theorem shares with the goal, the better it ranks. *)
 
-structure Agent_Library =
+signature AGENT_LIBRARY =
+sig
+  val suggest: Proof.state -> Agent_Questions.fields
+end;
+
+structure Agent_Library: AGENT_LIBRARY =
 struct
 
 (* Numerals are in most goals, and say nothing of what one is about. *)
@@ -160,5 +165,7 @@ fun suggest state =
     cited 14 "equation" (SOME o #turn) (filter_out built_in equations) @
     cited 4 "instance" instance_of rules @ cited 6 "instance" instance_of equations
   end;
+
+val _ = Agent_Questions.add_for_goal "library" suggest;
 
 end;

@@ -1,6 +1,11 @@
 (* What a search for a goal's proof can start from. *)
 
-structure Agent_Survey =
+signature AGENT_SURVEY =
+sig
+  val survey: Proof.state -> Agent_Questions.fields
+end;
+
+structure Agent_Survey: AGENT_SURVEY =
 struct
 
 open Agent_Goals;
@@ -269,5 +274,7 @@ fun survey state =
     map (pair "split") splits @
     map (pair "premise") (premises ctxt (goals @ map Thm.prop_of chained))
   end;
+
+val _ = Agent_Questions.add_for_goal "survey" survey;
 
 end;

@@ -1,6 +1,20 @@
-(* What a goal or a theory looks like: its text, its key and its facts. *)
+(* What a goal looks like: its text, its key and its facts. *)
 
-structure Agent_Goals =
+signature AGENT_GOALS =
+sig
+  val print: Proof.context -> term -> string
+  val subgoals: Proof.state -> term list
+  val claims: Proof.state -> term list
+  val assumptions: Proof.context -> term list
+  val has_fact: Proof.context -> string -> bool
+  val same: thm -> thm -> bool
+  val visible: Proof.context -> string -> string option
+  val locale_facts: Proof.context -> (string * thm list) list
+  val local_facts: Proof.context -> (string * thm) list
+  val definitions: Proof.context -> term list -> (string * (string * thm list)) list
+end;
+
+structure Agent_Goals: AGENT_GOALS =
 struct
 
 val print = Agent_Terms.print;
@@ -10,11 +24,6 @@ fun subgoals state = Thm.prems_of (#goal (Proof.raw_goal state));
 fun claims state = maps Logic.dest_conjunctions (subgoals state);
 fun assumptions ctxt = map Thm.term_of (Assumption.all_assms_of ctxt);
 fun has_fact ctxt name = can (Proof_Context.get_thms ctxt) name;
-
-fun statement state =
-  Agent_Terms.meaning (Proof.theory_of state)
-    [Logic.list_implies (assumptions (Proof.context_of state),
-      Thm.prop_of (#goal (Proof.raw_goal state)))];
 
 fun target_facts ctxt = the_list (try (Proof_Context.facts_of o Local_Theory.target_of) ctxt);
 
@@ -81,7 +90,8 @@ fun describe state =
     val {facts = chained, ...} = Proof.raw_goal state;
     val goals = subgoals state;
     (* In an order that their names have no say in. *)
-    val facts = local_facts ctxt |> sort_by (fn (_, thm) => Agent_Terms.digest [Thm.prop_of thm]);
+    val facts = local_facts ctxt |> map (`(Agent_Terms.digest o single o Thm.prop_of o #2))
+      |> sort_by #1 |> map #2;
     val terms = goals @ map (Thm.prop_of o #2) facts;
     val groups = [goals, map Thm.prop_of chained, map (Thm.prop_of o #2) facts, assumptions ctxt];
     val key = Agent_Terms.meaning (Proof.theory_of state) (flat (separate [Term.dummy] groups));
@@ -100,50 +110,32 @@ fun describe state =
       (take 30 (definitions ctxt terms))
   end;
 
-(* The cases that a method has just opened, each with the variables that it would fix. *)
-fun cases before_state state =
-  Proof_Context.dest_cases (SOME (Proof.context_of before_state)) (Proof.context_of state)
-  |> map (fn (name, Rule_Cases.Case {fixes, binds, ...}) =>
-    let
-      val conclusion = if AList.defined (op =) binds ("case", 0) then "?case" else "?thesis";
-      val names = map (Name.clean o Binding.name_of o #1) fixes;
-    in ("case", space_implode " " (conclusion :: name :: Name.variant_list [] names)) end);
+(* The cases that "using FACTS proof METHOD" opens, each with the variables that it would fix. *)
+fun cases opening state =
+  let
+    val ctxt = Proof.context_of state;
+    val parser = Scan.optional (Parse.command_name "using" |-- Parse.thms1) [] --
+      (Parse.command_name "proof" |-- Method.parse);
+    val (facts, method) = Token.explode (Thy_Header.get_keywords' ctxt) Position.none opening
+      |> filter Token.is_proper |> Scan.read Token.stopper parser |> the;
+    val opened = state |> Proof.using_cmd [facts] |> Proof.proof (SOME method) |> Seq.the_result "";
+    fun entry (name, Rule_Cases.Case {fixes, binds, ...}) =
+      let
+        val conclusion = if AList.defined (op =) binds ("case", 0) then "?case" else "?thesis";
+        val names = map (Name.clean o Binding.name_of o #1) fixes;
+      in ("case", space_implode " " (conclusion :: name :: Name.variant_list [] names)) end;
+  in map entry (Proof_Context.dest_cases (SOME ctxt) (Proof.context_of opened)) end;
 
 fun fact_names ctxt =
   let
     val tables = [Proof_Context.facts_of ctxt, Global_Theory.facts_of (Proof_Context.theory_of ctxt)];
   in maps (Name_Space.get_names o Facts.space_of) tables end;
 
-(* The constants and the true axioms of a theory, with the tags of the runs that declared them. *)
-fun summary thy =
-  let
-    val ctxt = Proof_Context.init_global thy;
-    val meaning = Agent_Terms.meaning thy;
-    fun tag space name = the_default "" (Position.file_of (Agent_Release.entry_position space name));
-    val space = Sign.const_space thy;
-    val constants =
-      #constants (Consts.dest (Sign.consts_of thy))
-      |> filter (fn (c, _) => String.isPrefix (Context.theory_base_name thy ^ ".") c)
-      |> filter_out (Name_Space.is_concealed space o #1);
-    val defining = Symset.make (maps (map_filter #def o #2)
-      (Defs.all_specifications_of (Theory.defs_of thy)));
-    fun conservative (name, prop) =
-      Symset.member defining name orelse
-      (* Each new type comes with the axiom that it is a type. *)
-      try (#2 o Logic.dest_of_class o Logic.strip_imp_concl) prop = SOME \<^class>\<open>type\<close> orelse
-      (case try (strip_comb o HOLogic.dest_Trueprop o Logic.strip_imp_concl) prop of
-        SOME (Const (\<^const_name>\<open>type_definition\<close>, _), [Const (_, T), _, _]) =>
-          Typedef.get_info_global thy (#1 (dest_Type (domain_type T)))
-          |> exists (fn ({axiom_name, ...}, _) => axiom_name = name)
-      | _ => false);
-  in
-    map (fn (c, (T, body)) =>
-      ("constant", cat_lines [tag space c, c, meaning (Const (c, T) :: the_list body)])) constants @
-    map (fn (name, prop) =>
-      ("axiom", cat_lines [tag (Theory.axiom_space thy) name,
-        (* With a digest, since notation can make another axiom print the same. *)
-        name ^ ": " ^ print ctxt prop ^ " #" ^ String.substring (Agent_Terms.digest [prop], 0, 16)]))
-      (filter_out conservative (Agent_Terms.own_axioms thy))
-  end;
+val _ = Agent_Questions.add_for_goal "describe" describe;
+val _ = Agent_Questions.add "cases" (fn args => cases (hd args) o Toplevel.proof_of);
+val _ = Agent_Questions.add "facts" (fn _ => fn st =>
+  [("names", cat_lines (fact_names (Toplevel.context_of st)))]);
+val _ = Agent_Questions.add "known" (fn names => fn st =>
+  map (pair "fact") (filter (has_fact (Toplevel.context_of st)) names));
 
 end;

@@ -1,6 +1,18 @@
 (* Terms as plain text and as digests, and the line between the user's theories and the heap's. *)
 
-structure Agent_Terms =
+signature AGENT_TERMS =
+sig
+  val plain: string -> string
+  val print: Proof.context -> term -> string
+  val own_prefix: theory -> string
+  val own_names: theory -> string -> bool
+  val own_axioms: theory -> (string * term) list
+  val symbols: term -> string list
+  val digest: term list -> string
+  val meaning: theory -> term list -> string
+end;
+
+structure Agent_Terms: AGENT_TERMS =
 struct
 
 fun plain text = XML.content_of (YXML.parse_body text);
@@ -9,13 +21,18 @@ fun print ctxt t =
   Print_Mode.setmp [] (fn () => Pretty.unformatted_string_of (Syntax.pretty_term ctxt t)) ()
   |> plain;
 
+fun first_part name = Substring.string (Substring.takel (fn c => c <> #".") (Substring.full name));
+
+(* What new names begin with: the theory's name, or that of the theory that it is a copy of. *)
+fun own_prefix thy = first_part (Sign.full_bname thy "x");
+
+val in_heap = Resources.loaded_theory o Context.theory_long_name;
+fun own_theories thy = thy :: filter_out in_heap (Theory.ancestors_of thy);
+
 (* Tells whether a full name comes from a theory that the session's heap does not have. *)
 fun own_names thy =
-  let
-    val own = (thy :: filter_out (Resources.loaded_theory o Context.theory_long_name)
-      (Theory.ancestors_of thy)) |> map Context.theory_base_name |> Symset.make;
-  in fn name => Symset.member own (Substring.string
-       (Substring.takel (fn c => c <> #".") (Substring.full name))) end;
+  Symset.member (Symset.make (own_prefix thy :: map Context.theory_base_name (own_theories thy)))
+    o first_part;
 
 (* Every type is written out. Bound names are not, and free ones are numbered as they come. *)
 fun digest terms =
@@ -32,11 +49,14 @@ fun digest terms =
       | term (Bound i) = Buffer.add (" b" ^ string_of_int i)
       | term (Abs (_, T, t)) = Buffer.add " l" #> typ T #> term t
       | term (t $ u) = Buffer.add " a" #> term t #> term u;
-  in Agent_Release.digest (Buffer.content (fold term terms Buffer.empty)) end;
+  in Agent_Host.digest (Buffer.content (fold term terms Buffer.empty)) end;
 
+(* Not by their names, which ML can give any prefix. *)
 fun own_axioms thy =
-  let val own = own_names thy
-  in filter (own o #1) (Theory.all_axioms_of thy) end;
+  let
+    val heap = maps Theory.parents_of (own_theories thy) |> filter in_heap |> map Theory.axiom_space;
+    fun inherited (name, _) = exists (fn space => Name_Space.declared space name) heap;
+  in filter_out inherited (Theory.all_axioms_of thy) end;
 
 fun symbols t =
   let

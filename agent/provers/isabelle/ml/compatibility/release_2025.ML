@@ -1,12 +1,13 @@
-(* What differs between releases: up to Isabelle2025-2. *)
+(* Up to Isabelle2025-2. *)
 
-structure Agent_Release =
+structure Agent_Release: AGENT_RELEASE =
 struct
 
+fun spans _ tokens = Outer_Syntax.parse_spans tokens;
+val begin_theory = Resources.begin_theory;
 fun theory_state thy = Toplevel.make_state (SOME thy);
-fun execute interactive tr st = Toplevel.command_exception interactive tr st;
-fun begin_theory dir header parents = Resources.begin_theory dir header parents;
-fun digest text = SHA1.rep (SHA1.digest text);
+val execute = Toplevel.command_exception;
+val digest = SHA1.rep o SHA1.digest;
 fun entry_position space name = #pos (Name_Space.the_entry space name);
 
 end;

@@ -6,7 +6,12 @@
    Threads, and not futures: a future waits behind steps that loop, and inside one a failing "by"
    is forked and returns success. *)
 
-structure Agent_Service =
+signature AGENT_SERVICE =
+sig
+  val start: theory -> string -> unit
+end;
+
+structure Agent_Service: AGENT_SERVICE =
 struct
 
 fun operations parents states =
@@ -16,38 +21,16 @@ fun operations parents states =
         SOME st => st
       | NONE => error "agent: unknown state");
     fun put id st = Synchronized.change states (Symtab.update (id, st));
-    val proof = Toplevel.proof_of o get;
-    fun flag name b = if b then [(name, "")] else [];
   in
     fn ("begin", id, [dir, text]) =>
         let
           val header = Thy_Header.read Position.start text;
           val thy = Agent_Release.begin_theory (Path.explode dir) header parents;
         in put id (Agent_Release.theory_state thy); [] end
-     | ("commands", id, [text]) => [("spans", Agent_Commands.outline (Toplevel.theory_of (get id)) text)]
      | ("run", id, [new_id, text]) =>
-        let val (st, oracles) = Agent_Steps.run new_id text (get id) in
-          put new_id st;
-          flag "proof" (Toplevel.is_proof st) @
-          flag "backward" (can (Proof.assert_backward o Toplevel.proof_of) st) @
-          flag "finished" (is_some oracles) @
-          map (fn (name, tag, owner) => ("oracle", cat_lines [name, tag, owner])) (these oracles)
-        end
-     | ("statement", id, []) => [("meaning", Agent_Goals.statement (proof id))]
-     | ("summary", id, []) => Agent_Goals.summary (Toplevel.theory_of (get id))
-     | ("describe", id, []) => Agent_Goals.describe (proof id)
-     | ("survey", id, []) => Agent_Survey.survey (proof id)
-     | ("library", id, []) => Agent_Library.suggest (proof id)
-     | ("cases", id, [method]) =>
-        Agent_Goals.cases (proof id) (Toplevel.proof_of (#1 (Agent_Steps.run "" method (get id))))
-     | ("facts", id, []) => [("names", cat_lines (Agent_Goals.fact_names (Toplevel.context_of (get id))))]
-     | ("known", id, names) =>
-        map (pair "fact") (filter (Agent_Goals.has_fact (Toplevel.context_of (get id))) names)
-     | ("provers", id, []) => map (pair "prover") (Agent_Search.provers (Toplevel.context_of (get id)))
-     | ("sledgehammer", id, timeout :: without) => Agent_Search.sledgehammer timeout without (proof id)
-     | ("refute", id, []) => Agent_Search.counterexample (proof id)
-     | ("audit", id, question) => Agent_Audit.answer question (get id)
-     | (name, _, _) => error ("agent: bad request " ^ name)
+        let val (st, finished) = Agent_Steps.run new_id text (get id)
+        in put new_id st; Agent_Declarations.outcome st finished end
+     | (question, id, args) => Agent_Questions.answer question args (get id)
   end;
 
 fun fork name body =
@@ -67,14 +50,10 @@ fun serve parents (input, output) =
             (* Physical, since a loop that fills the heap spends most of its time in collections. *)
             Timeout.apply_physical (seconds (Value.parse_real limit))
               (Print_Mode.setmp [] operation) request)) ();
-        val chunks =
-          (case result of
-            Exn.Res fields => "ok" :: maps (fn (name, value) => [name, value]) fields
-          | Exn.Exn (Timeout.TIMEOUT _) => ["timeout"]
-          | Exn.Exn exn => ["failed", "message", Agent_Terms.plain (Runtime.exn_message exn)]);
       in
         Synchronized.change threads (Symtab.delete_safe id);
-        Synchronized.change writing (fn () => Byte_Message.write_message_string output (id :: chunks))
+        Synchronized.change writing (fn () =>
+          Byte_Message.write_message_string output (id :: Agent_Questions.reply result))
       end;
 
     fun interrupt id =
@@ -92,9 +71,6 @@ fun serve parents (input, output) =
   in loop () end;
 
 fun start thy socket =
- ((* Only at this level does an oracle record where it was called. *)
-  if ! Proofterm.proofs = 0 then Proofterm.proofs := 1 else ();
-  ignore (fork "agent service" (fn () =>
-    Socket_IO.with_streams (serve (Theory.parents_of thy)) socket)));
+  ignore (fork "agent service" (fn () => Socket_IO.with_streams (serve (Theory.parents_of thy)) socket));
 
 end;

@@ -1,35 +1,12 @@
-(* Runs commands on a state, and asks the theorem that they finish which oracles it rests on. *)
+(* Runs commands on a stored state, and hands back the theorem that they finish. *)
 
-structure Agent_Steps =
+signature AGENT_STEPS =
+sig
+  val run: string -> string -> Toplevel.state -> Toplevel.state * thm option
+end;
+
+structure Agent_Steps: AGENT_STEPS =
 struct
-
-(* Each oracle, with the tag of the run that called it, or else the theorem that it stands in. *)
-fun oracles thm =
-  let
-    fun library node =
-      let val theory = Proofterm.thm_node_theory_name node
-      in member (op =) ["Pure", "Main", "Complex_Main"] theory orelse String.isPrefix "HOL." theory end;
-    fun body owner (Proofterm.PBody {oracles, thms, ...}) (found, seen) =
-      let
-        fun entry ((name, pos), _) = (name, the_default "" (Position.file_of pos), owner);
-      in fold (node owner) thms (fold (insert (op =) o entry) oracles found, seen) end
-    and node outer (i, thm_node) (found, seen) =
-      if Intset.member seen i orelse library thm_node then (found, seen)
-      else
-        let
-          val name = #1 (Proofterm.thm_node_name thm_node);
-          val owner = if name = "" then outer else name;
-        in
-          (case try Future.join (Proofterm.thm_node_body thm_node) of
-            SOME inner => body owner inner (found, Intset.insert i seen)
-          | NONE => (("Pure.skip_proof", "", owner) :: found, Intset.insert i seen))
-        end;
-  in
-    (* An imported proof that failed is a promise that cannot be joined. *)
-    (case try Thm.proof_body_of (Thm.solve_constraints thm) of
-      SOME proof => #1 (body "" proof ([], Intset.empty))
-    | NONE => [("Pure.skip_proof", "", "a failing proof in an import")])
-  end;
 
 (* The theorem of a finished goal is handed to no caller, unnamed ones least of all. So the
    closing command runs with one more method, which changes nothing and keeps what it sees. *)
@@ -77,7 +54,7 @@ fun run tag text st =
         if Toplevel.is_ignored tr orelse member (op =) searches name then (st, seen)
         else finish span tr st
       end;
-    val (st', thm) = fold step (Agent_Commands.spans thy (Position.line_file 1 tag) text) (st, NONE);
-  in (st', Option.map oracles thm) end;
+    val spans = Agent_Release.spans keywords (Token.explode keywords (Position.line_file 1 tag) text);
+  in fold step spans (st, NONE) end;
 
 end;

@@ -1,12 +1,27 @@
-(* Isabelle's own reading of a text as commands. Both steppers load this file, so it keeps to
-   functions that releases leave alone. *)
+(* Isabelle's own reading of a text as commands. *)
 
-structure Agent_Commands =
+signature AGENT_COMMANDS =
+sig
+  val outline: theory -> string -> string
+end;
+
+structure Agent_Commands: AGENT_COMMANDS =
 struct
 
-fun spans thy pos text =
-  let val keywords = Thy_Header.get_keywords thy
-  in Agent_Parser.spans keywords (Token.explode keywords pos text) end;
+(* The result is an option in some releases and a string in others. Both print it in quotes. *)
+fun kind_of keywords name =
+  (case space_explode "\"" (Agent_Terms.plain (\<^make_string> (Keyword.command_kind keywords name))) of
+    [_, kind, _] => kind
+  | _ => error ("agent: no kind for the command " ^ name));
+
+(* A span starts at a command, or at the "private" or "qualified" before it. *)
+fun spans toks =
+  let
+    fun starts tok span =
+      Token.is_command_modifier tok orelse Token.is_command tok andalso
+        (exists Token.is_command span orelse not (exists Token.is_command_modifier span));
+    fun add tok (span, done) = if starts tok span then ([tok], span :: done) else (tok :: span, done);
+  in rev (map rev (op :: (fold add toks ([], [])))) end;
 
 fun token_code tok =
   if Token.is_error tok then "e"
@@ -27,14 +42,16 @@ fun outline thy text =
         val (start, stop) = apply2 (the o Position.offset_of) (Token.range_of [tok]);
         val own = VectorSlice.slice (symbols, start - 1, SOME (stop - start));
       in VectorSlice.foldl (fn (symbol, n) => n + size symbol) 0 own end;
-    fun line span =
+    fun line toks =
       let
-        val toks = Command_Span.content span;
         val kind =
           (case find_first Token.is_command toks of
-            SOME tok => Agent_Parser.kind keywords (Token.content_of tok)
+            SOME tok => kind_of keywords (Token.content_of tok)
           | NONE => "-");
       in space_implode " " (kind :: map (fn t => token_code t ^ string_of_int (bytes t)) toks) end;
-  in cat_lines (map line (spans thy Position.start text)) end;
+  in cat_lines (map line (spans (Token.explode keywords Position.start text))) end;
+
+val _ = Agent_Questions.add "commands" (fn args => fn st =>
+  [("spans", outline (Toplevel.theory_of st) (hd args))]);
 
 end;

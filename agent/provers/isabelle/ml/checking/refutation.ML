@@ -1,46 +1,20 @@
-(* Sledgehammer and Quickcheck. Both only suggest: what they find is checked afterwards. *)
+(* Counterexamples: Quickcheck suggests values, and the kernel confirms them. *)
 
-structure Agent_Search =
+signature AGENT_REFUTATION =
+sig
+  val quickcheck: Proof.context -> term list -> term -> string option
+  val counterexample: Proof.state -> Agent_Questions.fields
+end;
+
+structure Agent_Refutation: AGENT_REFUTATION =
 struct
-
-fun provers ctxt =
-  ["cvc5", "cvc4", "verit", "z3", "e", "spass", "vampire", "zipperposition"]
-  |> filter (fn name => Sledgehammer_Prover_Minimize.is_prover_supported ctxt name andalso
-    Sledgehammer_Prover_Minimize.is_prover_installed ctxt name);
-
-(* Its messages, up to the first proof that it could replay. *)
-fun sledgehammer timeout without state =
-  let
-    val ctxt = Proof.context_of state;
-    val params = Sledgehammer_Commands.default_params (Proof.theory_of state)
-      [("provers", space_implode " " (provers ctxt)), ("timeout", timeout), ("slices", "8"),
-       ("fact_filter", "mepo"), ("learn", "false"), ("isar_proofs", "false")];
-    val del = filter (Agent_Goals.has_fact ctxt) without |> map (fn name => (Facts.named name, []));
-    val messages = Synchronized.var "messages" ([]: string list);
-    val self = Isabelle_Thread.self ();
-    fun replayed text =
-      String.isSubstring "Try this" text andalso not (String.isSubstring "timed out" text);
-    (* Taken once, so that no second interrupt reaches this thread after the search. *)
-    val waiting = Synchronized.var "waiting" true;
-    fun receive text =
-      (Synchronized.change messages (cons (Agent_Terms.plain text));
-       if replayed text
-       then Synchronized.change waiting (fn w => (if w then Isabelle_Thread.interrupt_thread self else (); false))
-       else ());
-    val result = Exn.capture (fn () =>
-      (Sledgehammer.run_sledgehammer params Sledgehammer_Prover.Normal (SOME receive) 1
-        {add = [], del = del, only = false} (Proof.map_contexts (Context_Position.set_visible false) state);
-       Synchronized.change waiting (K false);
-       Isabelle_Thread.expose_interrupt ())) ();
-    val found = Synchronized.value messages;
-  in (if exists replayed found then () else Exn.release result); map (pair "message") found end;
 
 (* Quickcheck's values count only if the kernel then rewrites the claim to False. *)
 fun quickcheck ctxt0 known goal =
   let
     val thy = Proof_Context.theory_of ctxt0;
     fun concrete (T as TFree (_, S)) =
-          the_default T (find_first (fn U => Sign.of_sort thy (U, S)) [HOLogic.natT, HOLogic.intT])
+          the_default T (find_first (fn U => Agent_Trust.is_sound_instance thy (U, S)) [HOLogic.natT, HOLogic.intT])
       | concrete T = T;
     val ((_, body), ctxt1) = Variable.focus NONE goal ctxt0;
     val claim = map_types (map_atyps concrete) (Logic.list_implies (known, body));
@@ -55,7 +29,7 @@ fun quickcheck ctxt0 known goal =
         val rewritten = Code_Simp.dynamic_conv ctxt (Thm.cterm_of ctxt formula);
       in
         Thm.term_of (Thm.rhs_of rewritten) aconv \<^term>\<open>False\<close> andalso
-        null (Agent_Steps.oracles rewritten)
+        null (Agent_Trust.oracles rewritten)
       end;
     fun show (x, t) = Variable.revert_fixed ctxt1 x ^ " = " ^ Agent_Terms.print ctxt t;
     val values =
@@ -82,5 +56,7 @@ fun counterexample state =
     |> filter_out (Term.exists_subterm Term.is_Var)
     |> get_first (Option.join o try (quickcheck ctxt0 known)) |> the_list |> map (pair "values")
   end;
+
+val _ = Agent_Questions.add_for_goal "refute" counterexample;
 
 end;

@@ -1,6 +1,11 @@
 (* The audit's questions about a theorem's statement. *)
 
-structure Agent_Audit =
+signature AGENT_STATEMENTS =
+sig
+  val answer: string list -> Toplevel.state -> Agent_Questions.fields
+end;
+
+structure Agent_Statements: AGENT_STATEMENTS =
 struct
 
 val print = Agent_Terms.print;
@@ -175,5 +180,7 @@ fun answer ("outer" :: names) st =
             in values (Agent_Values.witness ctxt (#facts place) exact) end
         | _ => error "agent: bad question")
       end;
+
+val _ = Agent_Questions.add "audit" answer;
 
 end;
