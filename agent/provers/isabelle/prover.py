@@ -132,7 +132,8 @@ class Isabelle:
     async def stepper(
         self, source: Source, header: Header
     ) -> AsyncIterator[tuple[Stepper, Imports]]:
-        project = find_project(source, header, self._settings, self._installation.heaps)
+        heaps, components = self._installation.heaps, self._installation.components
+        project = find_project(source, header, self._settings, heaps, components)
         try:
             with ExitStack() as stack:
                 try:

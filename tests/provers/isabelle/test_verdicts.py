@@ -3,6 +3,8 @@
 import pytest
 
 from agent.provers.isabelle.checking.imports import hole_name
+from agent.settings import Settings
+from agent.solving.run import solve_files
 from agent.source import Source
 
 pytestmark = pytest.mark.anyio
@@ -140,9 +142,9 @@ lemma false: "(n::nat) + 2 = n + 1" sorry""",
 
 
 async def test_a_name_that_nothing_defines_is_an_error_and_a_variable_is_refuted(
-    isabelle, theory, solve
+    isabelle_provers, theory, tmp_path
 ):
-    theory(
+    source = theory(
         "T",
         """lemma gone: "addup (xs @ ys) = addup xs + (addup (ys :: nat list) :: nat)" by simp
 lemma short: "h (0::nat) = (1::nat)" by (simp add: h_def)
@@ -150,7 +152,9 @@ lemma letter: "f (xs @ ys) = f xs + (f (ys :: nat list) :: nat)" sorry
 lemma unclear: "limit < Suc 9" sorry
 context fixes cost :: "nat => nat" begin lemma fixed: "cost 0 = 0" sorry end""",
     )
-    found = {t.name: (t.status, t.message) for t in (await solve("T.thy", None)).theorems}
+    settings = Settings(jobs=2, timeout=300, runs_dir=tmp_path / "runs")
+    result = await solve_files([source.path], settings, isabelle_provers)
+    found = {theorem.name: (theorem.status, theorem.message) for theorem in result.theorems}
     assert [found.pop("letter"), found.pop("fixed")] == [("refuted", None)] * 2
     assert {name: (status, text.split("`")[1]) for name, (status, text) in found.items()} == {
         "gone": ("error", "addup"),

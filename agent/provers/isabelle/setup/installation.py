@@ -25,6 +25,8 @@ class Installation:
     """The sessions that are built."""
     normalizes_soundly: bool
     """Before Isabelle2025-1, `normalization` could prove what is false."""
+    components: tuple[Path, ...] = ()
+    """The folders that the user has registered, such as the AFP's. Their sessions are known."""
 
 
 def find_program() -> Path:
@@ -43,12 +45,13 @@ def find_program() -> Path:
 
 async def find_installation() -> Installation:
     program = find_program()
-    names = [f"ISABELLE_{name}" for name in ("NAME", "HOME", "SYMBOLS", "HEAPS", "HEAPS_SYSTEM")]
+    wanted = "NAME", "HOME", "COMPONENTS", "SYMBOLS", "HEAPS", "HEAPS_SYSTEM"
+    names = [f"ISABELLE_{name}" for name in wanted]
     asked = await launcher.run([program, "getenv", "-b", *names])
     values = asked.stdout.splitlines()[-len(names) :]
     if asked.returncode or len(values) < len(names):
         raise Unavailable(f"{program} does not run. Mend its installation:\n{asked.stdout.strip()}")
-    name, home, symbol_files, *heap_folders = values
+    name, home, components, symbol_files, *heap_folders = values
     tables = [Path(file.rstrip("?")) for file in symbol_files.split(":")]
     return Installation(
         program,
@@ -56,6 +59,7 @@ async def find_installation() -> Installation:
         Symbols.parse("\n".join(t.read_text("utf-8") for t in tables if t.is_file())),
         frozenset(heap.name for folder in heap_folders for heap in Path(folder).glob("*/*")),
         _is_from_2025_1(name, Path(home, "NEWS")),
+        tuple(p for p in map(Path, components.split(":")) if not p.is_relative_to(home)),
     )
 
 

@@ -15,6 +15,7 @@ from agent.provers.isabelle.syntax.header import Header, read_header
 from agent.settings import Settings
 from agent.source import Edit, Source
 
+_GIVEN = frozenset({"HOL", "Pure"})
 _PLAIN = re.compile(r"[A-Za-z0-9_.+/-]*")
 _FILE_NAME = re.compile(
     r'(?:"|‹|\\<open>)([^"‹›\\\n]{1,200}\.\w+)(?="|›|\\<close>)|_file\s+([\w./]+)'
@@ -186,7 +187,11 @@ class _Reader:
 
 
 def find_project(
-    source: Source, header: Header, settings: Settings, heaps: frozenset[str]
+    source: Source,
+    header: Header,
+    settings: Settings,
+    heaps: frozenset[str],
+    components: Sequence[Path] = (),
 ) -> Project:
     path = source.path.resolve()
     own = session_holding(path.parent)
@@ -196,21 +201,23 @@ def find_project(
     dirs = [folder.resolve() for folder in settings.session_dirs]
     if own:
         dirs += [own.root, *(above for above in own.root.parents if (above / "ROOTS").is_file())]
-    sessions = {session.name: session for session in sessions_under(dirs)}
+    known = sessions_under([*dirs, *components])
+    sessions = {session.name: session for session in known if session.name not in _GIVEN}
 
     reader = _Reader(sessions)
     if own and own in _ancestry(settings.session, sessions):
         reader.by_path = own.name
     imports = tuple(reader.resolve(word.value, path.parent, (path,)) for word in header.imports)
     named = reader.named | ({own.name} if own else set())
-    built = sorted(named & heaps - {"HOL", "Pure"})
+    built = sorted(named & heaps - _GIVEN)
     logic = settings.session or (own.parent if own else built[-1] if built else "HOL")
 
     heap = _Reader(sessions)
     ancestry = [*_ancestry(logic, sessions)]
     for session in ancestry:
         for name in (name for group in session.groups for name in group.names):
-            heap.resolve(name, session.folders[0])
+            with suppress(BadInput):  # which the build of that heap reports
+                heap.resolve(name, session.folders[0])
     roots = [session.entry for session in sessions.values()]
     stamp = digest(*roots, *(t.source.saved + str(t.loads) for t in heap.found.values()))
     spec = SessionSpec(
