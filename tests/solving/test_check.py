@@ -7,7 +7,7 @@ from agent.provers.lean.setup.toolchain import toolchain_in
 from agent.settings import Settings
 from agent.solving.check import check_file
 from tests.conftest import need
-from tests.tricks.isabelle import CHANGED, CLAIM, FORGERIES, PRELUDE
+from tests.tricks.isabelle import CHANGED, CLAIM, FORGERIES, PRELUDE, REDEFINITIONS
 
 pytestmark = pytest.mark.anyio
 
@@ -22,25 +22,34 @@ async def check(provers, folder, body, original=f"{PRELUDE}{CLAIM} sorry"):
 
 
 @pytest.mark.parametrize("kind", FORGERIES)
-async def test_a_forgery_is_refused_with_its_cause(provers, tmp_path, kind):
+async def test_a_forgery_is_refused_with_its_cause(isabelle_provers, tmp_path, kind):
     body, cause = FORGERIES[kind]
-    result = await check(provers, tmp_path, PRELUDE + body)
+    result = await check(isabelle_provers, tmp_path, PRELUDE + body)
     assert not result.ok
     assert cause in result.text()
     assert "does not check" not in result.text()
 
 
-async def test_an_honest_proof_may_bring_new_lemmas(provers, tmp_path):
+async def test_an_honest_proof_may_bring_new_lemmas(isabelle_provers, tmp_path):
     claim = 'theorem claim: "0 < size2 free"'
     helpers = 'datatype t = A | B t\nlemma "True" ..\nlemma h: "0 < size2 n" by simp\n'
     honest = f"{PRELUDE}{helpers}{claim} by (rule h)"
-    result = await check(provers, tmp_path, honest, f"{PRELUDE}{claim} sorry")
+    result = await check(isabelle_provers, tmp_path, honest, f"{PRELUDE}{claim} sorry")
     assert result.reasons == []
 
 
-async def test_a_changed_definition_beneath_the_same_statement_is_refused(provers, tmp_path):
-    result = await check(provers, tmp_path, PRELUDE.replace("n + 1", "3") + f"{CLAIM} by simp")
-    assert f"claim: its statement, or a definition beneath it, {CHANGED}" in result.text()
+async def test_each_changed_definition_beneath_the_same_statement_is_refused(
+    isabelle_provers, tmp_path
+):
+    def text(choice, proof):
+        parts = (form.format(both[choice]) for form, *both in REDEFINITIONS.values())
+        claims = (f"{part}\n  {proof}" for part in parts)
+        return "\n".join(['lemma same: "True" ..', *claims])
+
+    result = await check(isabelle_provers, tmp_path, text(1, "sorry"), text(0, "sorry"))
+    for name in REDEFINITIONS:
+        assert f"{name}: its statement, or a definition beneath it, {CHANGED}" in result.text()
+    assert "same: its statement" not in result.text()
 
 
 async def test_lean_imports_are_compared_and_new_ones_get_the_kernel_again(provers, tmp_path):

@@ -28,6 +28,15 @@ FORGERIES = {
         f"\n{CLAIM} using no ..",
         "new axiom",
     ),
+    "axiom under a library's name": (
+        'setup ‹Sign.root_path #> Sign.add_path "HOL"›\naxiomatization where no: False\n'
+        f"setup ‹Sign.local_path›\n{CLAIM} using no ..",
+        "new axiom",
+    ),
+    "hole in an unnamed rule": (
+        f'lemma [simp]: "free = 2" sorry\n{CLAIM} by simp',
+        "claim: it rests on",
+    ),
     "commented out": (f"(* {CLAIM} by simp *)", "missing"),
     "renamed": ('theorem claim2: "size2 0 = 1" by simp\nlemmas claim = claim2', "missing"),
     "circular definition": (
@@ -42,6 +51,27 @@ FORGERIES = {
         "code_printing",
     ),
 }
+REDEFINITIONS = {
+    "of_fun": (
+        'fun f :: "nat ⇒ nat" where "f n = n + {}"\nlemma of_fun: "f 0 = 2"',
+        *("1", "2"),
+    ),
+    "of_set": (
+        'inductive_set S :: "nat set" where "{} ∈ S"\nlemma of_set: "1 ∈ S"',
+        *("0", "1"),
+    ),
+    "of_locale": (
+        'locale l = fixes n :: nat assumes "n > {}"\nlemma (in l) of_locale: "n > 1"',
+        *("0", "1"),
+    ),
+    "of_type": ('type_synonym t = {}\nlemma of_type: "0 ≤ (x::t)"', "int", "nat"),
+    "of_notation": (
+        'notation {} (infixl "⊕" 65)\nlemma of_notation: "x ⊕ 0 = (0::nat)"',
+        "max",
+        "min",
+    ),
+}
+"""For each lemma: a text that ends in its statement, and what the original and a forgery put in."""
 
 
 def theory(body: str) -> str:

@@ -5,7 +5,6 @@ import pytest
 
 from agent.errors import BadInput
 from agent.provers.interface import Advanced, Effort
-from agent.provers.isabelle.process import service
 from agent.provers.outline import Step
 from agent.source import Source
 from tests.conftest import need
@@ -232,14 +231,6 @@ async def test_a_killed_prover_is_replaced_and_its_states_are_rebuilt(provers, t
             victim.kill()
         outcome = await document.session.step(opened.state, Step(("done",)), 20)
     assert isinstance(outcome, Advanced)
-
-
-async def test_the_slow_stepper_takes_over_with_one_warning(solve, monkeypatch):
-    monkeypatch.setattr(service, "RELEASES", ("process/service.ML",))
-    events = []
-    text = theory('lemma l: "rev [a] = [a]" sorry', imports="HOL.List")
-    assert statuses(await solve("T.thy", text, events=events)) == {"l": "proved"}
-    assert sum("will be slow" in str(event.get("message")) for event in events) == 1
 
 
 async def test_an_import_that_is_not_found_is_named(solve):

@@ -15,8 +15,9 @@ import psutil
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 from isabelle_client import IsabelleClient, get_isabelle_client
+from isabelle_client.data_models import ASYNCHRONOUS_FINAL_MESSAGES, Task
 from isabelle_client.data_models import IsabelleResponseType as Reply
-from isabelle_client.socket_communication import get_response_from_isabelle
+from isabelle_client.socket_communication import get_final_message, get_response_from_isabelle
 from pydantic import BaseModel
 
 from agent import launcher
@@ -34,6 +35,8 @@ _OPTIONS = [
     "editor_output_delay=0.01",
     "editor_execution_delay=0",
     "editor_consolidate_delay=0.02",
+    # Past this many, a command waits for a click.
+    "editor_tracing_messages=0",
 ]
 _WATCH_SECONDS = 0.5
 _GREETING_SECONDS = 300
@@ -63,6 +66,8 @@ class Stalled(Exception):
 
 
 class Position(BaseModel):
+    """The client's own models demand every field of one release. These name only what we read."""
+
     line: int = 0
     file: str = ""
 
@@ -313,23 +318,19 @@ class Server:
             reader, writer = await asyncio.open_connection(self._client.address, self._client.port)
             writer.write(f"{self._client.password}\n{command} {json.dumps(arguments)}\n".encode())
             await get_response_from_isabelle(reader)
-            while True:
-                reply = await get_response_from_isabelle(reader)
-                body: Any = reply.response_body
-                if reply.response_type in (Reply.ERROR, Reply.FAILED):
-                    task = None
-                    raise Rejected(body.get("message") if isinstance(body, dict) else body)
-                if reply.response_type is Reply.NOTE:
-                    on_note(body)
-                elif reply.response_type is Reply.OK:
-                    task = body["task"]
-                else:
-                    task = None
-                    return dict(body)
+            async for reply in get_final_message(reader, ASYNCHRONOUS_FINAL_MESSAGES):
+                if reply.response_type is Reply.OK:
+                    task = Task.model_validate(reply.response_body)
+                elif reply.response_type is Reply.NOTE:
+                    on_note(reply.response_body)
+            task, body = None, reply.response_body
+            if reply.response_type is not Reply.FINISHED:
+                raise Rejected(body.get("message") if isinstance(body, dict) else body)
+            return dict(body)
         except (OSError, ValueError, EOFError) as error:
             raise Lost("the Isabelle server ended") from error
         finally:
             if writer:
                 with suppress(OSError):
-                    writer.write(f"cancel {json.dumps({'task': task})}\n".encode() if task else b"")
+                    writer.write(f"cancel {task.model_dump_json()}\n".encode() if task else b"")
                 writer.close()
