@@ -25,7 +25,7 @@ async def test_an_ml_process_that_dies_while_imports_load_is_replaced(provers, t
     need(".thy")
     # The import ends its own process, the first time that it is loaded.
     once = f'Path.explode "{tmp_path / "died"}"'
-    die = "Posix.Process.kill (Posix.Process.K_PROC (Posix.ProcEnv.getpid ()), Posix.Signal.kill)"
+    die = 'ignore (Isabelle_System.bash ("kill -9 " ^ string_of_int (ML_Pid.get ())))'
     ml = f'if File.exists ({once}) then () else (File.write ({once}) ""; {die})'
     (tmp_path / "Dies.thy").write_text(
         rf"theory Dies imports Main begin ML \<open>{ml}\<close> end"

@@ -50,6 +50,7 @@ lemma after: "b \<and> b" by (intro conjI) (rule fails)+""",
 
 
 async def test_whole_theories_solve_and_refute_in_any_context(theories_provers, tmp_path):
+    need(".thy")
     (folder := tmp_path / "my folder").mkdir()
     (tmp_path / "own.ML").write_text("val own_tac = resolve_tac \\<^context> @{thms TrueI} 1;")
     source = theory(
@@ -76,6 +77,7 @@ end""",
 
 
 async def test_whole_theories_serve_an_audit(theories_provers, tmp_path):
+    need(".thy")
     source = theory(tmp_path, 'lemma t: "(a::nat) - b + b = a" sorry')
     async with (await theories_provers.for_file(source.path)).statements(source) as statements:
         [theorem] = statements.theorems
