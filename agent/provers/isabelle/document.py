@@ -25,7 +25,7 @@ async def document_of(
             draft = await places[state].draft(stepper.commands)
             target = replace(target, sites=(Site(start, end, state, draft),))
         targets.append(target)
-    session = IsabelleSession(stepper, scan.owners, places.keys(), spell)
+    session = IsabelleSession(stepper, scan.hole_of, places.keys(), spell)
     advisor = IsabelleAdvisor(session, stepper, targets, spell, trust_compiler)
     syntax = IsabelleSyntax(stepper.commands, spell, places, trust_compiler)
     return Document(source, LANGUAGE, header, (*targets,), examination, session, syntax, advisor)

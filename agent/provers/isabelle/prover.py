@@ -80,7 +80,7 @@ class Isabelle:
         async with self.stepper(source, header) as (stepper, imports):
             scan = Scan(source, stepper, imports, self._settings.check_timeout, named)
             examination = await scan.examine(header.end)
-            self._loader.remember(scan, examination)
+            await self._loader.remember(scan, examination)
             # With no target, no final check follows.
             if scan.has_skipped or not scan.unproved:
                 examination = await self._confirmed(scan, examination)
@@ -101,11 +101,14 @@ class Isabelle:
         server = await self._server(scan.imports.project.session)
         return replace(examination, faults=(*await plain_faults(server, scan, self._scratch),))
 
-    async def _scan_import(self, source: Source, imports: Imports) -> tuple[Scan, Examination]:
+    @asynccontextmanager
+    async def _scan_import(
+        self, source: Source, imports: Imports
+    ) -> AsyncIterator[tuple[Scan, Examination]]:
         header = read_header(source)
         with closing(await self._new_stepper(source, header, imports.project)) as stepper:
             scan = Scan(source, stepper, imports, self._settings.check_timeout)
-            return scan, await scan.examine(header.end)
+            yield scan, await scan.examine(header.end)
 
     @asynccontextmanager
     async def statements(self, source: Source) -> AsyncIterator[Statements]:

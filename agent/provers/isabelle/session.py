@@ -1,23 +1,24 @@
 """Runs steps in an open theory, and gives their outcomes as the search's values."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from agent.provers.interface import Advanced, Failed, Goal, Outcome, State
-from agent.provers.isabelle.process.stepper import HOLE_ORACLE, UNSOUND_ORACLE, Ran, Stepper
+from agent.provers.isabelle.process.stepper import HOLE_ORACLE, UNSOUND_ORACLE, Oracle, Ran, Stepper
 from agent.provers.isabelle.syntax.proofs import Spell
 from agent.provers.outline import Step
 
 _CLOSES = re.compile(r"(?:^|\s)(?:by\b|qed\b|done\b|\.\.?$)")
+HoleOf = Callable[[Oracle], str | None]
+"""The declaration that a hole stands in. None for one in the proof at hand."""
 
 
 class IsabelleSession:
     def __init__(
-        self, stepper: Stepper, owners: Mapping[str, str], sites: Collection[State], spell: Spell
+        self, stepper: Stepper, hole_of: HoleOf, sites: Collection[State], spell: Spell
     ) -> None:
-        """`owners` has the declaration of each hole's tag."""
-        self._stepper, self._owners, self._sites, self._spell = stepper, owners, sites, spell
+        self._stepper, self._hole_of, self._sites, self._spell = stepper, hole_of, sites, spell
 
     async def step(self, state: State, step: Step, limit: float) -> Outcome:
         text = step.parts[0]
@@ -39,13 +40,13 @@ class IsabelleSession:
         ran = await self._stepper.run(after, limit)
         if not isinstance(ran, Ran):
             return ran
-        holes = [oracle.tag for oracle in ran.oracles or () if oracle.name == HOLE_ORACLE]
-        if after.id in holes:
+        holes = [oracle for oracle in ran.oracles or () if oracle.name == HOLE_ORACLE]
+        if any(hole.tag == after.id for hole in holes):
             return Failed("this skips the proof")
         if any((o.name, o.tag) == (UNSOUND_ORACLE, after.id) for o in ran.oracles or ()):
             return Failed(f"this rests on {UNSOUND_ORACLE}")
         done = ran.oracles is not None and bool(_CLOSES.search(re.sub(r'"[^"]*"', '""', text)))
-        uses = frozenset(self._owners[tag] for tag in holes if tag in self._owners)
+        uses = frozenset(filter(None, map(self._hole_of, holes)))
         return Advanced(replace(after, done=done, takes_hole=ran.backward), uses=uses)
 
     async def describe(self, state: State) -> Goal:

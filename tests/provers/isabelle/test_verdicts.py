@@ -167,7 +167,8 @@ async def test_a_proof_that_needs_a_broken_declaration_is_left_alone(isabelle, t
     lib = theory(
         "Lib",
         r"""definition twice :: "nat \<Rightarrow> nat" where "twice n = n +"
-lemma far: "length (xs @ ys) = length xs + " by simp""",
+lemma far: "length (xs @ ys) = length xs + " by simp
+lemma odd: "lenght (x # xs) = Suc (length (xs :: nat list))" by simp""",
     )
     source = theory(
         "T",
@@ -179,6 +180,7 @@ lemma wrong: "rev (xs @ ys) = rev xs @ rev (ys :: nat list)" by simp
 lemma misled: "rev (xs @ [a]) = a # rev (xs :: nat list)" by (simp only: wrong)
 lemma imported: "rev [a] = [a]" using far by simp
 lemma undefined: "twice 0 = (0::nat)" by simp
+lemma misread: "length [a] = Suc (length [])" by (simp only: odd)
 lemma unrelated: "rev (rev xs) = xs" by (rule refl)
 lemma hole: "total [] = 0" sorry""",
         "Lib",
@@ -190,6 +192,7 @@ lemma hole: "total [] = 0" sorry""",
         "named": "it needs the broken command at line 4",
         "misled": "it needs the false statement at line 7",
         "imported": f"it needs the broken command at line 3 of {lib.path}",
+        "misread": f"it needs the false statement at line 4 of {lib.path}",
         "undefined": f"it needs the broken command at line 2 of {lib.path}",
         **dict.fromkeys(["wrong", "unrelated", "hole"]),
     }

@@ -42,6 +42,8 @@ class IsabelleAdvisor:
         else:
             hinted = await stepper.known_facts(state, _fact_like(hint)) if hint else []
             names = [target.name for target in self._targets if target.id in avoid]
+            imported = avoid - {target.id for target in self._targets}
+            names += sorted(name for name in imported if " " not in name)
             without = await stepper.known_facts(state, names) if names else []
             profile = await self._profile(state)
             library = await stepper.fitting(state) if effort is Effort.STRUCTURAL else Fitting()

@@ -1,8 +1,10 @@
 """Sorts out the targets whose fault lies elsewhere than in their proofs."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from agent.provers.interface import State
 from agent.provers.isabelle.checking.causes import UNDEFINED_FACT, Loss
 from agent.provers.isabelle.checking.free_names import free_names
 from agent.provers.isabelle.checking.scan import Scan, Unproved
@@ -14,7 +16,7 @@ _OF_A_CONSTANT = re.compile(r"_def$|\.(?:simps|induct|intros|cases|elims)$")
 async def with_causes(scan: Scan) -> list[Unproved]:
     """The scan's targets. One that must not be searched has an error that says why."""
     found: list[Unproved] = []
-    is_false: dict[str, bool] = {}
+    is_false: dict[State, bool] = {}
 
     async def cause_of(failing: Unproved) -> str | None:
         def needs(loss: Loss) -> bool:
@@ -24,15 +26,12 @@ async def with_causes(scan: Scan) -> list[Unproved]:
             if line <= failing.target.line and needs(loss):
                 return loss.cause
         # A typo often leaves a statement well-formed, and makes it false.
-        for above in scan.unproved[: len(found)]:
-            id, line = above.target.id, above.target.line
-            if above.state and above.commands[0].kind == "thy_goal_stmt" and not above.abandoned:
-                loss = Loss.of(above.commands[0], f"the false statement at line {line}")
-                if needs(loss):
-                    if id not in is_false:
-                        is_false[id] = bool(await scan.stepper.refute(above.state, _REFUTE_SECONDS))
-                    if is_false[id]:
-                        return loss.cause
+        for state, loss in _lemmas(scan.unproved[: len(found)]):
+            if needs(loss):
+                if state not in is_false:
+                    is_false[state] = bool(await scan.stepper.refute(state, _REFUTE_SECONDS))
+                if is_false[state]:
+                    return loss.cause
         return None
 
     for unproved in scan.unproved:
@@ -51,3 +50,17 @@ async def with_causes(scan: Scan) -> list[Unproved]:
             Unproved(replace(target, error=error)) if error else replace(unproved, target=target)
         )
     return found
+
+
+async def false_statements(scan: Scan) -> list[Loss]:
+    """Among those whose proofs fail, for the files that import this one."""
+    lemmas = _lemmas(unproved for unproved in scan.unproved if unproved.failure)
+    return [loss for state, loss in lemmas if await scan.stepper.refute(state, _REFUTE_SECONDS)]
+
+
+def _lemmas(targets: Iterable[Unproved]) -> Iterator[tuple[State, Loss]]:
+    """Each at its statement, and as the loss that it is if that is false."""
+    for lemma in targets:
+        if lemma.state and lemma.commands[0].kind == "thy_goal_stmt" and not lemma.abandoned:
+            cause = f"the false statement at line {lemma.target.line}"
+            yield lemma.state, Loss.of(lemma.commands[0], cause)

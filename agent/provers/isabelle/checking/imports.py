@@ -56,7 +56,7 @@ class Imports:
             name = theory.source.path.stem
             if all(theorem != landmark["name"] for landmark in _landmarks(theory)):
                 theorem = ""  # A command derived it, as `termination` does a function's equations.
-        return hole_name(name or "an import", theorem)
+        return hole_name(name, theorem)
 
     def holes(self, fact: str = "") -> Iterator[str]:
         """All that the texts show. With a fact, those in and beneath its theory."""

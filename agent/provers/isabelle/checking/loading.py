@@ -5,11 +5,13 @@ import is scanned as the user's own file is, and the text that the scan ran is l
 """
 
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from pathlib import Path
 
 from agent.provers.interface import Examination
+from agent.provers.isabelle.checking.excuses import false_statements
 from agent.provers.isabelle.checking.imports import Broken, Imports
 from agent.provers.isabelle.checking.scan import Scan
 from agent.provers.isabelle.process.server import Lost, Server, Stalled
@@ -17,7 +19,7 @@ from agent.provers.isabelle.process.service import check_beside_imports
 from agent.provers.isabelle.setup.project import Imported, Project, loaded_by
 from agent.source import Source
 
-Scanner = Callable[[Source, Imports], Awaitable[tuple[Scan, Examination]]]
+Scanner = Callable[[Source, Imports], AbstractAsyncContextManager[tuple[Scan, Examination]]]
 _Version = tuple[object, ...]
 """All that the check of a theory depends on."""
 
@@ -38,15 +40,17 @@ class Loader:
                 self._loaded[project.imports] = imports.project
                 return imports
             beneath = self._with_stand_ins(project.beneath(theory))
-            self._keep(*await self._scanner(theory.source, beneath))
+            async with self._scanner(theory.source, beneath) as (scan, examination):
+                await self._keep(scan, examination)
 
-    def remember(self, scan: Scan, examination: Examination) -> None:
-        """Saves a file that imports this one from finding out again that it does not check."""
-        if _first_fault(scan, examination):
-            self._keep(scan, examination)
+    async def remember(self, scan: Scan, examination: Examination) -> None:
+        """Saves a file that imports this one from finding out again that it loops."""
+        if any(declaration.undecided for declaration in examination.declarations):
+            await self._keep(scan, examination)
 
-    def _keep(self, scan: Scan, examination: Examination) -> None:
+    async def _keep(self, scan: Scan, examination: Examination) -> None:
         file, fault = scan.source.path.resolve(), _first_fault(scan, examination)
+        losses = [*(loss for line, loss in scan.losses if line), *await false_statements(scan)]
         self._broken[file] = (
             _version(replace(scan.source, path=file), scan.imports.project),
             Broken(
@@ -54,7 +58,7 @@ class Loader:
                 scan.text_as_run(),
                 fault and f"the import {file} fails at line {fault[0]}: {fault[1]}",
                 scan.blockage.seen_from_outside(file),
-                [replace(loss, cause=f"{loss.cause} of {file}") for at, loss in scan.losses if at],
+                [replace(loss, cause=f"{loss.cause} of {file}") for loss in losses],
             ),
         )
 

@@ -286,12 +286,16 @@ class Scan:
         self._lines[holed.id] = self._lines[stated.id]
         return holed if isinstance(await self.stepper.run(holed, self.limit), Ran) else state
 
+    def hole_of(self, oracle: Oracle) -> str | None:
+        imported = self.imports.hole_in(oracle.theorem) if oracle.theorem else None
+        return self.owners.get(oracle.tag, imported)
+
     def _with_oracles(self, declaration: Declaration, oracles: Sequence[Oracle]) -> Declaration:
         holes, axioms, compiled = set[str](), set[str](), set[str]()
         for oracle in oracles:
             owner, base = self.owners.get(oracle.tag), oracle.name.rpartition(".")[2]
             if oracle.name == HOLE_ORACLE:
-                holes.add(owner or self.imports.hole_in(oracle.theorem))
+                holes.add(self.hole_of(oracle) or hole_name("an import"))
             elif oracle.name == _UNFOLLOWED:
                 holes.update(self._every_hole())
             elif base in _COMPILED:
