@@ -19,4 +19,5 @@ def imported_files(source: Source, among: frozenset[Path]) -> set[Path]:
 
 def sources_under(source: Source, settings: Settings) -> set[Path]:
     project = find_project(source, read_header(source), settings, frozenset())
-    return {*project.files}
+    theories = (*project.theories, *project.built)
+    return {file for theory in theories for file in (theory.source.path, *dict(theory.loads))}
