@@ -3,11 +3,10 @@
     python benchmarks/lean_server.py lean-valid.jsonl [--steps 1000]
 
 All theorems of the corpus stand in one file, with holes. The steps of their drafts run in one
-process, again and again, so that it moves between declarations as it does in a search.
+process, lap after lap, so that it moves between declarations as it does in a search.
 """
 
 import argparse
-import itertools
 import json
 import os
 import statistics
@@ -26,7 +25,6 @@ from agent.settings import Settings
 from agent.source import Source
 
 _STEP_SECONDS = 10
-_REPORTS = 5
 
 
 async def walk(document: Document, state: State, block: Block, seconds: list[float]) -> None:
@@ -54,21 +52,20 @@ async def main(arguments: argparse.Namespace) -> None:
     seconds: list[float] = []
     async with start_lean(Settings(jobs=1), print) as prover, prover.open(source) as document:
         assert isinstance(prover, LeanProver)
-        reported = 0
-        for row, target in itertools.cycle(zip(rows, document.targets, strict=True)):
-            draft = document.language.proof_in(row["proposal"], row["formal_statement"])
-            await walk(
-                document, target.sites[0].state, await document.syntax.outline(draft), seconds
+        while len(seconds) < arguments.steps:
+            sizes = []
+            for row, target in zip(rows, document.targets, strict=True):
+                draft = document.language.proof_in(row["proposal"], row["formal_statement"])
+                block = await document.syntax.outline(draft)
+                await walk(document, target.sites[0].state, block, seconds)
+                processes = prover.servers.seats[0].server.processes()[-1:]
+                sizes.append((private_bytes(processes) >> 20, row["name"]))
+            print(
+                f"{len(seconds)} steps: median {1000 * statistics.median(seconds):.0f} ms;"
+                f" process {[process.pid for process in processes]} has {sizes[-1][0]} MB private,"
+                f" and had {max(sizes)[0]} MB after {max(sizes)[1]}",
+                flush=True,
             )
-            if len(seconds) >= reported + arguments.steps / _REPORTS:
-                process = prover.servers.seats[0].server.processes()[-1]
-                print(
-                    f"{len(seconds)} steps: median {1000 * statistics.median(seconds):.0f} ms;"
-                    f" process {process.pid} has {private_bytes([process]) >> 20} MB private",
-                    flush=True,
-                )
-                if (reported := len(seconds)) >= arguments.steps:
-                    return
 
 
 if __name__ == "__main__":
