@@ -208,6 +208,8 @@ async def test_whatever_fails_a_build_is_a_fault_at_its_line(isabelle, theory):
         ),
         (2, {"body": r"text \<open>@{thm no_such_fact}\<close>"}),
         (2, {"body": r"lemma True \<comment> \<open>@{thm no_such_fact}\<close> by simp"}),
+        (1, {"above": "\ufeff"}),
+        (None, {"below": "text \\<open>Fine\\<close>"}),
         (1, {"above": "Notes to myself\n"}),
         (1, {"above": "text \\<open>@{const rev}\\<close>\n"}),
         (4, {"below": "notes"}),

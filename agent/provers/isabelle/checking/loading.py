@@ -74,6 +74,9 @@ class Loader:
 
     async def _first_broken(self, server: Server, project: Project) -> Imported | None:
         unscanned = {t.source.path: t for t in project.theories if t.stand_in is None}
+        for theory in unscanned.values():
+            if theory.source.saved.startswith("\ufeff"):  # Isabelle would not find its header.
+                return theory
         for last_try in (False, True):
             file = self._scratch / f"Agent_{secrets.token_hex(4)}.thy"
             try:

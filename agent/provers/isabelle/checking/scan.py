@@ -31,6 +31,7 @@ from agent.provers.isabelle.syntax.commands import (
 from agent.source import Edit, Source
 
 _COMPILED = {"holds_by_evaluation": "eval", "normalization_by_evaluation": "normalization"}
+_BOM = "the file starts with a byte order mark, which Isabelle rejects. Save it without one"
 _UNFOLLOWED = "unfollowed"
 """From `trust.ML`, for an evaluation whose equations it could not all list."""
 _RETARGETS_CODE = frozenset({"code_printing", "code_identifier", "code_reflect"})
@@ -90,6 +91,8 @@ class Scan:
         for broken in self.imports.broken:
             self.blockage.places |= broken.blockage.places
             self.losses += [(0, loss) for loss in broken.losses]
+        if self.source.saved.startswith("\ufeff"):
+            self.faults.append(Fault(1, _BOM))
         everything = await self.stepper.commands(self.source.text)
         commands = [command for command in everything if command.start >= body_start]
         self._plan = [
