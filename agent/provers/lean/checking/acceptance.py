@@ -14,6 +14,7 @@ from agent.provers.lean.checking.plain import PlainLean, Run
 from agent.provers.lean.checking.survey import Survey
 from agent.source import Source
 
+_IMPORT_SECONDS = 120
 _STRICT = re.compile(r"warningAsError|(?<!\S)(?:-E|--error)")
 _BOM = "the file starts with a byte order mark, which Lean rejects. Save it as UTF-8 without one"
 
@@ -21,7 +22,7 @@ _BOM = "the file starts with a byte order mark, which Lean rejects. Save it as U
 async def with_last_word(survey: Survey, plain: PlainLean) -> Examination:
     """The survey's examination, with each error of plain `lean` that it has not seen."""
     wanted = not survey.loops and (survey.final or _matters_at_once(survey))
-    return _merged(survey, await plain.run(survey.source, survey.whole_limit) if wanted else None)
+    return _merged(survey, await plain.run(survey.source, _limit(survey)) if wanted else None)
 
 
 async def beside(
@@ -39,9 +40,18 @@ async def beside(
         async with anyio.create_task_group() as group:
             group.start_soon(compile_)
             survey = await surveying()
-            scope.deadline = anyio.current_time() + (0 if survey.loops else survey.whole_limit)
-    late = None if survey.loops else Run.late(survey.whole_limit)
+            scope.deadline = anyio.current_time() + (0 if survey.loops else _limit(survey))
+    late = None if survey.loops else Run.late(_limit(survey))
     return _merged(survey, runs[0] if runs else late)
+
+
+def _limit(survey: Survey) -> float:
+    """The survey may have had its imports loaded already."""
+    return survey.whole_limit + (0 if _is_refused(survey.examination) else _IMPORT_SECONDS)
+
+
+def _is_refused(found: Examination) -> bool:
+    return bool(found.faults) or any(d.error for d in found.declarations)
 
 
 def _matters_at_once(survey: Survey) -> bool:
@@ -57,8 +67,7 @@ def _merged(survey: Survey, run: Run | None) -> Examination:
     if source.saved.startswith("\ufeff"):
         faults.insert(0, Fault(1, _BOM))
     # A proof that does not parse is still run as far as it does, and may loop there.
-    refused = found.faults or any(d.error for d in found.declarations)
-    if run and run.failure and not refused:
+    if run and run.failure and not _is_refused(found):
         for id, d in declarations.items():
             declarations[id] = replace(d, error=run.failure, undecided=True)
         faults.append(Fault(1, run.failure))

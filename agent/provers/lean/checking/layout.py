@@ -50,6 +50,11 @@ class Command:
     inert: bool
     """Its proofs are stored or tested, and not run as the proofs of declarations."""
 
+    @property
+    def is_known(self) -> bool:
+        """Otherwise only the layout suggests that a command starts there."""
+        return self.keyword in _CERTAIN | _ALSO_TACTICS | {"end", "/-!", "#eval", "#check"}
+
 
 @dataclass
 class _Piece:

@@ -117,7 +117,9 @@ class PlainLean:
 
     def _command(self, folder: Path, text: str) -> launcher.Command:
         depth = len(self.context.module.split(".")) if self.context.module else 1
-        copy = _mirrored(self._path, folder / "source", linked=bool(_READS_FILES.search(text)))
+        # Lean makes names of the module's, and calls it so where no build says otherwise.
+        path = self._path if self.context.module else self._path.with_name("_stdin.lean")
+        copy = _mirrored(path, folder / "source", linked=bool(_READS_FILES.search(text)))
         copy.write_bytes(text.encode())
         (folder / "compiled").mkdir()
         output = folder / "compiled" / f"{COMPILED}.olean"

@@ -4,7 +4,6 @@ What a declaration means and rests on is read from the compiled file alone. Mess
 only say which commands to look at, and can add errors but take none away.
 """
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -18,26 +17,20 @@ from agent.provers.interface import digest
 from agent.provers.lean.checking.copying import Treatment, as_in_the_file, hole_text, holes, treated
 from agent.provers.lean.checking.inspection import Inspection, inspect, second_opinion
 from agent.provers.lean.checking.inspector import Inspector
-from agent.provers.lean.checking.layout import Command, regions
-from agent.provers.lean.checking.locating import Located, Patch, Unlocated, hole_at
+from agent.provers.lean.checking.layout import Command
+from agent.provers.lean.checking.locating import Located, Patch, Unlocated
 from agent.provers.lean.checking.plain import Message, PlainLean
+from agent.provers.lean.checking.probing import Prober, Stuck, failing
 from agent.provers.lean.checking.rewriting import Rewritten
 from agent.provers.lean.checking.survey import Survey, has_own_hole
-from agent.provers.lean.process.errors import Died
-from agent.provers.lean.process.replies import Constant, Kept, Region, Report
+from agent.provers.lean.process.replies import Constant, Report
 from agent.provers.lean.process.server.holed import Hole, HoledFile
-from agent.provers.lean.process.server.messages import Diagnostic, Severity
 from agent.provers.lean.process.server.pool import IMPORT_SECONDS, Seat
 from agent.provers.lean.syntax.fence import may_run_code
 from agent.source import Edit, Source
 
 _FEW_COMMANDS = 20
 """To ask the server about each of these costs less than a run of `lean` that ends in an error."""
-_PROBED = re.compile(r"hole (\d+) is (proof|data)")
-
-
-class _Stuck(Exception):
-    """The text above a command does not check in time."""
 
 
 @dataclass(frozen=True)
@@ -68,8 +61,10 @@ class PlainSurvey(Survey):
         self._with_holes: set[int] = set()
 
     async def run(self) -> None:
-        if not self.final and len(self.commands) <= _FEW_COMMANDS:
-            with suppress(_Stuck):
+        # A command that is cut in the wrong place would seem to fail.
+        certain = all(command.is_known for command in self.commands)
+        if certain and not self.final and len(self.commands) <= _FEW_COMMANDS:
+            with suppress(Stuck):
                 await self._visit_each(range(len(self.commands)))
         compiled, inspection, constants = await self._compiled()
         groups = _by_command(constants, self._starts)
@@ -197,9 +192,7 @@ class PlainSurvey(Survey):
 
     def _remove(self, index: int, message: Message) -> None:
         self._treatments[index] = Treatment(removed=True)
-        first = self._report(self.commands[index], [message])
-        if not first.problems:
-            first = first.model_copy(update={"problems": (message.problem,)})
+        first = failing(self.commands[index], [message])
         self._findings[index] = _Finding(first, Unlocated(message.text, message.offset, data=False))
 
     async def _visit_all(self, failure: str) -> None:
@@ -211,13 +204,13 @@ class PlainSurvey(Survey):
             )
         try:
             await self._visit_each(range(len(self.commands)))
-        except _Stuck:
+        except Stuck:
             raise Unavailable(f"Lean cannot check {self.source.path}: {failure}.") from None
 
     async def _visit(self, indices: Iterable[int]) -> None:
         try:
             await self._visit_each(indices)
-        except _Stuck:
+        except Stuck:
             await self._visit_all("its server does not get through the file")
 
     async def _visit_each(self, indices: Iterable[int]) -> None:
@@ -225,88 +218,30 @@ class PlainSurvey(Survey):
         for index in sorted({*indices} - self._visited):
             started = anyio.current_time()
             above = self._rewritten(index, to_compile=False).text
-            await self._reach(above)
-            first = await self._attempt(above, self.commands[index], (), None)
+            prober = Prober(
+                self._seat, self.context, self._limit, self.source.text, self.commands[index], above
+            )
+            first = await prober.as_written()
             passed += 0 if first.timed_out else anyio.current_time() - started
             self._spent = max(self._spent, passed)
-            await self._settle(index, above, first)
+            await self._settle(index, prober, first)
             self._visited.add(index)
 
-    async def _reach(self, text: str) -> None:
-        if await self._messages(text, each=True) is None:
-            raise _Stuck
-
-    async def _settle(self, index: int, above: str, first: Report) -> None:
-        command = self.commands[index]
-        holed = index in self._with_holes
+    async def _settle(self, index: int, prober: Prober, first: Report) -> None:
+        holed = index in self._with_holes or (prober.has_hole and not self.final)
         if not (first.problems or first.timed_out or holed):
             return
 
         def attempt(patch: Patch) -> Report:
-            return anyio.from_thread.run(self._attempt, above, command, patch.cuts, first)
+            return anyio.from_thread.run(prober.with_holes, patch.cuts)
 
-        found = await anyio.to_thread.run_sync(self._locate, first, command.span, attempt)
+        found = await anyio.to_thread.run_sync(self._locate, first, first.span, attempt)
         self._findings[index] = _Finding(first, found)
         if isinstance(found, Located):
             self._treatments[index] = Treatment(found.patch.cuts)
         else:
             hopeless = first.timed_out or any(problem.syntactic for problem in first.problems)
             self._treatments[index] = Treatment(silenced=True, removed=hopeless)
-
-    async def _attempt(
-        self, above: str, command: Command, cuts: Sequence[Region], first: Report | None
-    ) -> Report:
-        """With holes that say which goals reach them."""
-        text = self.source.text
-        edits = [hole_at(cut, _probe(text, cut, number)) for number, cut in enumerate(cuts)]
-        probed = Rewritten(text, edits, command.span)
-        if not self._seat.server.serves(self.context):
-            await self._reach(above)
-        said = await self._messages(above + probed.text, each=False)
-        late = said is None
-        if said is None:
-            # Lean runs a proof as far as it parses, and that part may loop.
-            said = [m for m in map(_message, self._seat.server.diagnostics) if m.problem.syntactic]
-        own = [m for m in said if m.offset >= len(above.rstrip() if m.problem.syntactic else above)]
-        if late and not own:
-            return self._report(command, [], first).model_copy(update={"timed_out": True})
-        messages = [replace(m, offset=probed.origin(m.offset - len(above))) for m in own]
-        report = self._report(command, messages, first)
-        if not (cuts or self.final) and any(message.of_a_hole for message in messages):
-            self._with_holes.add(self._index(command.span[0]))
-        answers = [match for m in messages for match in _PROBED.findall(m.text) if not m.is_error]
-        kept = [
-            Kept(
-                handle=number,
-                goals=tuple(1 for reached, _ in answers if reached == str(number)),
-                data=(str(number), "data") in answers,
-            )
-            for number in range(len(cuts))
-        ]
-        return report.model_copy(update={"holes": tuple(kept)})
-
-    def _report(
-        self, command: Command, messages: Sequence[Message], first: Report | None = None
-    ) -> Report:
-        errors = (m for m in messages if m.is_error and not (m.of_a_hole or m.of_a_linter))
-        problems = sorted((m.problem for m in errors), key=lambda p: (not p.syntactic, p.offset))
-        return Report(
-            span=command.span,
-            last=False,
-            problems=tuple(problems),
-            written=command.written,
-            regions=first.regions if first else tuple(regions(self.source.text, command)),
-            constants=(),
-            timed_out=False,
-        )
-
-    async def _messages(self, text: str, *, each: bool) -> list[Message] | None:
-        """None if Lean hangs, or ends twice. The limit is for `each` command, or for all."""
-        for _ in range(2):
-            with suppress(Died):
-                said = await self._seat.load(self.context, text, self._limit, each=each)
-                return said if said is None else [*map(_message, said)]
-        return None
 
     def _record(
         self,
@@ -330,18 +265,6 @@ class PlainSurvey(Survey):
             self._holed(finding.first, command.span, found, constants, states)
         else:
             self._as_written(finding.first, command.span, found, constants)
-
-
-def _message(said: Diagnostic) -> Message:
-    return Message(said.span[0], said.severity is Severity.ERROR, said.message.strip())
-
-
-def _probe(text: str, cut: Region, number: int) -> str:
-    """`trace` is undone with the tactic around it, so it tells which passages count."""
-    say = f'trace "hole {number} is'
-    probe = f'(first | (refine @id (_ : Prop) ?_; {say} proof") | {say} data"); sorry'
-    probe = hole_text(text, cut).replace("sorry", f"({probe})")
-    return probe if cut.kind in ("block", "tactic") else f"(by {probe})"
 
 
 def _refusal(constants: Iterable[Constant], inspection: Inspection) -> str | None:

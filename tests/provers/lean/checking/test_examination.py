@@ -141,3 +141,19 @@ async def test_an_example_means_all_of_its_section_variables(verdicts):
     found = await verdicts(f"theorem added : True := trivial\n{forged}", original)
     assert isinstance(found["example#1"], Verified)
     assert "means something else" in found["example#2"].reasons[0]
+
+
+@pytest.mark.parametrize("stepper", ["server"])
+async def test_the_name_of_a_file_changes_no_declaration(lean, tmp_path):
+    text = "instance : Inhabited (Fin 7) := ⟨3⟩\nprivate axiom a : False\ntheorem t : False := a\n"
+    checked, original = [await lean.examine(Source(tmp_path / f"{n}.lean", text)) for n in "AB"]
+    assert all(isinstance(v, Verified) for v in judge(checked, original, False).values())
+
+
+@pytest.mark.parametrize("stepper", ["server"])
+async def test_evaluation_in_the_kernel_is_run_again_as_older_releases_need(verdicts):
+    text = "def b := 1 < 2 && true\ntheorem t : b = true := Lean.ofReduceBool b true rfl\n"
+    verdict = (await verdicts(text, text.partition("theorem")[0]))["t"]
+    if isinstance(verdict, Refused) and "ofReduceBool" in verdict.reasons[0]:
+        pytest.skip("this release has no evaluation in the kernel")
+    assert verdict.trusts == ("native_decide",)
