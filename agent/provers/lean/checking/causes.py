@@ -84,12 +84,17 @@ def _symbols(text: str) -> Iterator[str]:
             yield symbol
 
 
+def bound(statement: str) -> set[str]:
+    """The names in its binders."""
+    groups = re.findall(r"(?:[({⦃\[]|∀)([^:(){}⦃⦄\[\],]*)(?::(?!=)|[}⦄])", masked(statement))
+    return {name for group in groups for name in group.split()}
+
+
 def undeclared(implicits: Iterable[str], statement: str, variables: str) -> list[str]:
     """The names that Lean has bound by itself, since nothing has declared them."""
-    code = masked(f"{variables}\n{statement}")
-    groups = re.findall(r"(?:[({⦃\[]|∀)([^:(){}⦃⦄\[\],]*)(?::|[}⦄])", code)
-    declared = {name for group in groups for name in group.split()}
-    return [name for name in implicits if name not in declared and name in last_names(code)]
+    text = f"{variables}\n{statement}"
+    free = last_names(text) - bound(text)
+    return [name for name in implicits if name in free]
 
 
 def meant_as_variable(name: str, statement: str) -> bool:

@@ -222,7 +222,7 @@ class PlainSurvey(Survey):
                 self._seat, self.context, self._limit, self.source.text, self.commands[index], above
             )
             first = await prober.as_written()
-            passed += 0 if first.timed_out else anyio.current_time() - started
+            passed += 0 if prober.has_hung else anyio.current_time() - started
             self._spent = max(self._spent, passed)
             await self._settle(index, prober, first)
             self._visited.add(index)

@@ -37,6 +37,8 @@ class Prober:
     has_hole: bool = False
     """Lean has warned of one in the command as it is written."""
 
+    has_hung: bool = False
+
     def __post_init__(self) -> None:
         self._regions = tuple(regions(self.text, self.command))
 
@@ -51,6 +53,7 @@ class Prober:
             await self._reach()
         said = await self._messages(above + probed.text, each=False)
         late = said is None
+        self.has_hung |= late
         if said is None:
             # Lean runs a proof as far as it parses, and that part may loop.
             said = [m for m in map(_message, self.seat.server.diagnostics) if m.problem.syntactic]

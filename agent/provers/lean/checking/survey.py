@@ -6,13 +6,20 @@ from dataclasses import dataclass, replace
 
 from agent.errors import BadInput
 from agent.provers.interface import Examination, Fault
-from agent.provers.lean.checking.causes import Broken, last_names, meant_as_variable, undeclared
+from agent.provers.lean.checking.causes import (
+    Broken,
+    bound,
+    last_names,
+    meant_as_variable,
+    undeclared,
+)
 from agent.provers.lean.checking.layout import SYNTAX, THEOREMS, commands
 from agent.provers.lean.checking.ledger import Entry, Ledger
 from agent.provers.lean.checking.locating import TIMED_OUT, Located, Patch, Unlocated, locate
 from agent.provers.lean.process.replies import Constant, Ended, Region, Report, Span, Written
 from agent.provers.lean.setup.project import Context
 from agent.provers.lean.syntax.lexer import masked
+from agent.provers.lean.syntax.outliner import HOLES
 from agent.source import Source
 
 _PRELUDE = "`prelude`, which lets a file define what the kernel takes on trust"
@@ -149,10 +156,11 @@ class Survey:
             written = _written_at(report, entry.span)
             statement = self._statement(entry, written)
             unknown = undeclared(entry.implicits, statement, self._variables(span[0]))
+            drafted = any(self._code[slice(*cut.inner)] not in ("", *HOLES) for cut, _ in cuts)
             if cause := self._blocker(entry, unknown):
                 self._note_broken(span, [entry], cause)
                 trouble = Trouble(entry, written, error=f"its statement needs {cause}")
-            elif cause := self._excuse(first, span):
+            elif drafted and (cause := self._excuse(first, span, statement)):
                 message = f"its proof is left as it is: it may fail only for want of {cause}"
                 trouble = Trouble(entry, written, error=message)
             else:
@@ -176,10 +184,10 @@ class Survey:
                 return _broken_at(d.name, d.line)
         return next((b.cause for b in self._broken if not b.names.isdisjoint(unknown)), None)
 
-    def _excuse(self, first: Report, span: Span) -> str | None:
+    def _excuse(self, first: Report, span: Span, statement: str) -> str | None:
         """What is broken above a failing proof, and may be why it fails."""
         text, errors = self.source.text[slice(*span)], [p.message for p in first.problems]
-        names = last_names(text)
+        names = last_names(text) - bound(statement)
         # Lean reports no error that follows from another, and only leaves a hole.
         fails = bool(_error(first)) or not _has_hole(first)
         for broken in self._broken:

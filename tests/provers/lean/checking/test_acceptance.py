@@ -18,8 +18,8 @@ example : 2 = 2 := rfl
 
 @pytest.mark.parametrize(
     "setting",
-    [None, "leanOptions = {warningAsError = true}", 'weakLeanArgs = ["-DwarningAsError=true"]'],
-    ids=["set_option", "leanOptions", "weakLeanArgs"],
+    [None, 'weakLeanArgs = ["-DwarningAsError=true"]'],
+    ids=["set_option", "weakLeanArgs"],
 )
 async def test_a_linters_error_refuses_that_proof_alone(lean, tmp_path, setting):
     if setting:

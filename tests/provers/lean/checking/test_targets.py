@@ -86,6 +86,7 @@ theorem through : ∃ n, n = 2 := ⟨onTop, by decide⟩
 notation "‖‖" => (
 theorem spelled : 1 = 1 := by exact ‖‖
 theorem hole (a : Nat) : a ≤ a := sorry
+theorem shadows (wrong : Nat) : wrong < wrong + 1 := by exact wrong
 """
 
 
@@ -96,6 +97,7 @@ async def test_a_proof_that_may_fail_for_want_of_something_above_is_left_alone(s
         "simplifies",
         "only",
         "hole",
+        "shadows",
     }
     causes = {
         "names": "typo (line 2)",
