@@ -16,7 +16,8 @@ from agent.provers.lean.process.server.messages import Diagnostic, Severity
 from agent.provers.lean.process.server.pool import Seat
 from agent.provers.lean.setup.project import Context
 
-_ANSWER = re.compile(r"hole (\d+) is (proof|data)")
+_ANSWER = re.compile(r"^hole (\d+) is (proof|data)$", re.MULTILINE)
+"""A whole line, since Mathlib's linter of unused tactics quotes both branches of the probe."""
 
 
 class Stuck(Exception):
