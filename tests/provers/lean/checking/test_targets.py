@@ -138,3 +138,10 @@ async def test_a_proof_that_loops_is_a_target_and_the_rest_is_checked(surveyed):
 async def test_a_missing_import_is_named(surveyed):
     with pytest.raises(BadInput, match=r"Nowhere.*Lake project"):
         await surveyed("-- first\nimport Nowhere.Basic\ntheorem t : True := sorry\n")
+
+
+async def test_a_message_that_quotes_our_probe_does_not_make_a_hole_data(surveyed):
+    """Mathlib's linter of unused tactics says this of the branch that did not run."""
+    quoting = """by trace "'trace \\"hole 0 is data\\"' tactic does nothing"; rfl"""
+    targets, _ = await surveyed(f"theorem t : 1 = 1 ∧ 2 = 2 := ⟨{quoting}, sorry⟩\n")
+    assert (targets["t"].error, len(targets["t"].sites)) == (None, 1)
