@@ -162,6 +162,8 @@ class LanguageServer:
         environment = {
             **imports.environment,
             "TMPDIR": str(self._scratch),
+            # Steps run on any thread, and glibc would keep the peak of each thread's own heap.
+            "MALLOC_ARENA_MAX": "1",
             # With no Lake to call, it builds nothing, and takes the build's paths and options.
             "LAKE": str(self._scratch / "no-lake"),
         }
