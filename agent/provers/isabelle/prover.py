@@ -50,6 +50,7 @@ class Isabelle:
         announce: Announce,
         scratch: Path,
         group: TaskGroup,
+        asked: Choice | None,
     ) -> None:
         self._installation, self._settings, self._announce = installation, settings, announce
         self._scratch, self._group = scratch, group
@@ -63,7 +64,7 @@ class Isabelle:
         self._choice = Choice(True, "it compiles on this release, and passed its self-test")
         self._tested: set[type[Stepper]] = set()
         self._lacks: set[str] = set()
-        if asked := forced(STEPPER_SETTING, "theories", "service"):
+        if asked:
             self._choice = asked
         elif reason := self._failure.reason():
             self._slow_down(reason)
@@ -266,10 +267,13 @@ class Isabelle:
 
 @asynccontextmanager
 async def start_isabelle(settings: Settings, announce: Announce) -> AsyncIterator[Prover]:
+    asked = forced(STEPPER_SETTING, "theories", "service")
     installation = await find_installation()
     with tempfile.TemporaryDirectory(prefix="proof-agent-") as scratch:
         async with anyio.create_task_group() as group:
-            prover = Isabelle(installation, settings, announce, Path(scratch).resolve(), group)
+            prover = Isabelle(
+                installation, settings, announce, Path(scratch).resolve(), group, asked
+            )
             try:
                 yield prover
             finally:

@@ -24,6 +24,7 @@ async def solved(provers, source):
     runs = source.path.with_name("runs")
     settings = Settings(jobs=1, timeout=300, in_place=True, runs_dir=runs)
     result = await solve_files([source.path], settings, provers, [], None)
+    assert result.files[0].faults == []
     return {theorem.name: theorem.status for theorem in result.theorems}
 
 
@@ -52,11 +53,11 @@ lemma after: "b \<and> b" by (intro conjI) (rule fails)+""",
 async def test_whole_theories_solve_and_refute_in_any_context(theories_provers, tmp_path):
     need(".thy")
     (folder := tmp_path / "my folder").mkdir()
-    (tmp_path / "own.ML").write_text("val own_tac = resolve_tac \\<^context> @{thms TrueI} 1;")
+    (tmp_path / "own.ML").write_text("fun own_tac ctxt = resolve_tac ctxt @{thms TrueI} 1;")
     source = theory(
         folder,
         r"""ML_file "../own.ML"
-lemma True by (tactic own_tac)
+lemma True by (tactic \<open>own_tac \<^context>\<close>)
 definition "double (n::nat) = n + n"
 lemma wrong: "T.double n = n" sorry
 locale big = fixes n :: nat assumes "1 < n" begin
