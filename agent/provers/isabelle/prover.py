@@ -202,10 +202,10 @@ class Isabelle:
             self._tested.add(type(stepper))
 
     async def _give_up(self, project: Project, why: Unfit | NotConnected) -> None:
-        """On the fast stepper. Only a failure that is not the imports' is remembered."""
+        """On the fast stepper. A failure that comes with this file alone is not remembered."""
         if not self._choice.fast:
             return
-        if isinstance(why, Unfit) and (project.imports == ("Main",) or await self._fails(project)):
+        if isinstance(why, Unfit) and await self._fails(project):
             self._failure.remember(why)
         self._slow_down(self._failure.reason() or f"{why}; the next run tries again")
 

@@ -1,17 +1,19 @@
 theory Self_Test imports Main begin
 
-axiomatization where given: "PROP P \<Longrightarrow> PROP P"
+(* It runs on the user's imports, so it keeps clear of names that they may have. *)
 
-lemma hole: "PROP Q"
+axiomatization where self_test_axiom: "PROP self_test_p \<Longrightarrow> PROP self_test_p"
+
+lemma self_test_hole: "PROP self_test_p"
   sorry
 
-lemma "PROP R"
-  by (rule hole)
+lemma "PROP self_test_q"
+  by (rule self_test_hole)
 
-lemma "PROP S \<Longrightarrow> PROP S"
+lemma "PROP self_test_p \<Longrightarrow> PROP self_test_p"
   by assumption
 
-lemma "PROP T"
+lemma "PROP self_test_p"
   by assumption
 
 end

@@ -7,7 +7,7 @@ a file each as it gets on, and other calls fetch the messages so far.
 
 import asyncio
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -44,9 +44,13 @@ class Probed:
     said: Sequence[str] = ()
 
 
-async def probe(server: Server, file: Path, header: str, probes: Sequence[Probe]) -> list[Probed]:
-    """Up to the first whose text fails, or that takes too long."""
+async def probe(
+    server: Server, file: Path, header: str, imports: Mapping[Path, str], probes: Sequence[Probe]
+) -> list[Probed]:
+    """Up to the first whose text fails, or that takes too long. `imports` are files to write."""
     async with server.turn:
+        for imported, text in imports.items():
+            imported.write_text(text, "utf-8")
         await server.ensure_started()
         with tempfile.TemporaryDirectory(dir=file.parent, ignore_cleanup_errors=True) as folder:
             check = _Check(server, file, header, probes, Path(folder))

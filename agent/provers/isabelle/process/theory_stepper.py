@@ -64,7 +64,8 @@ class TheoryStepper(Stepper):
         self._outside_proofs: dict[State, bool] = {root: True}
         """Whether each is outside all blocks too, so that a theory can end there."""
         self._pinned: set[State] = set()
-        self._checkpoints: set[State] = set()
+        self._checkpoints: dict[State, str] = {}
+        """Each with its text from the one above."""
         self._expected: Sequence[str] = ()
         self._foreseen: dict[tuple[str, State], Answer] = {}
 
@@ -108,8 +109,13 @@ class TheoryStepper(Stepper):
         self._pinned.add(state)
         # A keyword of the header may get its command below a checkpoint, which then cannot end.
         if self._rest.split() == ["begin"]:
-            above = (step for step in reversed(state.path()) if self._outside_proofs.get(step))
-            self._checkpoints.add(next(above))
+            path = state.path()
+            end = max(index for index, step in enumerate(path) if self._outside_proofs.get(step))
+            start = max((i for i in range(end + 1) if path[i] in self._checkpoints), default=0)
+            # Targets come in the order of the file, so no checkpoint lies below this one.
+            if start < end:
+                steps = map(self._marked, path[start + 1 : end + 1])
+                self._checkpoints[path[end]] = "\n".join([self._prefix(), *steps])
 
     async def describe(self, state: State) -> Goal:
         if (goal := await super().describe(state)).text:
@@ -182,16 +188,22 @@ class TheoryStepper(Stepper):
 
     async def _probe(self, state: State, probes: Sequence[Probe]) -> list[Probed]:
         """At a state. A check that meets a dead process is made once more, on a new one."""
-        imported, steps = self._base, state.path()[1:]
+        steps = state.path()[1:]
         patience = max(self._server.limit, QUERY_SECONDS)
         start = Probe(self._prefix(), ("start",), patience * (1 + len(steps)))
-        if self._in_search(state):
-            imported, steps = self._through_checkpoints(steps)
+        imported, files, first = self._base, dict[Path, str](), 0
+        for index, step in enumerate(steps if self._in_search(state) else ()):
+            if step in self._checkpoints:
+                # By number, so that the next version of the file replaces them in the server.
+                file = self._file.with_stem(f"{self._base.name}_{len(files)}")
+                files[file] = f"{_heading(file, imported)} begin\n{self._checkpoints[step]}\nend"
+                imported, first = file.with_suffix(""), index + 1
+        steps = steps[first:]
         replayed = [start, *(Probe(self._marked(step), ("outcome",), patience) for step in steps)]
         header = f"{_heading(self._file, imported)} {self._rest}"
         for last_try in (False, True):
             try:
-                results = await probe(self._server, self._file, header, [*replayed, *probes])
+                results = await probe(self._server, self._file, header, files, [*replayed, *probes])
                 if len(results) > len(replayed):
                     return results[len(replayed) :]
                 if results[-1].answer.status == "failed":
@@ -202,19 +214,6 @@ class TheoryStepper(Stepper):
                 if last_try:
                     raise Crashed(str(lost)) from lost
         raise AssertionError
-
-    def _through_checkpoints(self, steps: Sequence[State]) -> tuple[Path, list[State]]:
-        """The last checkpoint among these steps, and the steps after it."""
-        imported, since = self._base, []
-        for step in steps:
-            since.append(step)
-            if step in self._checkpoints:
-                name = f"Agent_{digest(imported.name, step.id)[:12]}"
-                if not (file := self._file.with_stem(name)).exists():
-                    lines = [_heading(file, imported), "begin", self._prefix()]
-                    file.write_text("\n".join([*lines, *map(self._marked, since), "end"]), "utf-8")
-                imported, since = file.with_suffix(""), []
-        return imported, since
 
     def _prefix(self) -> str:
         return f"proof_agent_prefix {isar_string(self._name)}"
