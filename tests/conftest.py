@@ -8,7 +8,7 @@ import pytest
 from agent import launcher
 from agent.errors import Unavailable
 from agent.provers.isabelle.prover import STEPPER_SETTING as ISABELLE_STEPPER
-from agent.provers.isabelle.setup.installation import find_program
+from agent.provers.isabelle.setup.toolchain import find_program
 from agent.provers.lean.setup.accelerator import STEPPER_SETTING
 from agent.provers.lean.setup.toolchain import find_lean, toolchain_in
 from agent.settings import Settings

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent.models.interface import Answer
+from agent.provers.isabelle.syntax import fence as isar_fence
 from agent.provers.isabelle.syntax import outliner as isar
 from agent.provers.isabelle.syntax.commands import Command, Token
-from agent.provers.isabelle.syntax.fence import objection
 from agent.provers.lean.syntax.fence import cleaned, refusal
 from agent.provers.lean.syntax.outliner import outline
 from agent.provers.lean.syntax.rendering import render, with_holes
@@ -76,7 +76,7 @@ def outline_isar(text):
         for row in rows
         for span in [(row[0].start, row[-1].end)]
     ]
-    isar.render(isar.outline(text, commands, partial(objection, trust_compiler=False)))
+    isar.render(isar.outline(text, commands, partial(isar_fence.refusal, trust_compiler=False)))
 
 
 def patch(text):

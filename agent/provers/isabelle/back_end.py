@@ -25,7 +25,7 @@ class IsabelleBackEnd(BackEnd):
         return start_isabelle(settings, announce)
 
     def find(self) -> Path:
-        from agent.provers.isabelle.setup.installation import find_program
+        from agent.provers.isabelle.setup.toolchain import find_program
 
         return find_program()
 

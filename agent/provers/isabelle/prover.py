@@ -26,8 +26,8 @@ from agent.provers.isabelle.process.sources import source_texts
 from agent.provers.isabelle.process.state_stepper import StateStepper
 from agent.provers.isabelle.process.stepper import Stepper
 from agent.provers.isabelle.process.theory_stepper import TheoryStepper, sequential
-from agent.provers.isabelle.setup.installation import Installation, find_installation
 from agent.provers.isabelle.setup.project import Project, SessionSpec, find_project
+from agent.provers.isabelle.setup.toolchain import Toolchain, find_toolchain
 from agent.provers.isabelle.syntax.header import Header, read_header
 from agent.provers.isabelle.syntax.language import LANGUAGE
 from agent.provers.statements import Statements
@@ -45,22 +45,22 @@ class Isabelle:
 
     def __init__(
         self,
-        installation: Installation,
+        toolchain: Toolchain,
         settings: Settings,
         announce: Announce,
         scratch: Path,
         group: TaskGroup,
         asked: Choice | None,
     ) -> None:
-        self._installation, self._settings, self._announce = installation, settings, announce
+        self._toolchain, self._settings, self._announce = toolchain, settings, announce
         self._scratch, self._group = scratch, group
         self._servers: dict[SessionSpec, Server] = {}
         self._users: list[SessionSpec] = []
         self._services: dict[tuple[SessionSpec, tuple[str, ...]], tuple[Project, Service]] = {}
         self._loader = Loader(scratch, self._scan_import)
         self._loading = anyio.Lock()
-        identity = str(installation.program.resolve()), str(installation.program.stat().st_mtime)
-        self._failure = Failure(cache_entry(installation.name, *identity, *source_texts()))
+        identity = str(toolchain.program.resolve()), str(toolchain.program.stat().st_mtime)
+        self._failure = Failure(cache_entry(toolchain.name, *identity, *source_texts()))
         self._choice = Choice(True, "it compiles on this release, and passed its self-test")
         self._tested: set[type[Stepper]] = set()
         self._lacks: set[str] = set()
@@ -71,7 +71,7 @@ class Isabelle:
 
     @asynccontextmanager
     async def open(self, source: Source, named: Sequence[str] = ()) -> AsyncIterator[Document]:
-        header, symbols = read_header(source), self._installation.symbols
+        header, symbols = read_header(source), self._toolchain.symbols
         if raw := symbols.raw_in(source.text):
             glyph = "∀" if "∀" in raw else raw[0]
             self._announce(
@@ -113,7 +113,7 @@ class Isabelle:
 
     @asynccontextmanager
     async def statements(self, source: Source) -> AsyncIterator[Statements]:
-        header, symbols = read_header(source), self._installation.symbols
+        header, symbols = read_header(source), self._toolchain.symbols
         async with self.stepper(source, header) as (stepper, imports):
             yield await read_statements(
                 source, header.end, stepper, imports, symbols, self._settings.check_timeout
@@ -124,8 +124,8 @@ class Isabelle:
         async with self.stepper(source, read_header(source)) as (stepper, _):
             name = "ML service" if self._choice.fast else "use_theories"
             return {
-                "version": self._installation.name,
-                "program": str(self._installation.program),
+                "version": self._toolchain.name,
+                "program": str(self._toolchain.program),
                 "stepper": f"{name} ({self._choice.reason})",
                 **({"ML that does not compile": " ".join(stepper.lacks)} if stepper.lacks else {}),
                 "Sledgehammer's provers": " ".join(await stepper.provers()) or "none",
@@ -136,7 +136,7 @@ class Isabelle:
     async def stepper(
         self, source: Source, header: Header
     ) -> AsyncIterator[tuple[Stepper, Imports]]:
-        heaps, components = self._installation.heaps, self._installation.components
+        heaps, components = self._toolchain.heaps, self._toolchain.components
         project = find_project(source, header, self._settings, heaps, components)
         try:
             with ExitStack() as stack:
@@ -174,7 +174,7 @@ class Isabelle:
             stepper = StateStepper(
                 partial(self._service, project),
                 await self._service(project),
-                self._installation,
+                self._toolchain,
                 source.path.resolve().parent,
                 source.text[header.start : header.end],
                 self._settings.check_timeout,
@@ -188,7 +188,7 @@ class Isabelle:
                 await self._test_once(stepper)
             except Unfit as why:
                 raise Unavailable(
-                    f"No proof of {source.path} can be checked on {self._installation.name}: {why}."
+                    f"No proof of {source.path} can be checked on {self._toolchain.name}: {why}."
                     " See that it imports Main. If it does, this release is not supported."
                 ) from why
         if new := sorted({*stepper.lacks} - self._lacks):
@@ -222,7 +222,7 @@ class Isabelle:
 
     def _slow_down(self, reason: str) -> None:
         self._choice = Choice(False, reason)
-        self._announce(f"{self._installation.name} gets the slower stepper, use_theories: {reason}")
+        self._announce(f"{self._toolchain.name} gets the slower stepper, use_theories: {reason}")
 
     async def _service(self, project: Project) -> Service:
         """One for each set of imports, for as long as the imported files stay as they are."""
@@ -254,7 +254,7 @@ class Isabelle:
             for idle in self._servers.keys() - {*self._users}:
                 await self._servers.pop(idle).stop()
             self._servers[spec] = Server(
-                self._installation, spec, self._announce, self._settings.check_timeout
+                self._toolchain, spec, self._announce, self._settings.check_timeout
             )
         return self._servers[spec]
 
@@ -268,12 +268,10 @@ class Isabelle:
 @asynccontextmanager
 async def start_isabelle(settings: Settings, announce: Announce) -> AsyncIterator[Prover]:
     asked = forced(STEPPER_SETTING, "theories", "service")
-    installation = await find_installation()
+    toolchain = await find_toolchain()
     with tempfile.TemporaryDirectory(prefix="proof-agent-") as scratch:
         async with anyio.create_task_group() as group:
-            prover = Isabelle(
-                installation, settings, announce, Path(scratch).resolve(), group, asked
-            )
+            prover = Isabelle(toolchain, settings, announce, Path(scratch).resolve(), group, asked)
             try:
                 yield prover
             finally:

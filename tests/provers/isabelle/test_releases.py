@@ -10,8 +10,8 @@ import pytest
 from agent.provers.isabelle.automation.inquirer import suggestion_in
 from agent.provers.isabelle.process.server import Node, Server
 from agent.provers.isabelle.process.sources import PROBES, RELEASES, SERVICE
-from agent.provers.isabelle.setup.installation import SETTING, find_installation
 from agent.provers.isabelle.setup.project import SessionSpec
+from agent.provers.isabelle.setup.toolchain import SETTING, find_toolchain
 from agent.provers.isabelle.syntax.header import read_header
 from agent.provers.steppers import Unfit
 from agent.source import Source
@@ -59,7 +59,7 @@ def release(tmp_path, monkeypatch):
         (program := tmp_path / "isabelle").write_text(f"#!/bin/sh\n{command}\n")
         program.chmod(0o755)
         monkeypatch.setenv(SETTING, str(program))
-        return await find_installation()
+        return await find_toolchain()
 
     return release
 
@@ -84,7 +84,7 @@ async def test_normalization_proves_nothing_on_an_older_release(isabelle_provers
     prover = await isabelle_provers.for_file(source.path)
     [theorem] = (await prover.examine(source)).declarations
     assert theorem.compiled == ("normalization",)
-    assert bool(theorem.axioms) != (await find_installation()).normalizes_soundly
+    assert bool(theorem.axioms) != (await find_toolchain()).normalizes_soundly
 
 
 async def test_a_server_that_logs_more_than_a_pipe_holds_still_answers(release, monkeypatch):
@@ -122,7 +122,7 @@ def test_the_theories_stepper_loads_nothing_that_depends_on_a_release():
 
 async def test_both_steppers_run_on_the_signatures_of_2026(isabelle_provers, tmp_path):
     need(".thy")
-    if (await find_installation()).name >= "Isabelle2026":
+    if (await find_toolchain()).name >= "Isabelle2026":
         pytest.skip("every other test runs on them")
     shutil.copy(HERE / "as_2026.ML", tmp_path)
     (tmp_path / "New.thy").write_text('theory New imports Main begin ML_file "as_2026.ML" end')

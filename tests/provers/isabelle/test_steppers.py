@@ -104,7 +104,7 @@ async def test_a_failed_self_test_is_told_once_and_remembered(tmp_path, monkeypa
         )
         about = await prover.about()
     assert about["stepper"].startswith("use_theories (our ML fails its self-test (a proof from a")
-    assert "automation/survey.ML" in about["ML that does not compile"]
+    assert "automation/profile.ML" in about["ML that does not compile"]
     [told] = [line for line in first if "slower" in line]
 
     async with start(Settings(), second.append):

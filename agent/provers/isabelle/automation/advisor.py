@@ -10,7 +10,7 @@ from agent.provers.isabelle.automation.inquirer import Inquirer
 from agent.provers.isabelle.automation.methods import COMPILER, ROUNDS
 from agent.provers.isabelle.automation.situation import Situation
 from agent.provers.isabelle.checking.causes import UNDEFINED_FACT
-from agent.provers.isabelle.process.stepper import Fitting, Stepper, Survey
+from agent.provers.isabelle.process.stepper import Library, Profile, Stepper
 from agent.provers.isabelle.syntax.proofs import Spell
 from agent.provers.methods import Candidate, candidates
 from agent.provers.outline import Block, Step
@@ -30,7 +30,7 @@ class IsabelleAdvisor:
     ) -> None:
         self._session, self._stepper, self._targets, self._spell = session, stepper, targets, spell
         self._available = [COMPILER] if trust_compiler else []
-        self._profiles: dict[State, Survey] = {}
+        self._profiles: dict[State, Profile] = {}
 
     async def candidates(
         self, state: State, effort: Effort, hint: str, avoid: frozenset[str]
@@ -38,7 +38,7 @@ class IsabelleAdvisor:
         stepper = self._stepper
         inquirer = Inquirer(self._session, stepper, self._spell, state)
         if effort is Effort.PAPER:
-            goal = Situation(Survey(), inquirer, (), (), Fitting(), in_induction=False)
+            goal = Situation(Profile(), inquirer, (), (), Library(), in_induction=False)
         else:
             hinted = await stepper.known_facts(state, _fact_like(hint)) if hint else []
             names = [target.name for target in self._targets if target.id in avoid]
@@ -46,7 +46,7 @@ class IsabelleAdvisor:
             names += sorted(name for name in imported if " " not in name)
             without = await stepper.known_facts(state, names) if names else []
             profile = await self._profile(state)
-            library = await stepper.fitting(state) if effort is Effort.STRUCTURAL else Fitting()
+            library = await stepper.library(state) if effort is Effort.STRUCTURAL else Library()
             induction = re.search(r"\bproof[\s(]*induct", self._session.proof_so_far(state))
             goal = Situation(profile, inquirer, hinted, without, library, bool(induction))
         return candidates(ROUNDS[effort], goal, self._available, self._spelled)
@@ -54,11 +54,11 @@ class IsabelleAdvisor:
     def _spelled(self, recipe: Recipe) -> Recipe:
         return replace(recipe, write=lambda parts: self._spell(recipe.write(parts)))
 
-    async def _profile(self, state: State) -> Survey:
+    async def _profile(self, state: State) -> Profile:
         if state not in self._profiles:
             if len(self._profiles) >= _MOST_PROFILES:
                 del self._profiles[next(iter(self._profiles))]
-            self._profiles[state] = await self._stepper.survey(state)
+            self._profiles[state] = await self._stepper.profile(state)
         return self._profiles[state]
 
     async def splits(self, state: State) -> Sequence[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import anyio
 
 from agent.provers.interface import Advanced, Session, State
-from agent.provers.isabelle.process.stepper import Fitting, Stepper, Survey
+from agent.provers.isabelle.process.stepper import Library, Profile, Stepper
 from agent.provers.isabelle.syntax.proofs import Spell
 from agent.provers.outline import Step
 
@@ -29,12 +29,12 @@ class Inquirer:
     spell: Spell
     state: State
 
-    async def left_by(self, text: str, limit: float) -> tuple[Survey, Fitting] | None:
+    async def left_by(self, text: str, limit: float) -> tuple[Profile, Library] | None:
         """What is known of the goals that a step leaves, if it runs."""
         left = await self.session.step(self.state, Step((self.spell(text),)), limit)
         if not isinstance(left, Advanced):
             return None
-        return await self.stepper.survey(left.state), await self.stepper.fitting(left.state)
+        return await self.stepper.profile(left.state), await self.stepper.library(left.state)
 
     async def sledgehammer(self, limit: float, without: Sequence[str]) -> str | None:
         """A proof. Sledgehammer sees one subgoal at a time, and not all its suggestions run."""

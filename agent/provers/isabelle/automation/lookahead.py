@@ -5,7 +5,7 @@ from functools import partial
 
 from agent.provers.isabelle.automation.situation import BRIEF, USUAL, Situation, unique
 from agent.provers.isabelle.automation.splits import Opening
-from agent.provers.isabelle.process.stepper import Fitting, Survey
+from agent.provers.isabelle.process.stepper import Library, Profile
 from agent.provers.methods import Inquiry
 from agent.provers.recipe import Recipe
 
@@ -21,7 +21,7 @@ def look_ahead(
         left = await goal.inquirer.left_by(first.text, USUAL)
         return [*follow_up(*left)] if left else []
 
-    def follow_up(left: Survey, library: Fitting) -> Iterator[Recipe]:
+    def follow_up(left: Profile, library: Library) -> Iterator[Recipe]:
         rules, equations = goal.allowed(library.rules), goal.allowed(library.equations)
         instances = [fact for fact in left.instances if fact not in goal.profile.instances]
         for some in [] if opening else filter(None, [instances[:4], *zip(instances[:4])]):

@@ -165,7 +165,7 @@ def few_facts(goal: Situation) -> Iterator[Recipe]:
 @method("subsets of facts", _GLANCE)
 def subsets(goal: Situation) -> Iterator[Recipe]:
     """An author's step mostly rests on a fact or two, and a try that fails takes milliseconds."""
-    by, wider = goal.by, goal.profile.far_instances
+    by, wider = goal.by, goal.profile.wider_instances
     safe = unique(goal.safe[:4], goal.instances[:2], goal.safe[4:8], wider[:2])
     every = unique(goal.facts[:10], goal.instances[:4], wider[:4])
     for facts in [*zip(every), *combinations(safe, 2), *combinations(safe[:6], 3)]:
@@ -209,7 +209,7 @@ def library(goal: Situation) -> Iterator[Recipe]:
 
 def _own_openings(goal: Situation) -> list[Opening]:
     """For a goal about the user's functions, where an induction is the likeliest of all."""
-    return [*openings(goal.profile)] if goal.profile.near else []
+    return [*openings(goal.profile)] if goal.profile.own_rules else []
 
 
 def _is_mid_argument(goal: Situation) -> bool:
@@ -237,7 +237,7 @@ def _inductions(goal: Situation, *, first: bool) -> Iterator[Recipe]:
     return islice(every, count) if first else islice(every, count, None)
 
 
-@method("what auto leaves", USUAL, when=lambda goal: goal.profile.near)
+@method("what auto leaves", USUAL, when=lambda goal: goal.profile.own_rules)
 def what_auto_leaves(goal: Situation) -> Iterator[Inquiry]:
     yield look_ahead(goal, goal.conditions, None, ())
     yield look_ahead(goal, goal.safe_ground, None, goal.profile.splits)
@@ -249,7 +249,7 @@ def what_induction_leaves(goal: Situation) -> Iterator[Inquiry]:
         yield look_ahead(goal, chain_for(goal.profile, opening), opening, goal.profile.splits)
 
 
-@method("induction on library types", USUAL, when=lambda goal: not goal.profile.near)
+@method("induction on library types", USUAL, when=lambda goal: not goal.profile.own_rules)
 def library_induction(goal: Situation) -> Iterator[Recipe]:
     rules = [*goal.defs, *goal.lemmas, *goal.general]
     for opening in islice(openings(goal.profile), 3):
@@ -305,7 +305,7 @@ def _by_algebra(goal: Situation) -> Iterator[Recipe]:
 
 def _is_polynomial(goal: Situation) -> object:
     is_equation = re.search(r"=|noteq|False", goal.text)
-    return goal.mentions(r"[*^]") and not goal.profile.near and is_equation
+    return goal.mentions(r"[*^]") and not goal.profile.own_rules and is_equation
 
 
 @method("residues", 2, when=lambda goal: goal.arithmetic and goal.profile.residues)
@@ -352,7 +352,7 @@ def fractions(goal: Situation) -> Iterator[Recipe]:
 
 @method("simp, then arithmetic", BRIEF, when=_arithmetic())
 def simp_then_arithmetic(goal: Situation) -> Iterator[Recipe]:
-    is_discrete = goal.profile.numbers or goal.profile.near
+    is_discrete = goal.profile.numbers or goal.profile.own_rules
     for last in ("linarith", "presburger") if is_discrete else ("argo",):
         for facts in (goal.safe_ground, goal.within, ()):
             yield goal.by(last, facts, opening=Opening("simp"))
@@ -442,7 +442,7 @@ def general_facts_force(goal: Situation) -> Iterator[Recipe]:
 @method("subst", BRIEF)
 def subst(goal: Situation) -> Iterator[Recipe]:
     """For a function whose equations loop, or are no rules of the simplifier."""
-    for equations in [rule for rule in goal.profile.near if rule.endswith(".simps")][:2]:
+    for equations in [rule for rule in goal.profile.own_rules if rule.endswith(".simps")][:2]:
         opening = Opening(f"(subst {equations})")
         yield goal.by("auto", goal.instantiated, goal.general, opening=opening)
 

@@ -6,7 +6,7 @@ from math import inf
 
 from agent.provers.isabelle.automation.inquirer import Inquirer
 from agent.provers.isabelle.automation.splits import Opening
-from agent.provers.isabelle.process.stepper import Fitting, Survey
+from agent.provers.isabelle.process.stepper import Library, Profile
 from agent.provers.recipe import Recipe
 
 BRIEF = 0.3
@@ -32,11 +32,11 @@ def _call(method: str, **modifiers: Sequence[str]) -> str:
 class Situation:
     def __init__(
         self,
-        profile: Survey,
+        profile: Profile,
         inquirer: Inquirer,
         hinted: Sequence[str],
         without: Sequence[str],
-        library: Fitting,
+        library: Library,
         in_induction: bool,
     ) -> None:
         """`hinted` are the facts that a failed step named, `without` those that are ruled out."""
@@ -51,9 +51,9 @@ class Situation:
         ]
         self.lemmas = [fact for fact in self.hinted if fact not in local]
         defined = [fact for fact in profile.facts if fact.endswith("_def")]
-        self.defs = [*defined, *(rule for rule in profile.near if rule.endswith("_def"))]
+        self.defs = [*defined, *(rule for rule in profile.own_rules if rule.endswith("_def"))]
         self.all_defs = [*defined, *(rule for rule in profile.rules if rule.endswith("_def"))]
-        self.intros = [rule for rule in profile.near if rule.endswith(".intros")]
+        self.intros = [rule for rule in profile.own_rules if rule.endswith(".intros")]
         self.premises = [fact for fact in profile.premises if fact not in without]
 
         self.facts = profile.facts[:_MOST_FACTS]
@@ -69,7 +69,9 @@ class Situation:
         self.instances = [fact for fact in profile.instances if "_def[" not in fact]
         self.instantiated = unique(self.instances[:_MOST_INSTANCES], self.safe_ground)
         """Instances of the general facts at the goal's terms, and the safe ground facts."""
-        self.widely_instantiated = unique(profile.far_instances[:_MOST_INSTANCES], self.safe_ground)
+        self.widely_instantiated = unique(
+            profile.wider_instances[:_MOST_INSTANCES], self.safe_ground
+        )
         """The same, at the terms of the other facts too."""
 
         self.arithmetic = self.mentions(r"[+*/^-]|\\<le>|(?<!\\)<|\b\d")

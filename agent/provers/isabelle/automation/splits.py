@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from agent.provers.isabelle.process.stepper import Case, Survey
+from agent.provers.isabelle.process.stepper import Case, Profile
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Opening:
     """The fact that it takes apart, which has to be chained first."""
 
 
-def openings(profile: Survey) -> Iterator[Opening]:
+def openings(profile: Profile) -> Iterator[Opening]:
     """The likeliest first."""
     for derivation in profile.derivations[:2]:
         rule, _, fact = derivation.partition(" ")
@@ -39,7 +39,7 @@ def openings(profile: Survey) -> Iterator[Opening]:
         yield Opening(f"({'; '.join(f'cases {v}' for v in profile.casewise[:count])})")
 
 
-def _inductions(profile: Survey, on: Sequence[str], rule: str = "") -> Iterator[Opening]:
+def _inductions(profile: Profile, on: Sequence[str], rule: str = "") -> Iterator[Opening]:
     yield Opening(f"(induction {' '.join(on)}{rule})")
     others = [v for v in profile.variables if v not in on and f"{v}_def" not in profile.facts]
     loose = [other for other in others if other not in profile.anchored]
@@ -47,7 +47,7 @@ def _inductions(profile: Survey, on: Sequence[str], rule: str = "") -> Iterator[
         yield Opening(f"(induction {' '.join(on)} arbitrary: {arbitrary}{rule})")
 
 
-def chain_for(profile: Survey, opening: Opening) -> list[str]:
+def chain_for(profile: Profile, opening: Opening) -> list[str]:
     """A general fact stays in scope, where an induction would weaken its hypothesis with it."""
     ground = [fact for fact in profile.facts if fact not in profile.general]
     return list(dict.fromkeys([*opening.subject, *ground]))

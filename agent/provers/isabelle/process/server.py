@@ -23,8 +23,8 @@ from pydantic import BaseModel
 from agent import launcher
 from agent.errors import BadInput, Unavailable
 from agent.provers.interface import Announce
-from agent.provers.isabelle.setup.installation import Installation
 from agent.provers.isabelle.setup.project import Project, SessionSpec
+from agent.provers.isabelle.setup.toolchain import Toolchain
 
 # The defaults suit a person who types, and cost two seconds a check.
 _OPTIONS = [
@@ -144,10 +144,10 @@ async def _drain(output: BufferedByteReceiveStream) -> None:
 
 class Server:
     def __init__(
-        self, installation: Installation, spec: SessionSpec, announce: Announce, limit: float
+        self, toolchain: Toolchain, spec: SessionSpec, announce: Announce, limit: float
     ) -> None:
         """`limit` is for one command of the user's."""
-        self.installation, self.spec, self._announce = installation, spec, announce
+        self.toolchain, self.spec, self._announce = toolchain, spec, announce
         self.limit = limit
         self.generation = 0
         """Counts its starts. Whatever was loaded in an earlier one is gone."""
@@ -194,7 +194,7 @@ class Server:
         self.generation += 1
         self._announce(f"Starting Isabelle with {self.spec.logic}")
         name = f"proof-agent-{secrets.token_hex(6)}"
-        self._process = await launcher.start([self.installation.program, "server", "-n", name])
+        self._process = await launcher.start([self.toolchain.program, "server", "-n", name])
         assert self._process.stdout is not None
         output, said = BufferedByteReceiveStream(self._process.stdout), ""
         try:

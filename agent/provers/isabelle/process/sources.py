@@ -17,7 +17,7 @@ _CHECKING = (
 )
 _EXTRAS = (
     *("checking/evaluation.ML", "checking/goals.ML", "checking/refutation.ML"),
-    *("automation/instances.ML", "automation/survey.ML", "automation/library.ML"),
+    *("automation/instances.ML", "automation/profile.ML", "automation/library.ML"),
     *("audit/values.ML", "audit/operations.ML", "audit/statements.ML"),
 )
 _SLEDGEHAMMER = "automation/sledgehammer.ML"

@@ -11,7 +11,7 @@ from agent.provers.interface import Crashed, Failed, State, TimedOut
 from agent.provers.isabelle.process.server import Lost
 from agent.provers.isabelle.process.service import Service
 from agent.provers.isabelle.process.stepper import Answer, Ran, Stepper
-from agent.provers.isabelle.setup.installation import Installation
+from agent.provers.isabelle.setup.toolchain import Toolchain
 
 CACHED_STATES = 400
 
@@ -21,13 +21,13 @@ class StateStepper(Stepper):
         self,
         connect: Callable[[], Awaitable[Service]],
         service: Service,
-        installation: Installation,
+        toolchain: Toolchain,
         folder: Path,
         header: str,
         patience: float,
     ) -> None:
         """`connect` gives a service after a crash. `patience` limits each step of a replay."""
-        super().__init__(State(secrets.token_hex(16), text=header), installation)
+        super().__init__(State(secrets.token_hex(16), text=header), toolchain)
         self.import_errors, self.lacks = service.import_errors, service.lacks
         self._connect, self._service = connect, service
         self._folder, self._patience = folder, patience

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agent.provers.interface import Crashed, Failed, Goal, State, TimedOut, digest
-from agent.provers.isabelle.setup.installation import Installation
+from agent.provers.isabelle.setup.toolchain import Toolchain
 from agent.provers.isabelle.syntax.commands import Command, read_spans
 
 QUERY_SECONDS = 60
@@ -34,7 +34,7 @@ class Ran:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Profile:
     """What a search can start from. Every entry is Isar text."""
 
     goals: Sequence[str] = ()
@@ -70,9 +70,9 @@ class Survey:
     """Those with which the simplifier does not end."""
     instances: Sequence[str] = ()
     """Of the general facts, at the terms of the goal."""
-    far_instances: Sequence[str] = ()
+    wider_instances: Sequence[str] = ()
     """The same, and at the terms of the other facts."""
-    near: Sequence[str] = ()
+    own_rules: Sequence[str] = ()
     """The `_def`, `.simps` or `.intros` of the user's constants in the goal."""
     rules: Sequence[str] = ()
     """The same, and those of the constants beneath."""
@@ -93,7 +93,7 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Fitting:
+class Library:
     """The library's theorems that match a goal, best first."""
 
     rules: Sequence[str] = ()
@@ -146,8 +146,8 @@ class Stepper(ABC):
     The two steppers differ in how they reach a state. There, the same ML answers for both.
     """
 
-    def __init__(self, root: State, installation: Installation) -> None:
-        self.root, self._installation, self._symbols = root, installation, installation.symbols
+    def __init__(self, root: State, toolchain: Toolchain) -> None:
+        self.root, self._toolchain, self._symbols = root, toolchain, toolchain.symbols
         self.import_errors: Sequence[str] = ()
         self.lacks: Sequence[str] = ()
         """Our ML files that do not compile here, and that it can do without."""
@@ -218,9 +218,9 @@ class Stepper(ABC):
         key = digest(*self.root.text.split()[2:], *hashes) if hashes else None
         return Goal("".join(answer["text"]), key, (*answer["name"],), (*answer["definition"],))
 
-    async def survey(self, state: State) -> Survey:
-        answer = await self._query("survey", state)
-        return Survey(
+    async def profile(self, state: State) -> Profile:
+        answer = await self._query("profile", state)
+        return Profile(
             goals=answer["goal"],
             joined="joined" in answer,
             of_locale="locale" in answer,
@@ -239,8 +239,8 @@ class Stepper(ABC):
             statements=answer["statement"],
             looping=answer["looping"],
             instances=answer["instance"],
-            far_instances=answer["far_instance"],
-            near=answer["near"],
+            wider_instances=answer["wider_instance"],
+            own_rules=answer["own_rule"],
             rules=answer["rules"],
             variables=answer["variable"],
             anchored=answer["anchored"],
@@ -254,9 +254,9 @@ class Stepper(ABC):
             premises=answer["premise"],
         )
 
-    async def fitting(self, state: State) -> Fitting:
+    async def library(self, state: State) -> Library:
         answer = await self._query("library", state)
-        return Fitting(answer["rule"], answer["equation"], answer["instance"])
+        return Library(answer["rule"], answer["equation"], answer["instance"])
 
     async def cases(self, state: State, opening: str) -> list[Case]:
         entries = (await self._query("cases", state, self._symbols.encode(opening)))["case"]
@@ -286,7 +286,7 @@ class Stepper(ABC):
         if answer.status != "ok":
             return Failed(_OUR_POSITIONS.sub("", fields["message"][0]) or "out of memory")
         oracles = [Oracle(*entry.split("\n")) for entry in fields["oracle"]]
-        if not self._installation.normalizes_soundly:
+        if not self._toolchain.normalizes_soundly:
             suspect = [o for o in oracles if o.name.endswith(".normalization_by_evaluation")]
             oracles += [replace(oracle, name=UNSOUND_ORACLE) for oracle in suspect]
         finished = "finished" in fields

@@ -52,7 +52,7 @@ class TheoryStepper(Stepper):
     ) -> None:
         """The server's session has to be `sequential`."""
         root = State(secrets.token_hex(16), text=source.text[header.start : header.end])
-        super().__init__(root, server.installation)
+        super().__init__(root, server.toolchain)
         self._server, self._project, self._name = server, project, header.name
         self._rest = self._symbols.encode(source.text[header.imports[-1].end : header.end])
         """Of the header, from after the imports to after `begin`."""

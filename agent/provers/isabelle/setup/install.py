@@ -17,7 +17,7 @@ from urllib3.exceptions import HTTPError
 
 from agent.errors import Unavailable
 from agent.provers.interface import Announce
-from agent.provers.isabelle.setup.installation import BUNDLES
+from agent.provers.isabelle.setup.toolchain import BUNDLES
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ _BEFORE_A_METHOD = frozenset({"in", "subproofs", "Pure.subproofs"})
 _MOST_QUOTES = 3
 
 
-def objection(command: Command, trust_compiler: bool) -> str | None:
+def refusal(command: Command, trust_compiler: bool) -> str | None:
     if any(token.code == "e" for token in command.tokens) or not command.name:
         return "this is not a command: it has stray text, or a quote or comment left open"
     if command.name not in _COMMANDS:

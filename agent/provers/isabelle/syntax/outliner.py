@@ -63,8 +63,8 @@ class _Reader:
         claim = self.commands[last].states_claim
         taken = self._take(last - self.index + 1 if claim else 1)
         text = self.text[taken[0].start : taken[-1].end]
-        objections = [self.fence(command) for command in taken] if self.fence else []
-        refused = next(filter(None, objections), None)
+        refusals = [self.fence(command) for command in taken] if self.fence else []
+        refused = next(filter(None, refusals), None)
         if taken[0].name in HOLES or taken[0].name == "oops":
             refused = f"`{taken[0].name}` stands where no goal is open"
         if not claim:

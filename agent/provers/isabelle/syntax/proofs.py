@@ -9,7 +9,7 @@ from agent.provers.interface import Site, State
 from agent.provers.isabelle.syntax import outliner
 from agent.provers.isabelle.syntax.commands import HOLES, Command
 from agent.provers.isabelle.syntax.comments import enclosed
-from agent.provers.isabelle.syntax.fence import objection
+from agent.provers.isabelle.syntax.fence import refusal
 from agent.provers.outline import Block
 from agent.source import Edit
 
@@ -59,7 +59,7 @@ class IsabelleSyntax:
 
     async def outline(self, draft: str) -> Block:
         text = self.spell(draft.strip().encode(errors="replace").decode())
-        fence = partial(objection, trust_compiler=self.trust_compiler)
+        fence = partial(refusal, trust_compiler=self.trust_compiler)
         return outliner.outline(text, await self.commands(text), fence)
 
     def render(self, block: Block) -> str:

@@ -1,11 +1,11 @@
 (* What a search for a goal's proof can start from. *)
 
-signature AGENT_SURVEY =
+signature AGENT_PROFILE =
 sig
-  val survey: Proof.state -> Agent_Questions.fields
+  val profile: Proof.state -> Agent_Questions.fields
 end;
 
-structure Agent_Survey: AGENT_SURVEY =
+structure Agent_Profile: AGENT_PROFILE =
 struct
 
 open Agent_Goals;
@@ -130,7 +130,7 @@ fun fact_fields ctxt chained goals facts unfoldings =
     map (pair "statement" o print ctxt o Thm.prop_of) (chained @ map #2 (take 8 free)) @
     map (pair "looping" o #1) (maps (fn goal => looping ctxt chained goal (take 14 free)) (take 1 goals)) @
     map (pair "instance") (instances near) @
-    map (pair "far_instance") (instances far)
+    map (pair "wider_instance") (instances far)
   end;
 
 (* The user's lemmas, the one that shares most with the goal first. *)
@@ -163,7 +163,7 @@ fun premises ctxt terms =
     |> take 24 |> map_filter (visible ctxt o #2) |> distinct (op =)
   end;
 
-fun survey state =
+fun profile state =
   let
     val ctxt = Proof.context_of state;
     val {facts = chained, ...} = Proof.raw_goal state;
@@ -253,9 +253,9 @@ fun survey state =
     (if exists locale_goal goals then [("locale", "")] else []) @
     map (fn t => ("goal", print ctxt t)) goals @
     map (fn (_, (fact, _)) => ("rules", fact)) defined @
-    map (fn (c, (fact, _)) => ("near", fact))
+    map (fn (c, (fact, _)) => ("own_rule", fact))
       (filter (member (op =) (fold Term.add_const_names terms []) o #1) defined) @
-    maps (fn fact => [("near", fact), ("rules", fact)]) instances @
+    maps (fn fact => [("own_rule", fact), ("rules", fact)]) instances @
     fact_fields ctxt chained goals facts (map_filter (fn (_, (fact, [thm])) =>
       if String.isSuffix ".simps" fact then SOME (fact, thm) else NONE | _ => NONE) defined) @
     (if null chained then [] else [("using", "")]) @
@@ -275,6 +275,6 @@ fun survey state =
     map (pair "premise") (premises ctxt (goals @ map Thm.prop_of chained))
   end;
 
-val _ = Agent_Questions.add_for_goal "survey" survey;
+val _ = Agent_Questions.add_for_goal "profile" profile;
 
 end;

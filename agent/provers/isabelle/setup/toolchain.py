@@ -17,7 +17,7 @@ BUNDLES = platformdirs.user_data_path("proof-agent") / "isabelle"
 
 
 @dataclass(frozen=True)
-class Installation:
+class Toolchain:
     program: Path
     name: str
     symbols: Symbols
@@ -43,7 +43,7 @@ def find_program() -> Path:
     )
 
 
-async def find_installation() -> Installation:
+async def find_toolchain() -> Toolchain:
     program = find_program()
     wanted = "NAME", "HOME", "COMPONENTS", "SYMBOLS", "HEAPS", "HEAPS_SYSTEM"
     names = [f"ISABELLE_{name}" for name in wanted]
@@ -53,7 +53,7 @@ async def find_installation() -> Installation:
         raise Unavailable(f"{program} does not run. Mend its installation:\n{asked.stdout.strip()}")
     name, home, components, symbol_files, *heap_folders = values
     tables = [Path(file.rstrip("?")) for file in symbol_files.split(":")]
-    return Installation(
+    return Toolchain(
         program,
         name,
         Symbols.parse("\n".join(t.read_text("utf-8") for t in tables if t.is_file())),
