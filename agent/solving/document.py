@@ -216,12 +216,20 @@ class Solver:
         return [case for case in self.cases.values() if isinstance(case.ending, Found)]
 
     def _refuted(self, up_to_line: float = math.inf) -> frozenset[str]:
-        """The ids of this file's false theorems, and the names of those in its imports."""
-        return self.refuted_imports | {
-            id
-            for id, case in self.cases.items()
-            if isinstance(case.ending, Refuted) and case.target.line <= up_to_line
-        }
+        """The ids of this file's false theorems, and the names of those in its imports.
+
+        A statement that has lost a constant says nothing that was meant, and counts as false.
+        """
+        misread = (t for t in self.document.targets if t.error and t.unknown)
+        return (
+            self.refuted_imports
+            | {t.id for t in misread if t.line <= up_to_line}
+            | {
+                id
+                for id, case in self.cases.items()
+                if isinstance(case.ending, Refuted) and case.target.line <= up_to_line
+            }
+        )
 
     def _faults(self) -> list[FaultResult]:
         """The broken commands, and the failing proofs that the user did not ask for."""

@@ -148,14 +148,15 @@ async def test_a_name_that_nothing_defines_is_an_error_and_a_variable_is_refuted
         "T",
         """lemma gone: "addup (xs @ ys) = addup xs + (addup (ys :: nat list) :: nat)" by simp
 lemma short: "h (0::nat) = (1::nat)" by (simp add: h_def)
+lemma again: "h (0::nat) = (1::nat)" apply (rule short) sorry
 lemma letter: "f (xs @ ys) = f xs + (f (ys :: nat list) :: nat)" sorry
-lemma unclear: "limit < Suc 9" sorry
+lemma unclear: "limit < Suc 0" sorry
 context fixes cost :: "nat => nat" begin lemma fixed: "cost 0 = 0" sorry end""",
     )
     settings = Settings(jobs=2, timeout=300, runs_dir=tmp_path / "runs")
     result = await solve_files([source.path], settings, isabelle_provers)
     found = {theorem.name: (theorem.status, theorem.message) for theorem in result.theorems}
-    assert [found.pop("letter"), found.pop("fixed")] == [("refuted", None)] * 2
+    assert [found.pop(name) for name in ("again", "letter", "fixed")] == [("refuted", None)] * 3
     assert {name: (status, text.split("`")[1]) for name, (status, text) in found.items()} == {
         "gone": ("error", "addup"),
         "short": ("error", "h"),

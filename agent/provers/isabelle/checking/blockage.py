@@ -33,10 +33,13 @@ class Blockage:
 
     def cause(self, commands: Iterable[Command]) -> str | None:
         """The place of the broken command whose names these commands use."""
+        return next((self.places[name] for name in self.missing_in(commands)), None)
+
+    def missing_in(self, commands: Iterable[Command]) -> tuple[str, ...]:
         if not self.places:
-            return None
+            return ()
         names = (name for c in commands for word in c.words for name in NAME.findall(word))
-        return next((self.places[name] for name in names if name in self.places), None)
+        return tuple(dict.fromkeys(name for name in names if name in self.places))
 
     def seen_from_outside(self, file: Path) -> "Blockage":
         places = self.places.items()

@@ -43,6 +43,7 @@ async def with_causes(scan: Scan) -> list[Unproved]:
             fact = UNDEFINED_FACT.search(unproved.failure)
             constant, is_own = _OF_A_CONSTANT.subn("", fact[1] if fact else "")
             if is_own and constant in dict(variables):
+                target = replace(target, unknown=(constant,))
                 error = f"`{constant}` is not defined, and the proof needs its `{fact and fact[1]}`"
             elif unproved.failure and (cause := await cause_of(unproved)):
                 error = f"it needs {cause}"

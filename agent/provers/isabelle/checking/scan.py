@@ -260,6 +260,7 @@ class Scan:
                 error = _blocked_by(f"line {self.faults[-1].line}")
                 self.unproved.append(Unproved(replace(target, error=error)))
             elif cause := self.blockage.cause(commands):
+                target = replace(target, unknown=self.blockage.missing_in([head]))
                 self.unproved.append(Unproved(replace(target, error=_blocked_by(cause))))
             else:
                 self.stepper.pin(stated)
