@@ -57,6 +57,7 @@ class Options(CheckOptions, total=False):
     child_samples: int
     max_depth: int
     reuse: bool
+    helpers: bool
     jobs: int
     timeout: float
     deadline: float

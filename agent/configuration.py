@@ -34,7 +34,7 @@ _READ_BY_PROVERS = {b.language.name + ending for b in BACK_ENDS for ending in ("
 # A project's file may come from a stranger, so what is not listed here is closed to it.
 _PROJECT_MAY_SET = {
     "policy", "preset", "reuse", "temperature", "top_p", "timeout", "check_timeout",
-    "session", "session_dirs",
+    "session", "session_dirs", "helpers",
 }  # fmt: skip
 _PROJECT_MAY_LOWER = {
     "samples", "child_samples", "max_depth", "max_calls", "max_tokens", "max_cost",

@@ -20,6 +20,7 @@ DEFAULT = Preset(
     reuse=True,
     holes_in_order=False,
     feedback=True,
+    as_written=True,
     author_step_share=1 / 4,
     seeks_independence=True,
 )
@@ -32,6 +33,7 @@ PAPER = Preset(
     reuse=False,
     holes_in_order=True,
     feedback=False,
+    as_written=False,
     author_step_share=0,
     seeks_independence=False,
 )

@@ -60,6 +60,8 @@ class Settings(BaseModel):
     child_samples: int | None = Field(default=None, ge=0)
     max_depth: int = Field(default=3, ge=0, le=20)
     reuse: bool = True
+    helpers: bool = True
+    """A proof's lemmas become declarations above its theorem, and not steps inside it."""
 
     jobs: int = Field(default_factory=_default_jobs, ge=1)
     timeout: float = Field(default_factory=_default_timeout, gt=0)

@@ -7,10 +7,12 @@ from functools import partial
 import anyio
 
 from agent.budget import Budget
+from agent.graph.data import Named
 from agent.graph.results import Closed, GaveUp, Refuted, Result
 from agent.progress import Snapshot
 from agent.provers.interface import Crashed, Site, State, digest
 from agent.task import Draft, Hole, Policy, Task, Theorem
+from agent.tools.drafts import draft_of
 from agent.tools.race import all_of
 from agent.tools.reuse import work_once
 
@@ -46,11 +48,10 @@ async def search(
     async def prove(site: Site) -> None:
         # A person's draft, like a model's, may bring its statement or its `by` with it.
         document, statement = theorem.document, theorem.target.statement if site.whole else ""
-        texts = [document.language.proof_in(draft, statement) for draft in drafts]
-        given = [Draft(await document.syntax.outline(text), "given") for text in texts]
-        own = [Draft(site.draft, "file")] if site.draft else []
+        given = [Named(document.language.proof_in(d, statement), (), code=d) for d in drafts]
+        own = (Draft(site.draft, "file"),) if site.draft else ()
         try:
-            results[site] = await _agent(theorem, None, Hole(site.state), None, (*own, *given))
+            results[site] = await _agent(theorem, None, Hole(site.state), None, own, given)
         except* Crashed as crashes:
             results[site] = GaveUp(f"the prover crashed: {crashes.exceptions[0]}")
 
@@ -99,6 +100,7 @@ async def _agent(
     hole: Hole,
     policy: Policy | None,
     drafts: tuple[Draft, ...] = (),
+    given: Sequence[Named] = (),
 ) -> Result:
     run, settings = theorem.run, theorem.run.settings
     goal, key = await theorem.locate(hole.state)
@@ -133,8 +135,9 @@ async def _agent(
             depth=depth,
         ),
         spawn=_spawn,
-        drafts=drafts,
     )
+    drafts += (*[await draft_of(task, text, "given") for text in given],)
+    task = replace(task, drafts=drafts)
     if parent and parent.attempt and afresh:
         run.graph.need(parent.attempt, key)
     policy = policy or run.policy

@@ -11,11 +11,13 @@ import anyio
 
 from agent.budget import Budget
 from agent.caches import CounterexampleCache, GoalCache, StepCache
+from agent.copies import Copies
 from agent.graph.data import AttemptState, Knowledge, ProofGraph
 from agent.graph.results import Closed, Result
 from agent.graph.store import Store
 from agent.models.sampler import Sampler
 from agent.progress import Progress
+from agent.provers.helper import Helper
 from agent.provers.interface import Document, Effort, Goal, Outcome, State, Target, digest
 from agent.provers.outline import Block, Step
 from agent.record.events import Log
@@ -42,6 +44,13 @@ class Draft:
     block: Block
     origin: str
     """`file`, `given` or `model`, or the tool that wrote it."""
+    helpers: tuple[Helper, ...] = ()
+    code: str = ""
+    """The text that it was read from, whose lines feedback speaks of."""
+    line: int = 0
+    """How many lines of that stand above its own declaration."""
+    left_out: tuple[str, ...] = ()
+    """As in `Proposal`."""
 
 
 class Spawn(Protocol):
@@ -67,6 +76,8 @@ class Preset:
     """A draft's holes are tried one at a time, until one stays open."""
     feedback: bool
     """`erp` first looks for a counterexample, and asks in rounds that hear of earlier failures."""
+    as_written: bool
+    """An answer keeps its helpers as declarations, and is also run whole if a step of it fails."""
     author_step_share: float
     """Of the time-out, for each step of the file's own draft, which may be slow and right."""
     seeks_independence: bool
@@ -102,7 +113,13 @@ class Theorem:
     effort: Effort = Effort.DEEP
     """The last round of automation that it may make."""
     tally: Tally = field(default_factory=Tally)
+    copies: Copies | None = None
+    """Opens the file again with helpers in it. Without it, a proof can have none."""
+    helpers: tuple[Helper, ...] = ()
+    """Those that have been put into `document`, which is then such a copy."""
     progress: Progress = field(default_factory=Progress, init=False)
+    in_copies: "dict[tuple[str, str], Theorem]" = field(default_factory=dict, init=False)
+    """The searches that serve this one, by the name of a copy and the id of a target in it."""
 
     @cached_property
     def steps(self) -> StepCache:
@@ -119,13 +136,16 @@ class Theorem:
     async def locate(self, state: State) -> tuple[Goal, str]:
         """The goal at a state, and its key in the graph. Without reuse, a key is just a place."""
         goal = await self.goals.describe(state)
-        shared = self.run.settings.reuse and self.run.preset.reuse
+        # A proof that is found below helpers may hold nowhere else.
+        shared = self.run.settings.reuse and self.run.preset.reuse and not self.helpers
         key = goal.key if shared and goal.key else self.place_of(state)
         self.run.graph.goal(key, goal.text, theorem=self.target.name)
         return goal, key
 
     def place_of(self, state: State) -> str:
-        return digest(str(self.document.source.path), self.target.id, state.id)
+        return digest(
+            str(self.document.source.path), self.target.id, state.id, *map(repr, self.helpers)
+        )
 
 
 @dataclass(frozen=True)

@@ -105,6 +105,14 @@ def solve(
         bool | None,
         option("Share proofs between goals and runs (on).", "--reuse/--no-reuse", panel="Search"),
     ] = None,
+    helpers: Annotated[
+        bool | None,
+        option(
+            "Write a proof's lemmas above its theorem (on).",
+            "--helpers/--no-helpers",
+            panel="Search",
+        ),
+    ] = None,
     timeout: Annotated[
         float | None,
         option(

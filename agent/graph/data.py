@@ -9,6 +9,7 @@ import anyio
 import networkx as nx
 
 from agent.graph.results import Closed, GaveUp
+from agent.provers.helper import Helper
 
 FORMAT_VERSION = 1
 
@@ -31,6 +32,9 @@ class Named:
 
     text: str
     names: tuple[str, ...]
+    helpers: tuple[Helper, ...] = ()
+    code: str = ""
+    """For an answer: the model's own code, from which `text` was read."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from agent.provers.helper import Helper
+
 
 @dataclass(frozen=True)
 class Closed:
@@ -19,6 +21,8 @@ class Closed:
     """How many of its goals were closed from the graph."""
     pieces: frozenset[tuple[str, str]] = frozenset()
     """The key and proof of each goal in it that the graph holds."""
+    helpers: tuple[Helper, ...] = ()
+    """The declarations that it needs above its theorem, each below those that it uses."""
 
     def including(self, parts: Iterable["Closed"]) -> "Closed":
         every = [self, *parts]
@@ -29,6 +33,7 @@ class Closed:
             depth=max(part.depth for part in every),
             reused=sum(part.reused for part in every),
             pieces=frozenset().union(*(part.pieces for part in every)),
+            helpers=(*dict.fromkeys(helper for part in every for helper in part.helpers),),
         )
 
 

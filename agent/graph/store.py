@@ -11,10 +11,12 @@ from typing import Any, Self
 from pydantic import TypeAdapter, ValidationError
 
 from agent.graph.data import Named
+from agent.provers.helper import Helper
 
 SCHEMA_VERSION = 1
 _BUSY_SECONDS = 2
 _NAMES = TypeAdapter(tuple[str, ...])
+_HELPERS = TypeAdapter(tuple[Helper, ...])
 
 
 @dataclass(frozen=True)
@@ -55,14 +57,24 @@ class Store:
         return view
 
     def proofs(self, key: str) -> list[Named]:
-        rows = self._execute("SELECT proof, names FROM proofs WHERE key = ? ORDER BY rowid", key)
+        query = (
+            "SELECT proof, names, coalesce(declarations, '[]') FROM proofs"
+            " LEFT JOIN helpers USING (key, proof) WHERE key = ? ORDER BY proofs.rowid"
+        )
         try:
-            return [Named(str(proof), _NAMES.validate_json(names)) for proof, names in rows]
+            return [
+                Named(str(proof), _NAMES.validate_json(names), _HELPERS.validate_json(helpers))
+                for proof, names, helpers in self._execute(query, key)
+            ]
         except ValidationError:
             self._abandon(sqlite3.DatabaseError("a row is damaged"))
             return []
 
     def add(self, key: str, proof: Named) -> None:
+        # First, so that no other run finds the proof without them.
+        if proof.helpers:
+            row = key, proof.text, _HELPERS.dump_json(proof.helpers).decode()
+            self._execute("INSERT OR REPLACE INTO helpers VALUES (?, ?, ?)", *row)
         row = key, proof.text, json.dumps(proof.names)
         self._execute("INSERT OR IGNORE INTO proofs (key, proof, names) VALUES (?, ?, ?)", *row)
 
@@ -82,6 +94,7 @@ class Store:
 
     def drop(self, key: str, proof: str) -> None:
         self._execute("DELETE FROM proofs WHERE key = ? AND proof = ?", key, proof)
+        self._execute("DELETE FROM helpers WHERE key = ? AND proof = ?", key, proof)
 
     @staticmethod
     def _prepare(database: sqlite3.Connection) -> None:
@@ -102,6 +115,10 @@ class Store:
             "CREATE TABLE IF NOT EXISTS library (project TEXT NOT NULL, language TEXT NOT NULL, "
             "key TEXT NOT NULL, statement TEXT NOT NULL, proof TEXT NOT NULL, "
             "UNIQUE (project, key, proof))"
+        )
+        database.execute(
+            "CREATE TABLE IF NOT EXISTS helpers (key TEXT NOT NULL, proof TEXT NOT NULL, "
+            "declarations TEXT NOT NULL, UNIQUE (key, proof))"
         )
         database.execute("COMMIT")
 

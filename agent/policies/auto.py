@@ -7,24 +7,31 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+import anyio
+
 from agent.graph.results import Closed, GaveUp, Result
 from agent.provers.interface import Effort
-from agent.task import Closer, Hole, Task
+from agent.task import Closer, Draft, Hole, Task
+from agent.tools.as_written import as_written
 from agent.tools.automation import automation
 from agent.tools.closers.hammer import hammer
 from agent.tools.closers.plugins import installed_tools
 from agent.tools.closers.refute import counterexample
 from agent.tools.closers.splits import split
-from agent.tools.drafts import each_semi_proof
+from agent.tools.drafts import each_draft, each_semi_proof, semi_proof_of
 from agent.tools.erp import erp
+from agent.tools.feedback import feedback
 from agent.tools.proofaug import augment
 from agent.tools.race import Work, first_of, in_turn
 from agent.tools.repair.mending import fill, mended
 from agent.tools.repair.pooling import pool
 from agent.tools.repair.pruning import prune
-from agent.tools.semi_proof import SemiProof
+from agent.tools.semi_proof import SemiProof, find_semi_proof
 
 QUICK, STRUCTURAL, DEEP = Effort.QUICK, Effort.STRUCTURAL, Effort.DEEP
+_REPAIR_SECONDS = 4
+"""Between an answer with errors and the request that tells the model of them."""
+_POOL_SECONDS = 2
 
 
 async def prove(task: Task) -> Result:
@@ -34,29 +41,97 @@ async def prove(task: Task) -> Result:
 
 
 def _for_a_goal(task: Task) -> Iterator[Work]:
-    def without_model(effort: Effort) -> Work:
-        if not task.drafts:
-            return partial(automation(effort), task, task.hole)
-        attempt = partial(_for_a_given_draft, effort=effort)
-        return partial(each_semi_proof, replace(task, samples=0), attempt)
-
-    yield without_model(QUICK)
+    yield _without_model(task, QUICK)
     yield partial(counterexample, task, task.hole)
-    yield without_model(STRUCTURAL)
+    if task.run.model and task.samples:
+        if task.drafts:
+            yield partial(_within, _REPAIR_SECONDS, _without_model(task, STRUCTURAL))
+        yield partial(_ask_and_tell, task)
+    yield from _slower(task)
+    with_children: list[Work] = [partial(_with_children, part) for part in task.rounds()]
+    if task.parent:
+        yield from with_children
+    elif not task.run.model:
+        yield _without_model(task, DEEP)
+    elif task.settings.jobs > 1:
+        # The prover would be idle while the model writes.
+        yield partial(first_of, [partial(in_turn, with_children), _without_model(task, DEEP)])
+    else:
+        yield from [*with_children[:1], _without_model(task, DEEP), *with_children[1:]]
+
+
+def _without_model(task: Task, effort: Effort) -> Work:
+    if not task.drafts:
+        return partial(automation(effort), task, task.hole)
+    attempt = partial(_for_a_given_draft, effort=effort)
+    return partial(each_semi_proof, replace(task, samples=0), attempt, teach=effort is QUICK)
+
+
+def _slower(task: Task) -> Iterator[Work]:
+    yield _without_model(task, STRUCTURAL)
     if not task.parent and task.theorem.effort is DEEP:
         yield partial(counterexample, task, task.hole, patient=True)
     if len(task.drafts) > 1:
         yield partial(pool, task)
-    with_model: list[Work] = [partial(_for_a_round_of_samples, part) for part in task.rounds()]
-    if task.parent:
-        yield from with_model
-    elif not task.run.model:
-        yield without_model(DEEP)
-    elif task.settings.jobs > 1:
-        # The prover would be idle while the model writes.
-        yield partial(first_of, [partial(in_turn, with_model), without_model(DEEP)])
+
+
+async def _ask_and_tell(task: Task) -> Result:
+    """Each round hears of the last one's errors. The slow work goes on while the model thinks."""
+    answered = 0
+    result: Result = GaveUp("nothing to try")
+    for part in task.rounds():
+        slow = [*_slower(task), *([] if task.parent else [_without_model(task, DEEP)])]
+        if answered:
+            earlier = replace(task, drafts=(), samples=answered)
+            slow.insert(0, partial(each_draft, earlier, _at_leisure, teach=False))
+        result = await each_draft(
+            replace(part, drafts=()),
+            _on_arrival,
+            feedback=True,
+            skip=answered,
+            meanwhile=partial(in_turn, slow),
+        )
+        if isinstance(result, GaveUp):
+            result = await _within(_POOL_SECONDS, partial(pool, task))
+        if not isinstance(result, GaveUp):
+            break
+        answered = min(part.samples, len(task.knowledge.answers["draft"]))
+    return result
+
+
+async def _on_arrival(task: Task, draft: Draft) -> Result:
+    semis = [semi := await semi_proof_of(task, draft)]
+    if not semi.holes():
+        return semi.assemble(task)
+
+    async def repair() -> Result:
+        semis.append(await mended(task, semi))
+        return await _free_repairs(task, semi)
+
+    # A sketch has no error to hear of. It leaves its holes to automation, and then to children.
+    if semi.kept and all(not block.hole or _is_left_open(block) for block in semi.blocks()):
+        result = await _for_a_models_draft(task, semi)
     else:
-        yield from [*with_model[:1], without_model(DEEP), *with_model[1:]]
+        result = await _within(_REPAIR_SECONDS, repair)
+    return GaveUp(await feedback(task, draft, semis)) if isinstance(result, GaveUp) else result
+
+
+def _is_left_open(block: SemiProof) -> bool:
+    return block.draft.rest is not None and not block.message
+
+
+async def _at_leisure(task: Task, draft: Draft) -> Result:
+    semi = await find_semi_proof(task, task.state, draft.block)
+    result = await _free_repairs(task, semi)
+    if isinstance(result, GaveUp):
+        return await as_written(task, draft, patient=True) or result
+    return result
+
+
+async def _within(seconds: float, work: Work) -> Result:
+    with anyio.move_on_after(seconds):
+        return await work()
+    return GaveUp(f"repair for {seconds:g} s")
 
 
 async def close_hole(task: Task, hole: Hole, effort: Effort) -> Result:
@@ -109,15 +184,21 @@ async def _give_up_steps(task: Task, semi: SemiProof, effort: Effort) -> Result:
     )
 
 
-async def _for_a_round_of_samples(task: Task) -> Result:
+async def _with_children(task: Task) -> Result:
     result = await each_semi_proof(task, _for_a_models_draft, feedback=True)
+    if isinstance(result, GaveUp):
+        slow = await each_draft(replace(task, drafts=()), _at_leisure, teach=False)
+        result = slow if isinstance(slow, Closed) else result
     pooled = await pool(task) if isinstance(result, GaveUp) else result
     return pooled if isinstance(pooled, Closed) else result
 
 
+async def _free_repairs(task: Task, semi: SemiProof) -> Result:
+    repairs = fill, _give_up_steps
+    return await in_turn(partial(r, task, semi, e) for e in STRUCTURAL.rounds for r in repairs)
+
+
 async def _for_a_models_draft(task: Task, semi: SemiProof) -> Result:
     """Every repair that is free, and only then children."""
-    repairs = fill, _give_up_steps
-    free = [partial(repair, task, semi, level) for level in STRUCTURAL.rounds for repair in repairs]
     children = partial(augment, task, await mended(task, semi), erp(STRUCTURAL))
-    return await in_turn([*free, children])
+    return await in_turn([partial(_free_repairs, task, semi), children])

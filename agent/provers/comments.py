@@ -1,5 +1,6 @@
 """Keeps an author's comments when the proof around them is replaced."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -61,6 +62,16 @@ def keeping_comments(text: str, edit: Edit, lexer: Lexer) -> Edit:
             column = "".join(c if c == "\t" else " " for c in before)
             lines[0] = "".join(f"{c}\n{column}" for c in comments) + lines[0]
     return Edit(edit.start, edit.end, "\n".join(lines) + tail)
+
+
+def without_comments(text: str, lexer: Lexer) -> str:
+    """No token changes its column, and a line that had only a comment goes."""
+    blank = list(text)
+    for found in lexer(text):
+        if found.comment:
+            blank[found.start : found.end] = re.sub(r"[^\n]", " ", text[found.start : found.end])
+    pairs = zip(text.split("\n"), "".join(blank).split("\n"), strict=True)
+    return "\n".join(n if n == old else n.rstrip() for old, n in pairs if n == old or n.strip())
 
 
 def _lost(

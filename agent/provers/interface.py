@@ -1,7 +1,7 @@
 """What the search knows of a prover: `Prover`, and the session, syntax and advisor of a file."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -9,6 +9,9 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Protocol
 
+from agent.provers.brief import Brief
+from agent.provers.comments import Lexer
+from agent.provers.helper import Helper, Proposal, Seat
 from agent.provers.methods import Candidate
 from agent.provers.outline import Block, Step
 from agent.provers.statements import Statements
@@ -87,6 +90,8 @@ class Target:
     constants. A counterexample then shows an error, and refutes nothing that its author meant."""
     doubtful: tuple[str, ...] = ()
     """Other such names, which may as well be meant as variables."""
+    seat: Seat | None = None
+    """Where its helpers go, if declarations can stand above it."""
 
 
 @dataclass(frozen=True)
@@ -222,6 +227,10 @@ class Language:
     """A whole name of a variable or a local fact."""
     claim: re.Pattern[str]
     """The start of a step that states a fact and has none chained in. Its group is `label`."""
+    enclosed: Lexer = lambda text: ()
+    """Finds the comments and literals of a proof."""
+    guesses_steps: bool = False
+    """Its outlines are not the prover's own reading, so a text may run whose steps do not."""
 
     def trusts(self, wanted: bool | None) -> bool:
         """Whether compiled evaluation counts, given what the user asked for."""
@@ -262,6 +271,41 @@ class Syntax(Protocol):
         ...
 
 
+class HelperSyntax(Protocol):
+    """Reads, fences and writes the helpers of one file's targets. Each of those has a `seat`."""
+
+    async def read(self, code: str, target: Target) -> Proposal | None:
+        """The target's proof in code that may repeat the file, with each lemma and definition
+        that stands above it there. None if the code does not state the target."""
+        ...
+
+    def declared(self, text: str) -> Sequence[Helper]:
+        """The lemmas and definitions of a text, in order."""
+        ...
+
+    def lemma(self, name: str, claim: str, proof: str | None = None) -> Helper:
+        """A closed proposition as a lemma, with a stand-alone proof or a hole."""
+        ...
+
+    def with_proof(self, lemma: Helper, proof: str | None) -> Helper: ...
+
+    async def refusal(self, helper: Helper) -> str | None:
+        """Why the fence keeps it from the prover: it must declare its `names` and do no more."""
+        ...
+
+    async def is_taken(self, target: Target, helper: Helper, name: str) -> bool:
+        """Whether one of a helper's names means something at the target already."""
+        ...
+
+    def above(self, target: Target, helpers: Sequence[Helper], written: Collection[str]) -> str:
+        """The text for the target's seat. The helpers named in `written` stand further up."""
+        ...
+
+    def under(self, helpers: Sequence[Helper], proof: str) -> str:
+        """A proof as it is written below these helpers, so that it has their rules."""
+        ...
+
+
 class Advisor(Protocol):
     """Says what to try, best first. It is not trusted: the session runs all that it suggests."""
 
@@ -281,6 +325,14 @@ class Advisor(Protocol):
         ...
 
 
+class Guide(Protocol):
+    async def brief(
+        self, target: Target, state: State, goal: Goal, avoid: Collection[str]
+    ) -> Brief:
+        """For a prompt about the goal at a state. `avoid` names lemmas that must not be cited."""
+        ...
+
+
 @dataclass(frozen=True)
 class Document:
     """One fixed copy of a file, with each target holed."""
@@ -295,6 +347,10 @@ class Document:
     session: Session
     syntax: Syntax
     advisor: Advisor
+    helpers: HelperSyntax | None = None
+    """Without it, a proof's lemmas stay inside the proof."""
+    guide: Guide | None = None
+    """Without it, a prompt has only the goal and its definitions."""
 
 
 class Prover(Protocol):

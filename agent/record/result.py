@@ -39,6 +39,10 @@ class TheoremResult(BaseModel):
     line: int
     status: Status
     proof: str | None = None
+    helpers: list[str] = []
+    """The names of the lemmas and definitions that the proof brings."""
+    helper_text: str | None = None
+    """What is written above the theorem for them. One that it shares stands further up."""
     depth: int = 0
     reused: int = 0
     model_calls: int = 0

@@ -11,6 +11,7 @@ from agent.final_check import Verified
 from agent.graph.results import Refuted
 from agent.provers.interface import Target
 from agent.record.result import Status, TheoremResult
+from agent.solving.seating import Seated
 from agent.supervisor import Ending, Found, Unfinished
 from agent.tally import Tally
 
@@ -62,7 +63,7 @@ class Case:
             self.ending = Unfinished(reason, {site: p.proof for site, p in proofs.items()})
         self.verified, self.tried_for = None, 0
 
-    def result(self, file: Path, names: Mapping[str, str]) -> TheoremResult:
+    def result(self, file: Path, names: Mapping[str, str], written: Seated | None) -> TheoremResult:
         """`names` are those of the file's declarations, by id."""
         target = self.target
         result = partial(
@@ -89,10 +90,12 @@ class Case:
                 reason += f"\n{_misread(target.unknown)}" if target.unknown else ""
                 return result(status=Status.OPEN, message=reason, semi_proof=semi, goals=[*goals])
             case Found(whole=whole):
-                assert self.verified is not None
+                assert self.verified is not None and written is not None
                 return result(
                     status=Status.CONDITIONAL if self.verified.depends_on else Status.PROVED,
-                    proof=whole.proof,
+                    proof="\n".join(written.proofs.values()),
+                    helpers=[helper.name for helper in written.helpers],
+                    helper_text=written.above.strip() or None,
                     depth=whole.depth,
                     reused=whole.reused,
                     by=sorted(whole.by),

@@ -8,6 +8,7 @@ from functools import partial
 import anyio
 
 from agent.budget import Budget
+from agent.copies import open_copies
 from agent.errors import BadInput, Unavailable
 from agent.failure import plain_errors
 from agent.final_check import Refused, Verified, judge
@@ -16,6 +17,7 @@ from agent.provers.interface import Document, Effort, Examination, Prover, Site,
 from agent.record.result import FaultResult, TheoremResult
 from agent.solving.case import NOT_SEARCHED, Case
 from agent.solving.damage import damage
+from agent.solving.seating import Seated, seated
 from agent.solving.stop import Stop
 from agent.solving.turns import Turn, targets_at_once
 from agent.source import Source
@@ -77,7 +79,8 @@ class Solver:
     def solved(self) -> Solved:
         declarations = self.document.examination.declarations
         names = {d.id: d.name for d in declarations}
-        theorems = [case.result(self.document.source.path, names) for case in self.cases.values()]
+        path, written = self.document.source.path, self._seated()
+        theorems = [case.result(path, names, written.get(id)) for id, case in self.cases.items()]
         for theorem in theorems:
             if theorem.message == NOT_SEARCHED and self.stop.cause:
                 theorem.message += f": {self.stop.cause.reason}"
@@ -89,8 +92,8 @@ class Solver:
             if isinstance(case.ending, Unfinished)
             for site, text in case.ending.texts.items()
         }
-        semi_proofs = self._patched(self._proofs() | unfinished, holed=True) if unfinished else None
-        output, refuted = self._patched(self._proofs(), holed=False), self._refuted()
+        semi_proofs = self._patched(unfinished, holed=True) if unfinished else None
+        output, refuted = self._patched({}, holed=False), self._refuted()
         exported = frozenset(d.exported or d.name for d in declarations if d.id in refuted)
         return Solved(theorems, output, semi_proofs, self._faults(), exported)
 
@@ -129,8 +132,9 @@ class Solver:
         log = run.log.bind(theorem=case.target.name, line=case.target.line)
         log.info("search_started", file=str(self.document.source.path))
         started = anyio.current_time()
-        with self.stop.watching(anyio.CancelScope()) as clock:
-            ending = await search(theorem, self.drafts, seconds, clock)
+        async with open_copies(self.prover) as copies:
+            with self.stop.watching(anyio.CancelScope()) as clock:
+                ending = await search(replace(theorem, copies=copies), self.drafts, seconds, clock)
         case.seconds += (spent := anyio.current_time() - started)
         outcome = {Found: "found", Refuted: "refuted", Unfinished: "open"}[type(ending)]
         log.info("search_ended", outcome=outcome, seconds=round(case.seconds, 3))
@@ -171,10 +175,11 @@ class Solver:
         if not found:
             return []
         self.run.log.info("final_check_started", proofs=len(found))
-        checked = await self.prover.examine(self._patched(self._proofs(), holed=True))
+        checked = await self.prover.examine(self._patched({}, holed=True))
         trust = self.document.language.trusts(self.run.settings.trust_compiler)
+        helped = {id for id, written in self._seated().items() if written.above}
         verdicts = judge(checked, self.document.examination, trust)
-        verdicts |= damage(self.document, checked, [case.target for case in found], trust)
+        verdicts |= damage(self.document, checked, [case.target for case in found], trust, helped)
 
         lost = []
         uses = {
@@ -242,19 +247,21 @@ class Solver:
             if d.error and d.id in left_out
         ]
 
-    def _proofs(self) -> dict[Site, str]:
-        return {
-            site: closed.proof
-            for case in self.cases.values()
-            if isinstance(case.ending, Found)
-            for site, closed in case.ending.proofs.items()
-        }
+    def _seated(self) -> dict[str, Seated]:
+        found = [(c.target, c.ending) for c in self.cases.values() if isinstance(c.ending, Found)]
+        return seated(self.document, found)
 
-    def _patched(self, proofs: Mapping[Site, str], *, holed: bool) -> Source:
-        """The file with these proofs. The other targets get a hole, or stay as they were."""
-        sites = [s for t in self.document.targets for s in t.sites if holed or s in proofs]
-        place = self.document.syntax.place
-        return self.document.source.patched(place(site, proofs.get(site)) for site in sites)
+    def _patched(self, unfinished: Mapping[Site, str], *, holed: bool) -> Source:
+        """The file with the proofs found. The other targets get a hole, or stay as they were."""
+        document, written = self.document, self._seated()
+        proofs = {site: text for w in written.values() for site, text in w.proofs.items()}
+        proofs |= unfinished
+        sites = [s for t in document.targets for s in t.sites if holed or s in proofs]
+        edits = [document.syntax.place(site, proofs.get(site)) for site in sites]
+        for target in document.targets:
+            if target.seat and target.id in written and (above := written[target.id].above):
+                edits.append(target.seat.edit(document.source.text, above))
+        return document.source.patched(edits)
 
 
 def _decides(checked: Examination, target: Target) -> bool:

@@ -1,15 +1,18 @@
 """Asks the model about a task's goal: for drafts, for next steps, or for a proof in words."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from agent.graph.data import Lesson
 from agent.models.interface import Answer
-from agent.provers.interface import Goal, State
+from agent.provers.brief import Brief
+from agent.provers.interface import Crashed, Goal, State
 from agent.task import Task
+from agent.tools.helping import takes_helpers
 from agent.tools.prompting.library import relevant_lemmas
 from agent.tools.prompting.prompts import Material, write_prompt
-from agent.tools.prompting.reading import Asked, proof_of, split_reasoning
+from agent.tools.prompting.reading import Asked, Reading, proof_of, read, split_reasoning
 
 _LESSONS = 3
 
@@ -27,7 +30,23 @@ async def ask(
 
     Fewer than `count` arrive when the budget runs out.
     """
-    material = _material(task, task.state, task.goal)
+    await ask_for_code(
+        task, count, lambda r: receive(r.proof), prompt=prompt, lessons=lessons, informal=informal
+    )
+
+
+async def ask_for_code(
+    task: Task,
+    count: int,
+    receive: Callable[[Reading], None],
+    *,
+    prompt: str,
+    lessons: Sequence[Lesson] = (),
+    informal: str = "",
+    asked: Callable[[], None] | None = None,
+) -> None:
+    """`ask`, with the code around each proof. `asked` is called when the prompt is ready."""
+    material = await _material(task, task.state, task.goal)
     about = material.statement if material.so_far is None else material.goal
     material = replace(
         material,
@@ -37,8 +56,10 @@ async def ask(
         lessons=tuple(lessons[-_LESSONS:]),
         lemmas=relevant_lemmas(task, about),
     )
-    asked = _asked(task, material)
-    await _sample(task, prompt, material, count, lambda _, answer: receive(proof_of(answer, asked)))
+    wanted = _asked(task, material)
+    if asked and task.budget.calls_left != 0:
+        asked()
+    await _sample(task, prompt, material, count, lambda _, answer: receive(read(answer, wanted)))
 
 
 async def ask_for_steps(
@@ -46,7 +67,7 @@ async def ask_for_steps(
 ) -> list[tuple[str, float | None]]:
     """Text that may come next at a state, with its log-probability where the server gives one."""
     material = replace(
-        _material(task, state, goal), so_far=task.document.session.proof_so_far(state)
+        await _material(task, state, goal), so_far=task.document.session.proof_so_far(state)
     )
     answers: dict[int, Answer] = {}
     await _sample(task, "step", material, count, answers.__setitem__, logprobs=True)
@@ -57,17 +78,24 @@ async def ask_for_steps(
 async def ask_for_informal_proof(task: Task) -> str | None:
     """None when the budget has run out."""
     answers: dict[int, Answer] = {}
-    await _sample(task, "informal", _material(task, task.state, task.goal), 1, answers.__setitem__)
+    material = await _material(task, task.state, task.goal)
+    await _sample(task, "informal", material, 1, answers.__setitem__)
     return split_reasoning(answers.popitem()[1])[0].strip() if answers else None
 
 
-def _material(task: Task, state: State, goal: Goal) -> Material:
+async def _material(task: Task, state: State, goal: Goal) -> Material:
     document, target = task.document, task.theorem.target
     path = state.path()
     site = next(site for at in reversed(path) for site in target.sites if site.state == at)
     whole = task.parent is None and site.whole and site.state == state
     text = document.source.text
     start = -1 if site.whole else text.rfind(target.statement, 0, site.start)
+    brief = Brief(definitions=goal.definitions)
+    if document.guide and task.run.model and task.budget.calls_left != 0:
+        avoid = {t.name.rpartition(".")[2] for t in document.targets if t.id in task.theorem.avoid}
+        async with task.run.prover_turns:
+            with suppress(Crashed):
+                brief = await document.guide.brief(target, state, goal, avoid)
     return Material(
         document.language,
         document.header,
@@ -75,8 +103,11 @@ def _material(task: Task, state: State, goal: Goal) -> Material:
         goal.text,
         so_far=None if whole else document.session.proof_so_far(state),
         written=text[start : site.start].rstrip() if start >= 0 else "",
-        definitions=goal.definitions,
+        definitions=brief.definitions,
         comment=target.comment,
+        brief=brief,
+        may_define=whole and takes_helpers(task),
+        meaning=goal.definitions,
     )
 
 

@@ -1,26 +1,28 @@
 """What the methods before ProofAug do with a draft: check it, or fill its gaps and no more."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from agent.graph.data import Lesson, Named
 from agent.graph.results import GaveUp, Result
 from agent.task import Draft, Task
-from agent.tools.ask import ask
+from agent.tools.as_written import as_written
+from agent.tools.ask import ask_for_code
 from agent.tools.automation import automation
-from agent.tools.drafts import each_draft, semi_proof_of
+from agent.tools.drafts import draft_of, each_draft, semi_proof_of
+from agent.tools.helping import Attempt
+from agent.tools.prompting.reading import Reading
 from agent.tools.proofaug import close_holes
 from agent.tools.race import in_turn
-
-Attempt = Callable[[Task, Draft], Awaitable[Result]]
 
 
 async def check(task: Task, draft: Draft) -> Result:
     """The draft as it is written."""
     semi = await semi_proof_of(task, draft)
     if holes := semi.holes():
-        return GaveUp(holes[0].message or "the draft leaves a goal open")
+        failure = GaveUp(holes[0].message or "the draft leaves a goal open")
+        return await as_written(task, draft, patient=True) or failure
     return semi.assemble(task)
 
 
@@ -54,10 +56,11 @@ async def new_draft(
     task: Task, attempt: Attempt, prompt: str, lessons: Sequence[Lesson] = (), informal: str = ""
 ) -> Result:
     """One draft, for a prompt that is like no earlier one."""
-    texts: list[str] = []
-    await ask(task, 1, texts.append, prompt=prompt, lessons=lessons, informal=informal)
-    _answers(task, prompt).extend(Named(text, task.goal.names) for text in texts)
-    if not any(texts):
+    read: list[Reading] = []
+    await ask_for_code(task, 1, read.append, prompt=prompt, lessons=lessons, informal=informal)
+    texts = [Named(reading.proof, task.goal.names, code=reading.code) for reading in read]
+    _answers(task, prompt).extend(texts)
+    if not any(answer.text for answer in texts):
         return GaveUp("the model gave no proof" if texts else "drafts, until none was left to ask")
-    draft = Draft(await task.document.syntax.outline(texts[0]), "model")
+    draft = await draft_of(task, texts[0], "model")
     return await given_drafts(replace(task, drafts=(draft,)), attempt)

@@ -76,7 +76,7 @@ async def test_a_draft_that_is_cut_off_is_still_repaired(solve):
 )
 async def test_a_helper_lemma_checks_as_a_local_step(solve, problem, answer):
     with scripted(lambda *_: answer) as server:
-        theorem = await theorem_of(solve, server, problem)
+        theorem = await theorem_of(solve, server, problem, helpers=False)
     assert theorem.status == "proved"
     assert "have square" in theorem.proof
 

@@ -4,10 +4,13 @@ from dataclasses import replace
 
 from agent.provers.interface import Document, Examination, Site, State
 from agent.provers.isabelle.automation.advisor import IsabelleAdvisor
+from agent.provers.isabelle.automation.guide import IsabelleGuide
 from agent.provers.isabelle.checking.scan import Scan
 from agent.provers.isabelle.session import IsabelleSession
+from agent.provers.isabelle.syntax.helper_syntax import IsabelleHelpers
 from agent.provers.isabelle.syntax.language import LANGUAGE
 from agent.provers.isabelle.syntax.proofs import IsabelleSyntax, Place
+from agent.provers.isabelle.syntax.seats import seat_of
 from agent.provers.isabelle.syntax.symbols import Symbols
 
 
@@ -18,14 +21,19 @@ async def document_of(
     spell = symbols.decode if symbols.mostly_raw(source.text) else symbols.encode
     places: dict[State, Place] = {}
     targets = []
+    commands = await stepper.commands(source.text) if scan.unproved else []
     for unproved in scan.unproved:
         target, start, end = unproved.target, unproved.start, unproved.end
         if state := unproved.state:
             places[state] = Place(source.text, start, end, target.statement, unproved.abandoned)
             draft = await places[state].draft(stepper.commands)
-            target = replace(target, sites=(Site(start, end, state, draft),))
+            seat = seat_of(source.text, commands, start, end)
+            target = replace(target, sites=(Site(start, end, state, draft),), seat=seat)
         targets.append(target)
     session = IsabelleSession(stepper, scan.hole_of, places.keys(), spell)
     advisor = IsabelleAdvisor(session, stepper, targets, spell, trust_compiler)
     syntax = IsabelleSyntax(stepper.commands, spell, places, trust_compiler)
-    return Document(source, LANGUAGE, header, (*targets,), examination, session, syntax, advisor)
+    helpers = IsabelleHelpers(source.text, syntax, session)
+    guide = IsabelleGuide(source.text, stepper.release, stepper, session, helpers)
+    parts = session, syntax, advisor, helpers, guide
+    return Document(source, LANGUAGE, header, (*targets,), examination, *parts)

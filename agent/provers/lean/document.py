@@ -1,14 +1,18 @@
 """Wires the session, syntax and advisor of an open Lean file."""
 
+from dataclasses import replace
 from functools import partial
 
 from agent.provers.interface import Document
 from agent.provers.lean.automation.advisor import LeanAdvisor
+from agent.provers.lean.automation.guide import LeanGuide
+from agent.provers.lean.checking.seats import seat_of
 from agent.provers.lean.checking.sites import target_of
 from agent.provers.lean.checking.survey import Survey
 from agent.provers.lean.process.stepper import Stepper
 from agent.provers.lean.session import LeanSession
 from agent.provers.lean.syntax.fence import refusal
+from agent.provers.lean.syntax.helper_syntax import LeanHelpers
 from agent.provers.lean.syntax.language import LANGUAGE
 from agent.provers.lean.syntax.proofs import LeanSyntax
 
@@ -16,7 +20,7 @@ from agent.provers.lean.syntax.proofs import LeanSyntax
 def document_of(survey: Survey, stepper: Stepper, *, trust_compiler: bool) -> Document:
     source, header = survey.source, survey.context.header
     found = [target_of(source, trouble) for trouble in survey.troubles]
-    targets = tuple(target for target, _ in found)
+    targets = tuple(replace(t, seat=seat_of(source.text, survey.commands, t)) for t, _ in found)
     edits = {
         site.state: place.edit
         for target, places in found
@@ -26,4 +30,7 @@ def document_of(survey: Survey, stepper: Stepper, *, trust_compiler: bool) -> Do
     session = LeanSession(stepper, survey.ledger, source, header, fence)
     advisor = LeanAdvisor(stepper, survey.ledger, fence)
     syntax = LeanSyntax(fence, edits)
-    return Document(source, LANGUAGE, header, targets, survey.examination, session, syntax, advisor)
+    helpers = LeanHelpers(source.text, fence, session)
+    release = f"Lean {survey.context.imports.toolchain.version}"
+    parts = session, syntax, advisor, helpers, LeanGuide(source.text, release, stepper, helpers)
+    return Document(source, LANGUAGE, header, targets, survey.examination, *parts)

@@ -1,7 +1,7 @@
 """Fills a template from `prompts/`, and shortens the result around its goal until it fits."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from agent.graph.store import Lemma
 from agent.models.interface import Prompt
 from agent.models.tokens import size
 from agent.provers import BACK_ENDS
+from agent.provers.brief import Brief
 from agent.provers.interface import Language, digest
 from agent.settings import Settings
 
@@ -51,6 +52,11 @@ class Material:
     lessons: tuple[Lesson, ...] = ()
     lemmas: tuple[Lemma, ...] = ()
     examples: bool = True
+    brief: Brief = field(default_factory=Brief)
+    may_define: bool = False
+    """The answer's lemmas and definitions become declarations."""
+    meaning: tuple[str, ...] | None = None
+    """The prover's own account of the definitions, if that is not `definitions`. For the key."""
 
 
 def whole_proof_prompt(settings: Settings) -> str:
@@ -69,7 +75,8 @@ def write_prompt(
 ) -> Prompt:
     """`draft` is the run's whole-proof prompt. Inside a proof, such a one becomes `continue`."""
     # Advice depends on which work happened to end first, so a replay must not hang on its words.
-    question = name, material.statement, *material.definitions, material.goal, material.informal
+    meaning = material.definitions if material.meaning is None else material.meaning
+    question = name, material.statement, *meaning, material.goal, material.informal
     key = digest(material.language.name, *question, str(bool(material.lessons)))[:20]
     template = _template(whole_proof_prompt(settings) if name == "draft" else name, settings)
     for_whole_proof = name == "draft" or template.name == f"{name}.jinja"
@@ -136,14 +143,17 @@ def _ever_shorter(material: Material) -> Iterator[Material]:
     """What is furthest from the goal goes first, and the goal's own conclusion never."""
     yield material
     yield (material := replace(material, lemmas=()))
+    yield (material := replace(material, brief=replace(material.brief, premises=())))
     yield (material := replace(material, examples=False))
     yield (material := replace(material, lessons=material.lessons[-1:]))
+    yield (material := replace(material, brief=Brief(scope=material.brief.scope)))
     for most in (4000, 2000, 1000, 500, 250, 0):
         lessons = [Lesson(_head(x.draft, most), _head(x.problem, most)) for x in material.lessons]
         material = replace(
             material,
             lessons=tuple(lessons) if most else (),
             so_far=material.so_far and _tail(material.so_far, most),
+            brief=material.brief if most else Brief(),
             written=_tail(material.written, most) if most else "",
             definitions=_first(material.definitions, 2 * most),
             comment=_head(material.comment, most),

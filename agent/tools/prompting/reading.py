@@ -23,14 +23,29 @@ class Asked:
     """For a goal inside the proof: the text that leads to it."""
 
 
+@dataclass(frozen=True)
+class Reading:
+    proof: str = ""
+    """It stands alone, with its lemmas as steps inside it."""
+    code: str = ""
+    """The part of the answer that it was read from."""
+
+
 def proof_of(answer: Answer, asked: Asked) -> str:
-    """The stand-alone proof, or nothing. Reasoning counts only where no answer follows it."""
+    return read(answer, asked).proof
+
+
+def read(answer: Answer, asked: Asked) -> Reading:
+    """Reasoning counts only where no answer follows it."""
     text, reasoning = split_reasoning(answer)
     continues = answer.continues and not reasoning
-    blocks = _code_blocks(text, asked.language, continues) if "```" in text else [text]
+    blocks = _code_blocks(text, asked, continues) if "```" in text else [text]
     if not any(block.strip() for block in blocks):
-        blocks = _code_blocks(reasoning, asked.language, continues=False)
-    return next(filter(None, (_proof_in(code, asked) for code in _best_first(blocks, asked))), "")
+        blocks = _code_blocks(reasoning, asked, continues=False)
+    for code in _best_first(blocks, asked):
+        if proof := _proof_in(code, asked):
+            return Reading(proof, code.rstrip())
+    return Reading()
 
 
 def split_reasoning(answer: Answer) -> tuple[str, str]:
@@ -43,19 +58,22 @@ def split_reasoning(answer: Answer) -> tuple[str, str]:
     return (after, before) if last[1] else (before, after)
 
 
-def _code_blocks(text: str, language: Language, continues: bool) -> list[str]:
+def _code_blocks(text: str, asked: Asked, continues: bool) -> list[str]:
     """Those in our language, if any are. The last may be cut off."""
     fences = [*_FENCE.finditer(text)]
-    # A completion starts inside the block that its prompt opened.
-    inside = continues and bool(fences) and not fences[0][1] and text[: fences[0].start()].strip()
-    if inside:
-        return [text[: fences[0].start()]]
+    if fences and not fences[0][1] and (before := text[: fences[0].start()]).strip():
+        # A completion starts inside the block that its prompt opened, and so do some chats.
+        is_prose = before.rstrip().endswith((":", ".", "!")) or not before.endswith("\n")
+        is_code = not is_prose or not text[fences[0].end() :].strip()
+        states = any(_states(line, asked, at_start=True) for line in before.split("\n"))
+        if continues or (len(fences) % 2 and (is_code or states)):
+            return [before]
     ends = [*(fence.start() for fence in fences[1::2]), len(text)]
     tagged = [
         ((fence[1] or "").lower(), text[fence.end() : end])
         for fence, end in zip(fences[::2], ends, strict=False)
     ]
-    ours = [code for tag, code in tagged if tag.startswith(language.block_tags)]
+    ours = [code for tag, code in tagged if tag.startswith(asked.language.block_tags)]
     return ours or [c for tag, c in tagged if tag in _UNTAGGED] or [c for _, c in tagged]
 
 
@@ -64,17 +82,18 @@ def _best_first(blocks: list[str], asked: Asked) -> Iterator[str]:
     stating = [index for index, block in enumerate(blocks) if _states(block, asked)]
     if stating:
         above = [block for block in blocks[: stating[-1]] if not _states(block, asked)]
-        proof = _proof_in("\n".join([*above, blocks[stating[-1]]]), asked)
+        proof = _proof_in(code := "\n".join([*above, blocks[stating[-1]]]), asked)
         # A block may only quote the problem, before another gives the proof.
         if proof not in ("", *asked.language.holes):
-            yield "\n".join([*above, blocks[stating[-1]]])
+            yield code
     yield from reversed(blocks)
 
 
-def _states(code: str, asked: Asked) -> bool:
+def _states(code: str, asked: Asked, *, at_start: bool = False) -> bool:
     name = re.escape(asked.name.rpartition(".")[2])
     keyword = "|".join(asked.language.theorem_words)
-    return re.search(rf"(?:{keyword}) [\w.]{{0,99}}?\b{name}\b", code) is not None
+    find = re.match if at_start else re.search
+    return find(rf"(?:{keyword}) [\w.]{{0,99}}?\b{name}\b", code) is not None
 
 
 def _proof_in(code: str, asked: Asked) -> str:

@@ -148,6 +148,7 @@ class Stepper(ABC):
 
     def __init__(self, root: State, toolchain: Toolchain) -> None:
         self.root, self._toolchain, self._symbols = root, toolchain, toolchain.symbols
+        self.release = toolchain.name
         self.import_errors: Sequence[str] = ()
         self.lacks: Sequence[str] = ()
         """Our ML files that do not compile here, and that it can do without."""

@@ -51,6 +51,15 @@ def proof_in(code: str, statement: str) -> str:
     return "proof -\n" + textwrap.indent("\n".join(steps), "  ") + "\nqed"
 
 
+def stated(declaration: str) -> tuple[str, str] | None:
+    """A theorem's text up to its proof, and that proof."""
+    bare = masked(declaration)
+    if not (head := _THEOREM.match(bare)) or not (theorem := _theorem(declaration, bare)):
+        return None
+    proof = _PROOF.search(bare, head.end())
+    return declaration[: len(bare[: proof.start() if proof else None].rstrip())], theorem.proof
+
+
 def _theorem(code: str, bare: str) -> _Lemma | None:
     head = _THEOREM.match(bare)
     if not head:

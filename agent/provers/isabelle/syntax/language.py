@@ -4,6 +4,7 @@ import re
 
 from agent.provers.interface import Language
 from agent.provers.isabelle.syntax.answers import proof_in
+from agent.provers.isabelle.syntax.comments import enclosed
 
 LANGUAGE = Language(
     name="isabelle",
@@ -17,4 +18,5 @@ LANGUAGE = Language(
     filler_words=frozenset({"fixes", "assumes", "shows", "and", "goal", "subgoal"}),
     identifier=re.compile(r"(?<![\w'.?<])[^\W\d][\w']*(?:\\<\^sub>\w+)*"),
     claim=re.compile(r"have\b\s*(?P<label>[^\W\d][\w']*)?"),
+    enclosed=enclosed,
 )

@@ -5,7 +5,8 @@ import textwrap
 from dataclasses import dataclass
 
 from agent.provers.answers import Stated, asked_for, command_starts, helpers_of
-from agent.provers.lean.syntax.lexer import COMMAND_WORDS, blanked, opaque_spans
+from agent.provers.lean.syntax.declarations import blank_comments
+from agent.provers.lean.syntax.lexer import COMMAND_WORDS
 
 _COMMAND = re.compile(
     rf"^(?!(?:open|set_option)\b.*\bin\b)(?=@\[|#[a-z]|(?:{COMMAND_WORDS})(?![\w'.]))", re.MULTILINE
@@ -19,6 +20,7 @@ _IN_SIGNATURE = re.compile(
     r":=|[(\[{⟨⦃]|[)\]}⟩⦄]|\b(?:letI?|haveI?|match)\b|^ *\|(?= )", re.MULTILINE
 )
 _BY = re.compile(r"\s*by(?![\w'])")
+_HINTS = re.compile(r"^(?:termination_by|decreasing_by)\b", re.MULTILINE)
 _STARTS_TERM = re.compile(r"\s*(?:fun\s|λ|⟨)")
 
 
@@ -32,8 +34,8 @@ def proof_in(code: str, statement: str) -> str:
     lines = code.replace("\r\n", "\n").expandtabs(2).split("\n")
     margin = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
     code = "\n".join(line[margin:] for line in lines)
-    bare = _blank_comments(code)
-    starts, ours = command_starts(bare, _COMMAND), _THEOREM.match(_blank_comments(statement))
+    bare = blank_comments(code)
+    starts, ours = command_starts(bare, _COMMAND), _THEOREM.match(blank_comments(statement))
     if found := asked_for(code, bare, starts, _theorem, (ours and ours["name"]) or ""):
         return _with_helpers(*found)
     if bare[: starts[0]].strip():
@@ -41,15 +43,15 @@ def proof_in(code: str, statement: str) -> str:
     return _after_header(code, bare, starts)
 
 
-def _blank_comments(code: str) -> str:
-    """The same text with spaces for comments of all kinds, and for the insides of strings."""
-    pieces, done = [], 0
-    for start, end, _ in opaque_spans(code):
-        quote = code[start] == '"' and end - start > 1
-        if quote or code.startswith(("--", "/-"), start):
-            pieces += [code[done : start + quote], blanked(code[start + quote : end - quote])]
-            done = end - quote
-    return "".join([*pieces, code[done:]])
+def stated(declaration: str) -> tuple[str, str] | None:
+    """A theorem's text up to its proof, and that proof as tactics with its termination hints."""
+    bare = blank_comments(declaration)
+    head, theorem = _THEOREM.match(bare), _theorem(declaration, bare)
+    if not head or not theorem or not (end := _signature_end(bare, head.end())):
+        return None
+    hints = _HINTS.search(bare)
+    tail = f"\n{declaration[hints.start() :]}" if hints else ""
+    return declaration[: end.start()].rstrip(), theorem.proof and theorem.proof + tail
 
 
 def _theorem(code: str, bare: str) -> _Lemma | None:

@@ -4,6 +4,7 @@ import re
 
 from agent.provers.interface import Language
 from agent.provers.lean.syntax.answers import proof_in
+from agent.provers.lean.syntax.comments import enclosed
 
 LANGUAGE = Language(
     name="lean",
@@ -17,4 +18,6 @@ LANGUAGE = Language(
     filler_words=frozenset({"example", "case"}),
     identifier=re.compile(r"(?<![\w'.?])[^\W\d][\w']*"),
     claim=re.compile(r"have\b\s*(?P<label>[^\W\d][\w']*)?"),
+    enclosed=enclosed,
+    guesses_steps=True,
 )

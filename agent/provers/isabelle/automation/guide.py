@@ -1,0 +1,110 @@
+"""Gathers from a theory, and from Isabelle, what a prompt shows beside a goal."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from agent.provers.brief import MOST_PREMISES, Brief, nearby, premise_label, premises_in
+from agent.provers.interface import Advanced, Goal, HelperSyntax, Session, State, Target
+from agent.provers.isabelle.process.stepper import Stepper
+from agent.provers.isabelle.syntax.declarations import (
+    DEFINITIONS,
+    NAME,
+    TYPES_AND_LOCALES,
+    Declared,
+    declared_in,
+)
+from agent.provers.isabelle.syntax.lexer import masked
+from agent.provers.outline import Step
+
+_SECONDS = 5
+_OPTIONAL_METHODS = ("argo", "sos", "approximation 9", "real_asymp")
+_INTERNAL = re.compile(
+    r"[cd]tor_|_sumC|_graph|_rel\b|BNF_|\bpre_|\b(?:Abs|Rep|rec|case)_\w+(?:_def|\.simps)?:"
+)
+"""What the datatype and function packages make, and no person cites."""
+
+
+@dataclass(frozen=True)
+class IsabelleGuide:
+    text: str
+    release: str
+    stepper: Stepper
+    session: Session
+    helpers: HelperSyntax
+    _methods: dict[str, bool] = field(default_factory=dict)
+    _premises: dict[State, tuple[str, ...]] = field(default_factory=dict)
+
+    async def brief(
+        self, target: Target, state: State, goal: Goal, avoid: Collection[str]
+    ) -> Brief:
+        seat = target.seat
+        above = self.text[: seat.start if seat else target.sites[0].start]
+        sources = [d for d in declared_in(above) if d.keyword in (*DEFINITIONS, *TYPES_AND_LOCALES)]
+        subjects = {text: re.split(r"_def:|[.:]", text)[0] for text in goal.definitions}
+        about = "\n".join([target.statement, goal.text, *(seat.scope if seat else ())])
+        reached = _reached(sources, "\n".join([about, *subjects.values()]))
+        bound = {name for source in reached for name in _bound_by(source)}
+        # Of an import's definitions there is no source at hand, only the equations.
+        imported = [
+            text
+            for text, subject in subjects.items()
+            if subject not in bound and not _INTERNAL.search(text)
+        ]
+        definitions = (*(f"(* {text} *)" for text in imported), *(d.text for d in reached))
+        blocks = (
+            [name for name in seat.scope if " " not in name] if seat and not seat.context else []
+        )
+        lemmas = [d for d in self.helpers.declared(above) if d.name not in avoid]
+        for method in () if self._methods else _OPTIONAL_METHODS:
+            ran = await self._after(target.sites[0].state, f"apply (succeed | {method})")
+            self._methods[method.split()[0]] = ran is not None
+        if state not in self._premises:
+            self._premises[state] = await self._from_the_library(
+                state, {d.name for d in lemmas}, avoid
+            )
+        return Brief(
+            self.release,
+            definitions,
+            (*(f"context {name} begin" for name in blocks),),
+            nearby(lemmas, "\n".join([about, *definitions])),
+            self._premises[state],
+            (*(name for name, has in self._methods.items() if has),),
+            (*(name for name, has in self._methods.items() if not has),),
+        )
+
+    async def _from_the_library(self, state: State, *unwanted: Collection[str]) -> tuple[str, ...]:
+        profile, library = await self.stepper.profile(state), await self.stepper.library(state)
+        half = MOST_PREMISES // 2
+        found = [*library.rules[:half], *library.equations[:half], *profile.premises]
+        names = [n for n in dict.fromkeys(found) if not any(n in each for each in unwanted)]
+        names = names[:MOST_PREMISES]
+        facts = " and ".join(f"{premise_label(i)} = {name}" for i, name in enumerate(names))
+        after = await self._after(state, f"supply {facts}") if names else None
+        return premises_in((await self.session.describe(after)).text, names) if after else ()
+
+    async def _after(self, state: State, text: str) -> State | None:
+        outcome = await self.session.step(state, Step((text,)), _SECONDS)
+        return outcome.state if isinstance(outcome, Advanced) else None
+
+
+def _reached(sources: Sequence[Declared], text: str) -> list[Declared]:
+    words, found = {*re.findall(NAME, text)}, []
+    for source in reversed(sources):
+        if words.intersection(_bound_by(source)):
+            found.append(source)
+            words.update(re.findall(NAME, source.text))
+    return found[::-1]
+
+
+def _bound_by(source: Declared) -> Iterator[str]:
+    if source.keyword in DEFINITIONS:
+        yield from (name + ending for name in source.names for ending in ("", "_dom"))
+        return
+    bare = re.sub(r"(?<![\w'])'\w+", "", masked(source.text)[len(source.keyword) :])
+    types = re.findall(rf"(?:^|\band\b)[\s(),]*({NAME})", bare)
+    yield from (start + name for name in types for start in ("", "set_", "map_", "rel_", "size_"))
+    if source.keyword in ("locale", "class"):
+        return
+    # Constructors, selectors and fields.
+    yield from re.findall(rf"[=|]\s*({NAME})", bare) + re.findall(rf"({NAME})\s*:", bare)

@@ -1,0 +1,128 @@
+"""Reads and writes the helpers of one Lean file's targets."""
+
+import os
+import re
+import textwrap
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from agent.provers.helper import Helper, Proposal
+from agent.provers.interface import Advanced, Session, Target
+from agent.provers.lean.syntax.answers import stated
+from agent.provers.lean.syntax.declarations import Declared, declared_in
+from agent.provers.lean.syntax.fence import cleaned
+from agent.provers.lean.syntax.helper_fence import helper_refusal, is_plain_comment
+from agent.provers.lean.syntax.proofs import Fence
+from agent.provers.outline import Step
+
+_THEOREMS = ("theorem", "lemma", "example")
+_HELPERS = ("theorem", "lemma", "def", "abbrev")
+_NEEDLESS = ("inline", "reducible", "expose", "specialize")
+_QUESTION_SECONDS = 10
+_MOST_OPENS = 8
+
+
+@dataclass(frozen=True)
+class LeanHelpers:
+    text: str
+    fence: Fence
+    session: Session
+
+    async def read(self, code: str, target: Target) -> Proposal | None:
+        commands = [*declared_in(textwrap.dedent(cleaned(code)))]
+        theorems = [d for d in commands if d.keyword in _THEOREMS]
+        own = [d for d in theorems if f".{target.name}".endswith(f".{d.name}")]
+        if not (theorem := next(reversed(own or theorems), None)):
+            return None
+        if not (parts := stated(theorem.text)) or not parts[1]:
+            return None
+        above = commands[: next(i for i, d in enumerate(commands) if d is theorem)]
+        file = " ".join(self.text.split())
+        lines = dict.fromkeys(line for d in (*above, theorem) for line in d.context)
+        new = [line for line in lines if line not in file]
+        # Models open namespaces by habit, also those that these imports lack.
+        opens = [line for line in new if line.startswith("open")]
+        opens = [x for x in opens[:_MOST_OPENS] if await self._runs(target, f"{x} in skip")]
+        new = [line for line in new if line in opens or not line.startswith("open")]
+        helpers = [
+            self._helper(d, theorem.namespace, new)
+            for d in above
+            if d.keyword in _HELPERS and d.name and d.name != theorem.name
+        ]
+        left_out = [
+            "`{}` was left out: only lemmas and definitions can be helpers.".format(
+                d.text.partition("\n")[0]
+            )
+            for d in above
+            if d.keyword not in (*_HELPERS, "example", "universe")
+            and not d.keyword.startswith("#")
+            and " ".join(d.text.split()) not in file
+        ]
+        opened = "".join(f"{line} in\n" for line in opens if line in theorem.context)
+        proof = opened + textwrap.indent(parts[1], "  " if opened else "")
+        return Proposal(proof, (*helpers,), (*left_out,))
+
+    def declared(self, text: str) -> Sequence[Helper]:
+        found = (d for d in declared_in(text) if d.keyword in _HELPERS and d.name)
+        return [self._helper(d, d.namespace, ()) for d in found]
+
+    def _helper(self, d: Declared, namespace: Sequence[str], context: Collection[str]) -> Helper:
+        """As it is written in `namespace`, with those of its scope's lines that are `context`."""
+        shared = len(os.path.commonprefix([d.namespace, (*namespace,)]))
+        name = ".".join([*d.namespace[shared:], d.name])
+        name = d.name if d.name.startswith("_root_.") else name
+        # `lemma` is a keyword only in some imports.
+        keyword = "theorem" if d.keyword == "lemma" and "\nlemma " not in self.text else d.keyword
+        head = rf"{d.keyword} +{re.escape(d.name)}"
+        text = re.sub(head, lambda _: f"{keyword} {name}", d.text, count=1)
+        parts = stated(text) if d.keyword in _THEOREMS else None
+        attributes = (" ".join(a.split()).removeprefix("local ") for a in d.attributes.split(","))
+        lines = [f"{line} in" for line in d.context if line in context]
+        lines += [d.comment] if is_plain_comment(d.comment, self.fence) else []
+        return Helper(
+            (name,),
+            text,
+            parts[0] if parts else "",
+            ", ".join(a for a in attributes if a and a not in _NEEDLESS),
+            "".join(f"{line}\n" for line in lines),
+        )
+
+    def lemma(self, name: str, claim: str, proof: str | None = None) -> Helper:
+        return self.with_proof(Helper((name,), "", f"theorem {name} : {claim}"), proof)
+
+    def with_proof(self, lemma: Helper, proof: str | None) -> Helper:
+        body = textwrap.indent(proof or "sorry", "  ")
+        return replace(lemma, text=f"{lemma.statement} := by\n{body}")
+
+    async def refusal(self, helper: Helper) -> str | None:
+        return helper_refusal(helper, self.fence)
+
+    async def is_taken(self, target: Target, helper: Helper, name: str) -> bool:
+        # `@` keeps Lean from reading `Tree.size` as a field of something else.
+        return await self._runs(target, f"have := @{name.removeprefix('_root_.')}")
+
+    async def _runs(self, target: Target, tactic: str) -> bool:
+        step = Step((tactic,), refused=self.fence(tactic))
+        outcome = await self.session.step(target.sites[0].state, step, _QUESTION_SECONDS)
+        return isinstance(outcome, Advanced)
+
+    def above(self, target: Target, helpers: Sequence[Helper], written: Collection[str]) -> str:
+        context = target.seat.context if target.seat else ""
+        texts = [
+            f"{context}{_rules(helpers[:index])}{helper.preamble}{helper.text}\n\n"
+            for index, helper in enumerate(helpers)
+            if helper.name not in written
+        ]
+        return "".join(texts) + _rules(helpers)
+
+    def under(self, helpers: Sequence[Helper], proof: str) -> str:
+        return proof
+
+
+def _rules(helpers: Sequence[Helper]) -> str:
+    """The lines that make them rules for the next command alone."""
+    by_rule: dict[str, list[str]] = {}
+    for helper in helpers:
+        for rule in filter(None, helper.rule.split(", ")):
+            by_rule.setdefault(rule, []).append(helper.name)
+    return "".join(f"attribute [local {r}] {' '.join(names)} in\n" for r, names in by_rule.items())

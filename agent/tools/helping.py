@@ -1,0 +1,294 @@
+"""Works on a draft that brings helpers, in a copy of the file that has them put in."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+
+from agent.graph.results import Closed, GaveUp, Refuted, Result
+from agent.provers.helper import Helper, Proposal, in_use, mentions, renamed, renamed_in
+from agent.provers.interface import Document, Site, Target
+from agent.provers.outline import Block, Rest
+from agent.source import Edit, Source
+from agent.task import Draft, Hole, Task
+from agent.tools.race import all_of
+from agent.tools.semi_proof import find_semi_proof
+
+Attempt = Callable[[Task, Draft], Awaitable[Result]]
+
+_MOST_HELPERS = 40
+_MOST_RULES_TRIED = 4
+
+
+def takes_helpers(task: Task) -> bool:
+    """Whether a proof of this task's goal may bring declarations."""
+    theorem = task.theorem
+    able = theorem.copies and theorem.document.helpers and theorem.target.seat
+    at_site = any(site.state == task.state for site in theorem.target.sites)
+    return bool(able) and at_site and task.settings.helpers and task.run.preset.as_written
+
+
+async def admitted(task: Task, proposal: Proposal) -> Proposal:
+    """Only the helpers that are new, in use and past the fence, under names that hide nothing.
+
+    A lemma whose proof alone is refused gets a hole.
+    """
+    syntax, target, text = task.document.helpers, task.theorem.target, task.document.source.text
+    assert syntax and target.seat
+    old = syntax.declared(text[: target.seat.start])
+    known = {h.says for h in old} | {h.name for h in old if not h.statement}
+    new = [h for h in proposal.helpers if h.says not in known and h.name not in known]
+    # Of two with one name, the later is the correction.
+    new = [*{helper.name: helper for helper in new}.values()][-_MOST_HELPERS:]
+    proof, helpers, left_out = proposal.proof, list[Helper](), [*proposal.left_out]
+    for helper in in_use(proof, new):
+        if not (reason := await syntax.refusal(helper)):
+            helpers.append(helper)
+        elif helper.statement and not await syntax.refusal(syntax.with_proof(helper, None)):
+            helpers.append(syntax.with_proof(helper, None))
+            left_out.append(f"The proof of `{helper.name}` was left out: {reason}.")
+        else:
+            left_out.append(f"`{helper.name}` was left out: {reason}.")
+
+    # The target's own draft may name a lemma that it lacks.
+    rest = task.document.source.patched(Edit(s.start, s.end, "") for s in target.sites).text
+    declared = {d.name for d in task.document.examination.declarations}
+
+    async def is_taken(helper: Helper, name: str) -> bool:
+        if any(f".{other}".endswith(f".{name}") for other in declared):
+            return True
+        in_file = "." not in name and mentions(rest, name)
+        return in_file or await syntax.is_taken(target, helper, name)
+
+    for index in range(len(helpers)):
+        for name in helpers[index].names:
+            if await is_taken(helpers[index], name):
+                texts = "\n".join([rest, proof, *(helper.text for helper in helpers)])
+                for fresh in (f"{name}{number}" for number in count(2)):
+                    if not mentions(texts, fresh) and not await is_taken(helpers[index], fresh):
+                        break
+                helpers[index:] = [renamed(helper, name, fresh) for helper in helpers[index:]]
+                proof = renamed_in(proof, name, fresh)
+    return Proposal(proof, in_use(proof, helpers), (*left_out,))
+
+
+@dataclass(frozen=True)
+class Below:
+    """A task's goal in a copy of its file, where each helper can be cited, proved or not."""
+
+    task: Task
+    unproved: Sequence[tuple[Helper, Target]]
+    """The helpers whose proofs fail or have a hole. `task_at` gives a task for each site."""
+    copy: str
+
+    async def task_at(self, target: Target, site: Site) -> Task:
+        return await _task_in(self.task, self.copy, self.task.document, (), target, site)
+
+
+@dataclass(frozen=True)
+class Broken:
+    """What keeps helpers from being stated: each error, with its line of the copy as text."""
+
+    errors: Sequence[tuple[str, str]]
+
+
+@asynccontextmanager
+async def below(task: Task, helpers: Sequence[Helper]) -> AsyncIterator[Below | Broken]:
+    """The helpers have to be `admitted`."""
+    target, copies = task.theorem.target, task.theorem.copies
+    assert copies and target.seat
+    source = copy_with(task, helpers, None)
+    async with copies.open(source, target.name) as copy:
+        if isinstance(document := copy.outcome, str):
+            yield Broken([("", document)])
+            return
+        first = task.document.source.line_at(target.seat.start)
+        old = {d.id: d for d in task.document.examination.declarations}
+        new = {d.id: d for d in document.examination.declarations}
+        own = next((t for t in document.targets if t.id == target.id), None)
+        others = [t for t in document.targets if t.id not in old and t is not own]
+        lines = source.text.split("\n")
+        faults = document.examination.faults[len(_faults_above(task.document, first)) :]
+        errors = [(lines[fault.line - 1], fault.message) for fault in faults]
+        errors += [(lines[t.line - 1], t.error) for t in others if t.error]
+        named = [(h, t) for t in others for h in helpers if _is_named(t, h)]
+        if errors or not own or own.error or len(own.sites) != len(target.sites):
+            yield Broken(errors or [("", (own and own.error) or "the theorem is lost below them")])
+        elif target.id in old and new[target.id].meaning != old[target.id].meaning:
+            yield Broken([("", "the helpers change what the theorem's statement means")])
+        elif len(named) < len(others):
+            yield Broken([("", "a helper declares more than its name")])
+        else:
+            site = own.sites[[site.state for site in target.sites].index(task.state)]
+            inner = await _task_in(task, copy.name, document, helpers, own, site)
+            yield Below(inner, named, copy.name)
+
+
+def copy_with(task: Task, helpers: Sequence[Helper], proof: str | None) -> Source:
+    """The file up to the end of the target, with its helpers, and a hole in each other site."""
+    document, target = task.document, task.theorem.target
+    assert document.helpers and target.seat
+    text, seat = document.source.text, target.seat
+    sites = (site for t in document.targets for site in t.sites if site.end <= seat.end)
+    edits = [document.syntax.place(s, proof if s.state == task.state else None) for s in sites]
+    edits.append(seat.edit(text, document.helpers.above(target, helpers, ())))
+    if text[seat.end :].split() != seat.closing.split():
+        edits.append(Edit(seat.end, len(text), seat.closing))
+    return document.source.patched(edits)
+
+
+def _faults_above(document: Document, line: int) -> list[object]:
+    return [fault for fault in document.examination.faults if fault.line < line]
+
+
+def _is_named(target: Target, helper: Helper) -> bool:
+    name = helper.name.removeprefix("_root_.")
+    # Not every declaration's name is known to the prover's front end.
+    unnamed = "@" in target.name and mentions(target.statement.partition(":")[0], name)
+    return unnamed or f".{target.name}".endswith(f".{name}")
+
+
+async def _task_in(
+    task: Task, copy: str, document: Document, helpers: Sequence[Helper], target: Target, site: Site
+) -> Task:
+    outer = task.theorem
+    if (copy, target.id) not in outer.in_copies:
+        every = (*outer.helpers, *helpers)
+        inner = replace(outer, document=document, target=target, helpers=every)
+        outer.in_copies[copy, target.id] = inner
+    theorem = outer.in_copies[copy, target.id]
+    goal, key = await theorem.locate(site.state)
+    if task.attempt:
+        task.run.graph.need(task.attempt, key)
+    return replace(task, theorem=theorem, hole=Hole(site.state), goal=goal, key=key, drafts=())
+
+
+async def with_helpers(task: Task, draft: Draft, attempt: Attempt) -> Result:
+    """Run `attempt` on the draft, and on each of its helpers whose proof fails or has a hole."""
+    if not draft.helpers:
+        return await attempt(task, draft)
+    result = await _attempt_below(task, draft, attempt)
+    if not isinstance(result, Closed):
+        return result
+    # Nothing in the text tells whether a rule is used.
+    block = await task.document.syntax.outline(result.proof)
+    for rule in [helper for helper in result.helpers if helper.rule][:_MOST_RULES_TRIED]:
+        fewer = [replace(h, rule="") if h.name == rule.name else h for h in result.helpers]
+        plainer = replace(draft, block=block, helpers=in_use(result.proof, fewer))
+        check = _attempt_below if plainer.helpers else lambda t, d, attempt: attempt(t, d)
+        if isinstance(same := await check(task, plainer, replay), Closed):
+            result = replace(result, proof=same.proof, uses=same.uses, helpers=same.helpers)
+    return result
+
+
+async def replay(task: Task, draft: Draft) -> Result:
+    """The draft's steps, with no repair and no record."""
+    semi = await find_semi_proof(task, task.state, draft.block)
+    return GaveUp("it does not replay") if semi.holes() else semi.assemble(task)
+
+
+async def _attempt_below(task: Task, draft: Draft, attempt: Attempt) -> Result:
+    syntax = task.document.helpers
+    assert syntax
+    async with below(task, draft.helpers) as place:
+        if isinstance(place, Broken):
+            return GaveUp("\n\n".join(_located(draft.code, *error) for error in place.errors))
+        written = task.document.syntax.render(draft.block)
+        block = await task.document.syntax.outline(syntax.under(draft.helpers, written))
+        own = replace(draft, helpers=(), left_out=())
+
+        async def on_helper(helper: Helper, target: Target, site: Site) -> Result:
+            line = line_of(draft.code, helper.statement) or 1
+            part = replace(own, block=site.draft or Block(rest=Rest()), line=line - 1)
+            return await on_part(await place.task_at(target, site), part)
+
+        async def on_part(task: Task, part: Draft) -> Result:
+            text = task.document.syntax.render(part.block)
+            with task.attempting(task.key, part.origin, draft=text) as (inner, end):
+                return end(await attempt(inner, part))
+
+        sites = [(helper, t, site) for helper, t in place.unproved for site in t.sites]
+        works = [partial(on_helper, *site) for site in sites]
+        *parts, main = await all_of(
+            [*works, partial(on_part, place.task, replace(own, block=block))]
+        )
+        proofs = {site: part for (_, _, site), part in zip(sites, parts, strict=True)}
+        return _joined(place, draft.helpers, proofs, main)
+
+
+def _joined(
+    place: Below, helpers: Sequence[Helper], proofs: dict[Site, Result], main: Result
+) -> Result:
+    document = place.task.document
+    assert document.helpers
+    closed = {site: proof for site, proof in proofs.items() if isinstance(proof, Closed)}
+    edits = (document.syntax.place(site, proof.proof) for site, proof in closed.items())
+    texts = {h.name: h.text for h in document.helpers.declared(document.source.patched(edits).text)}
+    unproved = {helper.name: target for helper, target in place.unproved}
+    failed = {name for name, t in unproved.items() if not closed.keys() >= {*t.sites}}
+    helpers = [replace(h, text=texts[h.name]) if h.name in unproved else h for h in helpers]
+    if isinstance(main, Closed):
+        # One that was assumed, and that no step has needed, can go.
+        uses = main.including(closed.values()).uses
+        spare = {name for name in failed if unproved[name].id not in uses}
+        needed = in_use(
+            main.proof, [replace(h, rule="") if h.name in spare else h for h in helpers]
+        )
+        if not any(helper.name in failed for helper in needed):
+            targets = [unproved[helper.name] for helper in needed if helper.name in unproved]
+            whole = main.including(closed[site] for t in targets for site in t.sites)
+            line = document.helpers.under(needed, "")
+            return replace(
+                whole,
+                proof=whole.proof.removeprefix(line),
+                uses=whole.uses - {target.id for target in unproved.values()},
+                pieces=frozenset(),
+                helpers=(*needed, *whole.helpers),
+            )
+
+    notes = [
+        f"In `{name}`:\n{_reason(proofs[site])}"
+        for name, target in unproved.items()
+        for site in target.sites
+        if site not in closed
+    ]
+    notes += [
+        f"The proof of `{helper.name}` failed, and was mended:\n{helper.text}"
+        for helper in helpers
+        if helper.name in unproved.keys() - failed
+    ]
+    if sound := [f"`{helper.name}`" for helper in helpers if helper.name not in unproved]:
+        notes.append(f"These check as they are written: {', '.join(sound)}.")
+    if isinstance(main, Closed):
+        return GaveUp("\n\n".join([*notes, f"From the helpers, this proves it:\n{main.proof}"]))
+    return GaveUp("\n\n".join([*notes, f"In the theorem:\n{_reason(main)}"]))
+
+
+def _reason(result: Result) -> str:
+    match result:
+        case Refuted(values):
+            return f"It is false. Counterexample: {values}"
+        case GaveUp(reason):
+            return reason
+    return ""
+
+
+def _located(code: str, line: str, message: str) -> str:
+    number = line_of(code, line)
+    return f"Line {number}: {message}" if number else message
+
+
+def line_of(code: str, text: str, skipped: int = 0) -> int | None:
+    """Where the first line of some text stands in the code that it was read from.
+
+    Reading may have changed a name or a symbol, so the line with most of its words counts.
+    """
+    first = text.strip().partition("\n")[0]
+    lines = code.split("\n")[skipped:]
+    if not first or not lines:
+        return None
+    words = {*first.split()}
+    scores = [(first in line, len(words.intersection(line.split()))) for line in lines]
+    best = max(scores)
+    return skipped + scores.index(best) + 1 if best[0] or 2 * best[1] >= len(words) else None
