@@ -92,7 +92,7 @@ class LeanProver:
         context = await self._projects.context(source)
         choice = await self._projects.choose(context.imports.toolchain)
         async with open_plain(context, source.path, sandboxed=self.pool.sandboxed) as plain:
-            yield plain, choice.repl
+            yield plain, choice.fast
 
     @asynccontextmanager
     async def _opened(
@@ -174,7 +174,7 @@ class LeanProver:
         return {
             "version": f"Lean {toolchain.version}",
             "location": str(toolchain.root),
-            "stepper": f"{choice.stepper} ({choice.reason})",
+            "stepper": f"{'REPL' if choice.fast else 'language server'} ({choice.reason})",
             "automation": "grind, omega, simp_all, decide, exact?, and what a file imports",
             "fences": f"text, {sandbox}"
             if self.pool.sandboxed

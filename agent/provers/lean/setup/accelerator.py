@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 import tempfile
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from filelock import AsyncFileLock
 from agent import launcher
 from agent.provers.interface import Announce
 from agent.provers.lean.setup.toolchain import ASK_SECONDS, BUILD_SECONDS, Toolchain
-from agent.provers.steppers import Failure, Unfit, cache_entry, forced
+from agent.provers.steppers import Choice, Failure, Unfit, cache_entry, forced
 
 STEPPER_SETTING = "PROOF_AGENT_LEAN_STEPPER"
 PROGRAM = Path(".lake", "build", "bin", "repl")
@@ -29,16 +28,6 @@ _PASSING_CAUSE = re.compile(
     re.IGNORECASE,
 )
 _INTERRUPTED = (129, 130, 137, 143)
-
-
-@dataclass(frozen=True)
-class Choice:
-    repl: bool
-    reason: str
-
-    @property
-    def stepper(self) -> str:
-        return "REPL" if self.repl else "language server"
 
 
 class _Hindered(Exception):
@@ -59,7 +48,7 @@ def _source_texts() -> list[str]:
 
 async def choose(toolchain: Toolchain, announce: Announce) -> Choice:
     if choice := forced(STEPPER_SETTING, "server", "repl"):
-        return Choice(False, choice.reason)
+        return choice
     failure = Failure(folder := repl_folder(toolchain))
     try:
         if not folder.exists() and not failure.reason():

@@ -12,12 +12,12 @@ import anyio
 
 from agent.provers.interface import Announce, digest
 from agent.provers.lean.setup import accelerator, lake, lakefile
-from agent.provers.lean.setup.accelerator import Choice
 from agent.provers.lean.setup.lake import FileSetup
 from agent.provers.lean.setup.lakefile import Configured, Table
 from agent.provers.lean.setup.modules import ImportGraph, header_of, imports_of, stamp
 from agent.provers.lean.setup.toolchain import Pin, Toolchain, nearest, pin_of, toolchain_in
 from agent.provers.lean.syntax.lexer import masked
+from agent.provers.steppers import Choice
 from agent.source import Source
 
 

@@ -27,7 +27,7 @@ async def test_a_failed_build_is_told_in_one_line_and_tried_again_only_on_reques
     failing = "echo 'error: unknown constant'; echo 'error: Lean exited with code 1'; sleep 600"
     for _ in range(2):
         choice, [line], builds = await chosen(failing)
-        assert (choice.stepper, builds) == ("language server", 1)
+        assert (choice.fast, builds) == (False, 1)
     [note] = tmp_path.glob("cache/proof-agent/*.failed")
     assert "4.9.0" in line and "unknown constant" in line and f"delete {note}" in line
     note.unlink()
@@ -45,7 +45,7 @@ async def test_a_failed_build_is_told_in_one_line_and_tried_again_only_on_reques
 async def test_a_build_that_was_cut_short_is_not_remembered(chosen, script):
     for count in (1, 2):
         choice, [_], builds = await chosen(script)
-        assert (choice.repl, builds) == (False, count)
+        assert (choice.fast, builds) == (False, count)
 
 
 @pytest.mark.parametrize("repl", ["exit 1", 'while read -r _; do printf "{}\\n\\n"; done'])
@@ -53,19 +53,19 @@ async def test_a_repl_that_builds_and_answers_wrongly_is_not_used(chosen, tmp_pa
     built = program(tmp_path / "repl", repl)
     for _ in range(2):
         choice, [line], builds = await chosen(f"install -D '{built}' .lake/build/bin/repl")
-        assert (choice.repl, builds) == (False, 1) and "self-test" in line
+        assert (choice.fast, builds) == (False, 1) and "self-test" in line
 
 
 async def test_a_cache_that_cannot_be_written_costs_only_the_repl(chosen, tmp_path):
     (tmp_path / "cache").touch()
     choice, [line], _ = await chosen("exit 0")
-    assert not choice.repl and "XDG_CACHE_HOME" in line
+    assert not choice.fast and "XDG_CACHE_HOME" in line
 
 
 async def test_the_setting_chooses_the_server_with_no_build(chosen, monkeypatch):
     monkeypatch.setenv(STEPPER_SETTING, "server")
     choice, lines, builds = await chosen("exit 0")
-    assert (choice.repl, lines, builds) == (False, [], 0)
+    assert (choice.fast, lines, builds) == (False, [], 0)
     monkeypatch.setenv(STEPPER_SETTING, "sever")
     with pytest.raises(BadInput, match="`server`"):
         await chosen("exit 0")
