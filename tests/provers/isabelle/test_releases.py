@@ -100,7 +100,11 @@ async def test_a_server_that_logs_more_than_a_pipe_holds_still_answers(release, 
 
 def failing(*files):
     errors = [
-        {"kind": "error", "message": "ML error", "pos": {"line": SERVICE.files.index(file) + 1}}
+        {
+            "kind": "error",
+            "message": 'ML error (line 7 of "/tmp/x/a.ML")',
+            "pos": {"line": SERVICE.files.index(file) + 1},
+        }
         for file in files
     ]
     status = {"unprocessed": 0, "running": 0, "canceled": False}
@@ -112,7 +116,7 @@ def test_one_release_has_to_compile_and_automation_need_not():
         "automation/library.ML"
     ]
     for files in (RELEASES, (RELEASES[1], "checking/trust.ML")):
-        with pytest.raises(Unfit, match="does not compile"):
+        with pytest.raises(Unfit, match=r"does not compile .*\(line 7\)"):
             SERVICE.lacking(failing(*files), 1)
 
 

@@ -1,5 +1,6 @@
 """Which of our ML files each stepper loads, and what it means when one does not compile."""
 
+import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -41,7 +42,9 @@ class Sources:
         errors: dict[str, str] = {}
         for error in node.errors:
             file = dict(enumerate(self.files, first_line)).get(error.pos.line, "its start")
-            errors.setdefault(file, " ".join(error.message.split())[:200])
+            # The path is that of our copy, which is gone when the message is read.
+            message = re.sub(r' of "[^"]*\.ML"', "", " ".join(error.message.split()))
+            errors.setdefault(file, message[:200])
         if not errors.keys() >= {*RELEASES}:
             errors = {file: message for file, message in errors.items() if file not in RELEASES}
         for file, message in errors.items():
