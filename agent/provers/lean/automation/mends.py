@@ -19,7 +19,8 @@ _MAX_CASES = 100
 _SLOT = "\0"
 _MISSING_CASE = re.compile(rf"[Aa]lternative [`']({NAME})[`'] has not been provided")
 _WRONG_CASE = re.compile(
-    rf"[Ii]nvalid alternative name [`']({NAME})[`']: Expected [`']({NAME})[`']"
+    rf"[Ii]nvalid alternative name [`']({NAME})[`']"
+    rf"(?:: Expected [`']({NAME})[`']|, expected ({NAME}))"
 )
 _EMPTY_REWRITE = re.compile(r"(?:rwa?|rewrite)\s*\[\s*\]")
 _TYPES = {"ℕ": "Nat", "ℤ": "Int"}
@@ -80,7 +81,7 @@ async def _variants(goal: Situation, text: str, message: str) -> AsyncIterator[s
     if missing := _MISSING_CASE.findall(message):
         yield text + "".join(f"\n| {name} => {_SLOT}" for name in missing)
     if wrong := _WRONG_CASE.search(message):
-        yield re.sub(rf"\| *{re.escape(wrong[1])}\b", f"| {wrong[2]}", text)
+        yield re.sub(rf"\| *{re.escape(wrong[1])}\b", f"| {wrong[2] or wrong[3]}", text)
     best = next(_renamed(goal, text), text)
     # `simpa` does not look at its term where `simp` alone closes the goal, and nor need `omega`.
     is_term = best.startswith((EXACT, "simpa"))

@@ -165,9 +165,14 @@ def exampleShape (info : ConstantInfo) : MetaM Shape := do
     isDefEq type claim
   shapeOf "example" [if proves then full.type else info.type]
 
-/-- Before 4.22, the compiler kept its intermediate code among the constants. -/
+/--
+Before 4.22, the compiler kept its intermediate code among the constants. It left out their universe
+parameters, so the kernel would refuse many of them.
+-/
 def isCompilerStage : Name → Bool
-  | .str parent last => last.startsWith "_cstage" || last.startsWith "_spec" || isCompilerStage parent
+  | .str parent last =>
+    last.startsWith "_cstage" || last.startsWith "_spec" || last.startsWith "_elambda"
+      || isCompilerStage parent
   | .num parent _ => isCompilerStage parent
   | .anonymous => false
 

@@ -1,10 +1,13 @@
 """Replies of the shapes that other releases of Lean give, as their sources have them."""
 
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from agent import launcher
+from agent.provers.lean.automation.mends import mends
+from agent.provers.lean.automation.tactics import OPTIONAL_TACTICS
 from agent.provers.lean.process.server import arguments
 from agent.provers.lean.process.server.catalog import Printed, read_printed
 from agent.provers.lean.process.server.connection import Connection
@@ -12,6 +15,9 @@ from agent.provers.lean.process.server.goals import visits_in
 from agent.provers.lean.process.server.messages import Diagnostic, Severity
 from agent.provers.lean.process.server.runner import Heard
 from agent.provers.lean.session import _suggested
+from agent.provers.outline import Step
+from agent.source import Source
+from tests.conftest import need
 
 pytestmark = pytest.mark.anyio
 
@@ -28,6 +34,15 @@ while header := sys.stdin.buffer.readline():
         sys.exit("Got invalid JSON-RPC message")
     send({"id": 0, "method": "workspace/semanticTokens/refresh"})
     send({"id": message["id"], "result": message["params"]})
+"""
+
+OLD_COMPILER = """import Lean
+open Lean
+def both {α : Type u} (a : α) : (Nat → α) × (Nat → α) := (fun _ => a, fun _ => a)
+set_option debug.skipKernelTC true in
+run_meta for name in [`both._elambda_1, `both._cstage1, `List.map._at.both._spec_1] do
+  addDecl <| .axiomDecl { name, levelParams := [], type := .sort (.param `u), isUnsafe := true }
+theorem first_of_both : (both 1).1 0 = 1 := rfl
 """
 
 
@@ -122,3 +137,33 @@ def test_an_ignored_argument_is_found_with_no_equation_unless_there_is_recursion
 )
 def test_a_suggestion_is_read_in_each_of_its_shapes(note):
     assert _suggested([note]) == "exact Nat.le_of_lt h"
+
+
+@pytest.mark.parametrize(
+    ("message", "mended"),
+    [
+        ("invalid alternative name 'base', expected zero or succ", "| zero =>"),
+        ("Invalid alternative name 'base': Expected 'zero'", "| zero =>"),
+        ("Invalid alternative name `base`: Expected `zero`", "| zero =>"),
+        ("alternative 'succ' has not been provided", "| succ =>"),
+        ("Alternative `succ` has not been provided", "| succ =>"),
+    ],
+)
+async def test_an_alternative_is_mended_from_each_wording_of_its_error(message, mended):
+    goal = SimpleNamespace(tactics=frozenset(OPTIONAL_TACTICS), named=())
+    ((step,),) = await mends(goal, Step(("cases n with\n| base => rfl",)), message)
+    assert mended in step.text
+
+
+async def test_what_the_old_compiler_leaves_among_the_constants_is_no_fault_and_no_axiom(
+    provers_with_no_repl, tmp_path
+):
+    need(".lean")
+    prover = await provers_with_no_repl.for_file(path := tmp_path / "T.lean")
+    found = await prover.examine(Source(path, OLD_COMPILER))
+    assert found.faults == ()
+    assert [(d.name, d.error) for d in found.declarations] == [
+        ("both", None),
+        ("first_of_both", None),
+    ]
+    assert not [name for name in found.axioms if "both" in name]
