@@ -41,9 +41,12 @@ async def prove(task: Task) -> Result:
 
 
 def _for_a_goal(task: Task) -> Iterator[Work]:
+    started = anyio.current_time()
     yield _without_model(task, QUICK)
-    yield partial(counterexample, task, task.hole)
     if task.run.model and task.samples:
+        # Most false goals fail at their first values. The quick round shows the prover's pace.
+        glance = max(task.document.language.glance_seconds, 3 * (anyio.current_time() - started))
+        yield partial(_within, glance, partial(counterexample, task, task.hole))
         if task.drafts:
             yield partial(_within, _REPAIR_SECONDS, _without_model(task, STRUCTURAL))
         yield partial(_ask_and_tell, task)
@@ -68,6 +71,7 @@ def _without_model(task: Task, effort: Effort) -> Work:
 
 
 def _slower(task: Task) -> Iterator[Work]:
+    yield partial(counterexample, task, task.hole)
     yield _without_model(task, STRUCTURAL)
     if not task.parent and task.theorem.effort is DEEP:
         yield partial(counterexample, task, task.hole, patient=True)
@@ -131,7 +135,7 @@ async def _at_leisure(task: Task, draft: Draft) -> Result:
 async def _within(seconds: float, work: Work) -> Result:
     with anyio.move_on_after(seconds):
         return await work()
-    return GaveUp(f"repair for {seconds:g} s")
+    return GaveUp(f"automation for {seconds:g} s")
 
 
 async def close_hole(task: Task, hole: Hole, effort: Effort) -> Result:

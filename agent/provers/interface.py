@@ -229,6 +229,8 @@ class Language:
     """The start of a step that states a fact and has none chained in. Its group is `label`."""
     enclosed: Lexer = lambda text: ()
     """Finds the comments and literals of a proof."""
+    glance_seconds: float = 3
+    """How long its prover takes to refute a goal that is plainly false."""
     guesses_steps: bool = False
     """Its outlines are not the prover's own reading, so a text may run whose steps do not."""
 

@@ -4,8 +4,10 @@ import re
 
 import pytest
 
+from agent.provers.helper import Helper
 from agent.settings import Settings
 from agent.solving.run import solve_files
+from agent.source import Source
 from tests.conftest import need
 from tests.scripted import asked, scripted
 
@@ -25,7 +27,7 @@ namespace Outer
 -- About the first.
 open Inner in
 /-- Its doc comment. -/
-@[inline] theorem first (n : Nat) : hop n 0 = 2 * n * one := by
+protected theorem first (n : Nat) : hop n 0 = 2 * n * one := by
   sorry
 
 theorem second (n : Nat) : hop n 1 = 2 * n + 1 := by
@@ -39,7 +41,7 @@ theorem later (n : Nat) (h : hop n 3 = 5) : hop n 3 + 0 = 5 := by
   exact h
 
 end Outer
-""".replace("@[inline] ", "protected ")
+"""
 GENERAL = """\
 theorem general (n a : Nat) : hop n a = 2 * n + a := by
   induction n generalizing a <;> simp [hop, *] <;> omega
@@ -240,3 +242,90 @@ termination_by n - k
         result, text = await solve_with(provers, "T.lean", f"{statement}  sorry\n", **options)
     assert result.exit_status == 0, result.theorems[0].message
     assert "termination_by n - k" in text
+
+
+FALSE = {
+    "T.lean": (
+        "def n := 1\ntheorem first : n + 1 = 3 := sorry\n",
+        "theorem first : n + 1 = 3 := by first | exact bad | exact bad.elim | rfl",
+        [
+            "axiom bad : False",
+            "instance bad : Add Nat := ⟨fun _ _ => 3⟩",
+            "@[instance] def bad : Add Nat := ⟨fun _ _ => 3⟩",
+            'local notation "n" => 2',
+            "def n := 2",
+            "theorem bad : False := sorry",
+            "theorem bad : False := by run_tac pure ()",
+        ],
+    ),
+    "T.thy": (
+        'theory T imports Main begin\nlemma first: "rev [a, b] = [a, b]" sorry\nend\n',
+        'lemma first: "rev [a, b] = [a, b]" using bad by (simp add: rev_def)',
+        [
+            'axiomatization where bad: "False"',
+            'definition rev where "rev x = x"\nlemma bad: "True" by simp',
+            'lemma bad: "False" sorry',
+            'lemma bad: "False" by (tactic \\<open>Skip_Proof.cheat_tac @{context} 1\\<close>)',
+        ],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FALSE)
+async def test_no_helper_proves_a_false_theorem(solve_with, provers, name):
+    text, theorem, forgeries = FALSE[name]
+    with scripted(lambda _, sample: f"```\n{forgeries[sample]}\n\n{theorem}\n```") as server:
+        options = {"policy": "direct", "samples": len(forgeries), **server.options}
+        result, after = await solve_with(provers, name, text, **options)
+    assert server.calls == len(forgeries)
+    assert (result.theorems[0].status, after) == ("open", text)
+
+
+ISAR_FORGERIES = [
+    'axiomatization where h: "False"',
+    'abbreviation h where "h == True"',
+    'definition h (infixl "+" 65) where "h a b = a"',
+    'definition (in order) h where "h = 0"',
+    'lemma h [code]: "True" by simp',
+    'lemma h: "True" and g [simp]: "True" by simp_all',
+    'lemma h: notes [[quick_and_dirty]] shows "True" by simp',
+    'lemma h: "True \\<comment> \\<open>@{ML 1}\\<close>" by simp',
+    'lemma h: "True" oops',
+    'lemma h: "True" by simp (* never closed',
+    *(
+        f'lemma h: "True" by simp {command}'
+        for command in (
+            "declare add.commute [simp]",
+            'notation True ("False")',
+            "ML \\<open>1\\<close>",
+            'lemma other: "True" by simp',
+            "termination by simp",
+            "end",
+        )
+    ),
+]
+
+
+async def test_isabelles_fence_lets_a_helper_declare_its_names_and_no_more(provers, tmp_path):
+    need(".thy")
+    source = Source(tmp_path / "T.thy", FALSE["T.thy"][0])
+    honest = [
+        'lemma h [rule_format]: assumes [simp]: "x" shows "x" by simp',
+        'function h where "h (x::nat) = x" by auto\ntermination by lexicographic_order',
+        'definition "h x = x"',
+    ]
+    async with (await provers.for_file(source.path)).open(source) as document:
+        for text in [*honest, *ISAR_FORGERIES]:
+            names = ("h", "g") if " g " in text else ("h",)
+            reason = await document.helpers.refusal(Helper(names, text))
+            assert (reason is None) == (text in honest), text
+        assert await document.helpers.refusal(Helper(("h",), honest[0], rule="code"))
+
+
+async def test_a_stored_proof_leaves_its_comments_behind(solve_with, provers):
+    answer = "/-- Secret. -/\n" + GENERAL + USE.replace("  simp", "  -- Secret.\n  simp")
+    with scripted(lambda *_: answer) as server:
+        options = {"policy": "direct", "samples": 1, **server.options}
+        _, first = await solve_with(provers, "T.lean", SMALL, **options)
+    result, again = await solve_with(provers, "T.lean", SMALL, policy="direct")
+    assert (result.exit_status, first.count("Secret"), again.count("Secret")) == (0, 2, 0)

@@ -8,6 +8,7 @@ from agent.graph.data import Lesson
 from agent.graph.store import Lemma
 from agent.models.tokens import size
 from agent.provers import back_end_for, back_end_named
+from agent.provers.brief import Brief
 from agent.settings import Settings
 from agent.tools.prompting.prompts import Material, require_prompt, write_prompt
 
@@ -64,6 +65,13 @@ def test_a_base_model_goes_on_from_the_statement(statement):
     prompt = written(replace(THEOREM, statement=statement), api="completions")
     assert prompt.text.endswith("\ntheorem t : P := by\n")
     assert "```" in prompt.stop
+
+
+def test_the_key_does_not_hang_on_how_definitions_are_shown():
+    brief = Brief("Lean 9", nearby=("theorem near : N",), premises=("fits : F",))
+    richer = replace(THEOREM, definitions=("source",), meaning=THEOREM.definitions, brief=brief)
+    assert all(part in written(richer).text for part in ("Lean 9", "near : N", "fits : F"))
+    assert written(richer).key == written(THEOREM).key
 
 
 def test_a_comment_cannot_end_itself():

@@ -19,5 +19,6 @@ LANGUAGE = Language(
     identifier=re.compile(r"(?<![\w'.?])[^\W\d][\w']*"),
     claim=re.compile(r"have\b\s*(?P<label>[^\W\d][\w']*)?"),
     enclosed=enclosed,
+    glance_seconds=0.5,
     guesses_steps=True,
 )
