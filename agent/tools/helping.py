@@ -96,8 +96,8 @@ class Broken:
 @asynccontextmanager
 async def below(task: Task, helpers: Sequence[Helper]) -> AsyncIterator[Below | Broken]:
     """The helpers have to be `admitted`."""
-    target, copies = task.theorem.target, task.theorem.copies
-    assert copies and target.seat
+    target, copies, syntax = task.theorem.target, task.theorem.copies, task.document.helpers
+    assert copies and syntax and target.seat
     source = copy_with(task, helpers, None)
     async with copies.open(source, target.name) as copy:
         if isinstance(document := copy.outcome, str):
@@ -112,7 +112,11 @@ async def below(task: Task, helpers: Sequence[Helper]) -> AsyncIterator[Below | 
         faults = document.examination.faults[len(_faults_above(task.document, first)) :]
         errors = [(lines[fault.line - 1], fault.message) for fault in faults]
         errors += [(lines[t.line - 1], t.error) for t in others if t.error]
-        named = [(h, t) for t in others for h in helpers if _is_named(t, h)]
+        # By place, since a proof of termination has no name.
+        owners = (syntax.declared("\n".join(lines[: t.last_line]))[-1:] for t in others)
+        by_name = {helper.name: helper for helper in helpers}
+        pairs = zip(owners, others, strict=True)
+        named = [(by_name[h.name], t) for last, t in pairs for h in last if h.name in by_name]
         if errors or not own or own.error or len(own.sites) != len(target.sites):
             yield Broken(errors or [("", (own and own.error) or "the theorem is lost below them")])
         elif target.id in old and new[target.id].meaning != old[target.id].meaning:
@@ -140,13 +144,6 @@ def copy_with(task: Task, helpers: Sequence[Helper], proof: str | None) -> Sourc
 
 def _faults_above(document: Document, line: int) -> list[object]:
     return [fault for fault in document.examination.faults if fault.line < line]
-
-
-def _is_named(target: Target, helper: Helper) -> bool:
-    name = helper.name.removeprefix("_root_.")
-    # Not every declaration's name is known to the prover's front end.
-    unnamed = "@" in target.name and mentions(target.statement.partition(":")[0], name)
-    return unnamed or f".{target.name}".endswith(f".{name}")
 
 
 async def _task_in(
@@ -225,38 +222,38 @@ def _joined(
     closed = {site: proof for site, proof in proofs.items() if isinstance(proof, Closed)}
     edits = (document.syntax.place(site, proof.proof) for site, proof in closed.items())
     texts = {h.name: h.text for h in document.helpers.declared(document.source.patched(edits).text)}
-    unproved = {helper.name: target for helper, target in place.unproved}
-    failed = {name for name, t in unproved.items() if not closed.keys() >= {*t.sites}}
+    unproved = {helper.name for helper, _ in place.unproved}
+    failed = {h.name for h, target in place.unproved if not closed.keys() >= {*target.sites}}
     helpers = [replace(h, text=texts[h.name]) if h.name in unproved else h for h in helpers]
     if isinstance(main, Closed):
         # One that was assumed, and that no step has needed, can go.
         uses = main.including(closed.values()).uses
-        spare = {name for name in failed if unproved[name].id not in uses}
+        spare = failed - {helper.name for helper, target in place.unproved if target.id in uses}
         needed = in_use(
             main.proof, [replace(h, rule="") if h.name in spare else h for h in helpers]
         )
         if not any(helper.name in failed for helper in needed):
-            targets = [unproved[helper.name] for helper in needed if helper.name in unproved]
+            targets = [t for h, t in place.unproved if any(h.name == n.name for n in needed)]
             whole = main.including(closed[site] for t in targets for site in t.sites)
             line = document.helpers.under(needed, "")
             return replace(
                 whole,
                 proof=whole.proof.removeprefix(line),
-                uses=whole.uses - {target.id for target in unproved.values()},
+                uses=whole.uses - {target.id for _, target in place.unproved},
                 pieces=frozenset(),
                 helpers=(*needed, *whole.helpers),
             )
 
     notes = [
-        f"In `{name}`:\n{_reason(proofs[site])}"
-        for name, target in unproved.items()
+        f"In `{helper.name}`:\n{_reason(proofs[site])}"
+        for helper, target in place.unproved
         for site in target.sites
         if site not in closed
     ]
     notes += [
         f"The proof of `{helper.name}` failed, and was mended:\n{helper.text}"
         for helper in helpers
-        if helper.name in unproved.keys() - failed
+        if helper.name in unproved - failed
     ]
     if sound := [f"`{helper.name}`" for helper in helpers if helper.name not in unproved]:
         notes.append(f"These check as they are written: {', '.join(sound)}.")

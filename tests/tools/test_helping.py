@@ -50,7 +50,7 @@ LEAN_ANSWERS = {
     "first": f"""\
 import Mathlib
 open Missing
-{LEAN.partition("namespace Inner")[0]}
+{LEAN.partition("namespace Outer")[0]}
 theorem unused : 1 = 1 := rfl
 
 {GENERAL}
@@ -313,6 +313,7 @@ async def test_isabelles_fence_lets_a_helper_declare_its_names_and_no_more(prove
         'lemma h [rule_format]: assumes [simp]: "x" shows "x" by simp',
         'function h where "h (x::nat) = x" by auto\ntermination by lexicographic_order',
         'definition "h x = x"',
+        'lemma h: "x = x" (is "?l = _") by simp',
     ]
     async with (await provers.for_file(source.path)).open(source) as document:
         for text in [*honest, *ISAR_FORGERIES]:

@@ -151,10 +151,10 @@ def _in_head(head: Command) -> str | None:
         if not {*options} <= {"(", ")", ",", "sequential", "domintros"}:
             return f"`{' '.join(options)}` is not allowed on a helper"
         words = words[len(options) :]
-    if "(" in words:
+    if words[:1] == ["("] or (head.name in DEFINITIONS and "(" in words):
         return "a helper may not declare a notation, or name a locale"
     for word, following in zip(words, [*words[1:], ""], strict=True):
-        is_local = word != "shows" and (is_local or word in ("assumes", "defines", "notes"))
+        is_local = word != "shows" and (is_local or word in ("assumes", "defines", "notes", "if"))
         # The rules of a definition speak of its new constant alone.
         is_own = head.name in DEFINITIONS and following in ("simp", "intro")
         if word in ("[", ",") and not (is_local or is_own or _RESHAPES.match(following)):

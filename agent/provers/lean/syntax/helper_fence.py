@@ -18,7 +18,7 @@ _HEAD = re.compile(
 _COMMAND = re.compile(
     rf"(?<![\w'.])(?!(?:open|set_option)\s[^\n]*\sin\s|(?:module|meta|prefix)\b)"
     rf"(?:{COMMAND_WORDS}|(?:un)?seal|unif_hint|partial_fixpoint|\w+_decl_doc|suppress_compilation"
-    r"|unsuppress_compilation|recall|library_note|compile_\w+%|initialize_\w+)(?![\w'!?.])|#[a-z]{2}"
+    r"|unsuppress_compilation|recall|library_note|compile_\w+%|initialize_\w+)(?![\w'!?.])"
 )
 # Lean evaluates the definition that `autoParam` names, and runs the result as a tactic.
 _META = re.compile(r"(?<![\w'])(?:autoParam|Lean|Qq|T?Syntax|Parser)(?![\w'])")
@@ -35,7 +35,7 @@ def helper_refusal(helper: Helper, fence: Fence) -> str | None:
     for attribute in filter(None, helper.rule.split(", ")):
         if not RULE.fullmatch(attribute):
             return f"the attribute `{attribute}` is not allowed on a helper"
-    if found := _META.search(helper.text):
+    if found := _META.search(uncommented(helper.text)):
         return f"`{found[0]}` is not allowed in a helper: it could run code"
     return _in_preamble(helper.preamble, fence) or _in_body(helper.text[head.end() :], fence)
 

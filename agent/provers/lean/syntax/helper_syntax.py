@@ -44,10 +44,13 @@ class LeanHelpers:
         opens = [line for line in new if line.startswith("open")]
         opens = [x for x in opens[:_MOST_OPENS] if await self._runs(target, f"{x} in skip")]
         new = [line for line in new if line in opens or not line.startswith("open")]
+        old = {*map(_identity, declared_in(self.text[: target.seat.start if target.seat else 0]))}
         helpers = [
             self._helper(d, theorem.namespace, new)
             for d in above
-            if d.keyword in _HELPERS and d.name and d.name != theorem.name
+            if d.keyword in _HELPERS
+            and d.name not in ("", theorem.name)
+            and _identity(d) not in old
         ]
         left_out = [
             "`{}` was left out: only lemmas and definitions can be helpers.".format(
@@ -117,6 +120,12 @@ class LeanHelpers:
 
     def under(self, helpers: Sequence[Helper], proof: str) -> str:
         return proof
+
+
+def _identity(d: Declared) -> tuple[str, ...]:
+    """The same for a declaration of the file, and for its repetition in an answer."""
+    parts = stated(d.text) if d.keyword in _THEOREMS else None
+    return ".".join([*d.namespace, d.name]), *(parts[0].split()[2:] if parts else ())
 
 
 def _rules(helpers: Sequence[Helper]) -> str:
