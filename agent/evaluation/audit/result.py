@@ -32,7 +32,7 @@ class Finding(BaseModel):
         return self.kind in ("ill-formed", "false", "contradictory")
 
 
-class Theorem(BaseModel):
+class TheoremAudit(BaseModel):
     name: str
     file: str
     line: int
@@ -53,7 +53,7 @@ class AuditResult(BaseModel):
     seconds_each: float
     unfinished: int = 0
     """The files and rows that an interruption has left."""
-    theorems: list[Theorem] = []
+    theorems: list[TheoremAudit] = []
     errors: list[Unread] = []
 
     @property
@@ -88,7 +88,7 @@ class AuditResult(BaseModel):
         ]
 
 
-def _entry(about: Theorem | Unread, text: str) -> str:
+def _entry(about: TheoremAudit | Unread, text: str) -> str:
     place = f"{about.file}:{about.line}" if about.line else about.file
     first, _, rest = text.partition("\n")
     head = ": ".join(filter(None, [place, about.name, first]))

@@ -9,7 +9,7 @@ import anyio
 
 from agent.errors import AgentError, BadInput
 from agent.evaluation.audit.checks import findings
-from agent.evaluation.audit.result import AuditResult, Theorem, Unread
+from agent.evaluation.audit.result import AuditResult, TheoremAudit, Unread
 from agent.evaluation.problems import Problem, read_problems
 from agent.failure import plain_errors
 from agent.provers import suffixes
@@ -31,7 +31,7 @@ class Subject:
     line: int | None = None
     """A row's name and line stand for those of its theorem, which is the last in `source`."""
     imports: Sequence[str] = ()
-    theorems: list[Theorem] = field(default_factory=list)
+    theorems: list[TheoremAudit] = field(default_factory=list)
     errors: list[Unread] = field(default_factory=list)
     failure: AgentError | None = None
     finished: bool = False
@@ -120,4 +120,6 @@ async def _audit(subject: Subject, file: Statements, limit: float) -> None:
             complain(str(crash))
             continue
         name, line = subject.name or theorem.name, subject.line or theorem.line
-        subject.theorems.append(Theorem(name=name, file=subject.file, line=line, findings=found))
+        subject.theorems.append(
+            TheoremAudit(name=name, file=subject.file, line=line, findings=found)
+        )

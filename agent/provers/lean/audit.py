@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 
 from agent.provers.interface import Advanced, Crashed, Document, Effort, State, Target
 from agent.provers.lean.checking.locating import TIMED_OUT
-from agent.provers.lean.checking.survey import Survey
+from agent.provers.lean.checking.scan import Scan
 from agent.provers.lean.document import document_of
 from agent.provers.lean.process.errors import Hung, Rejected
 from agent.provers.lean.process.replies import NO_VALUES
@@ -25,7 +25,7 @@ _MEANT_AS_A_TYPE = re.compile(r"[ℕℤℚℝℂ]|[A-Za-z]{3,}")
 
 
 class LeanStatements:
-    def __init__(self, written: Survey, holed: Document, stepper: Stepper) -> None:
+    def __init__(self, written: Scan, holed: Document, stepper: Stepper) -> None:
         self._document, self._stepper = holed, stepper
         self._targets = {target.id: target for target in holed.targets}
         self.faults = [(fault.line, fault.message) for fault in written.examination.faults]
@@ -113,24 +113,24 @@ def _is_whole(target: Target) -> bool:
     return len(target.sites) == 1 and target.sites[0].whole
 
 
-def _holes(survey: Survey, document: Document) -> list[Edit]:
+def _holes(scan: Scan, document: Document) -> list[Edit]:
     """For each proof that is not one hole already. No line moves."""
     ready = {target.line for target in document.targets if target.error or _is_whole(target)}
-    text = survey.source.text
+    text = scan.source.text
     return [
         Edit(*written.value, " := sorry" + "\n" * text.count("\n", *written.value))
-        for written in survey.written
+        for written in scan.written
         if written.keyword in _THEOREMS
         and written.value
-        and survey.source.line_at(written.start) not in ready
+        and scan.source.line_at(written.start) not in ready
     ]
 
 
 @asynccontextmanager
 async def open_statements(
-    source: Source, opened: Callable[[Source], AbstractAsyncContextManager[tuple[Survey, Stepper]]]
+    source: Source, opened: Callable[[Source], AbstractAsyncContextManager[tuple[Scan, Stepper]]]
 ) -> AsyncIterator[Statements]:
-    """`opened` surveys a text, and gives a stepper on it that trusts no compiled code."""
+    """`opened` scans a text, and gives a stepper on it that trusts no compiled code."""
     async with AsyncExitStack() as stack:
         written, stepper = await stack.enter_async_context(opened(source))
         document = document_of(written, stepper, trust_compiler=False)

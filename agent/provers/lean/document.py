@@ -6,9 +6,9 @@ from functools import partial
 from agent.provers.interface import Document
 from agent.provers.lean.automation.advisor import LeanAdvisor
 from agent.provers.lean.automation.guide import LeanGuide
+from agent.provers.lean.checking.scan import Scan
 from agent.provers.lean.checking.seats import seat_of
 from agent.provers.lean.checking.sites import target_of
-from agent.provers.lean.checking.survey import Survey
 from agent.provers.lean.process.stepper import Stepper
 from agent.provers.lean.session import LeanSession
 from agent.provers.lean.syntax.fence import refusal
@@ -17,20 +17,20 @@ from agent.provers.lean.syntax.language import LANGUAGE
 from agent.provers.lean.syntax.proofs import LeanSyntax
 
 
-def document_of(survey: Survey, stepper: Stepper, *, trust_compiler: bool) -> Document:
-    source, header = survey.source, survey.context.header
-    found = [target_of(source, trouble) for trouble in survey.troubles]
-    targets = tuple(replace(t, seat=seat_of(source.text, survey.commands, t)) for t, _ in found)
+def document_of(scan: Scan, stepper: Stepper, *, trust_compiler: bool) -> Document:
+    source, header = scan.source, scan.context.header
+    found = [target_of(source, unproved) for unproved in scan.unproved]
+    targets = tuple(replace(t, seat=seat_of(source.text, scan.commands, t)) for t, _ in found)
     edits = {
         site.state: place.edit
         for target, places in found
         for site, place in zip(target.sites, places, strict=True)
     }
     fence = partial(refusal, trust_compiler=trust_compiler)
-    session = LeanSession(stepper, survey.ledger, source, header, fence)
-    advisor = LeanAdvisor(stepper, survey.ledger, fence)
+    session = LeanSession(stepper, scan.ledger, source, header, fence)
+    advisor = LeanAdvisor(stepper, scan.ledger, fence)
     syntax = LeanSyntax(fence, edits)
     helpers = LeanHelpers(source.text, fence, session)
-    release = f"Lean {survey.context.imports.toolchain.version}"
+    release = f"Lean {scan.context.imports.toolchain.version}"
     parts = session, syntax, advisor, helpers, LeanGuide(source.text, release, stepper, helpers)
-    return Document(source, LANGUAGE, header, targets, survey.examination, *parts)
+    return Document(source, LANGUAGE, header, targets, scan.examination, *parts)

@@ -14,9 +14,9 @@ from agent.provers.lean.audit import open_statements
 from agent.provers.lean.checking.acceptance import beside, with_last_word
 from agent.provers.lean.checking.inspector import Inspectors, open_inspectors
 from agent.provers.lean.checking.plain import PlainLean, open_plain
-from agent.provers.lean.checking.plain_survey import PlainSurvey
-from agent.provers.lean.checking.repl_survey import Inconclusive, ReplSurvey
-from agent.provers.lean.checking.survey import Survey
+from agent.provers.lean.checking.plain_scan import PlainScan
+from agent.provers.lean.checking.repl_scan import Inconclusive, ReplScan
+from agent.provers.lean.checking.scan import Scan
 from agent.provers.lean.document import document_of
 from agent.provers.lean.process.errors import Died, Rejected
 from agent.provers.lean.process.repl.pool import Job, Pool, open_pool
@@ -63,10 +63,10 @@ class LeanProver:
         # Each target that is searched keeps a worker busy.
         followers = min(len(self.pool.workers), len(named) or len(self.pool.workers)) - 1
         trust = LANGUAGE.trusts(self._settings.trust_compiler)
-        async with self._opened(source, trust, followers, judged=True) as (survey, stepper):
+        async with self._opened(source, trust, followers, judged=True) as (scan, stepper):
             self._open.append(source.path)
             try:
-                yield document_of(survey, stepper, trust_compiler=trust)
+                yield document_of(scan, stepper, trust_compiler=trust)
             finally:
                 self._open.remove(source.path)
 
@@ -79,12 +79,12 @@ class LeanProver:
         """
         async with self._plain(source) as (plain, repl):
             if repl and source.path in self._open:
-                survey = partial(self._examined_by_repl, source, plain.context)
-                return await beside(survey, plain, source)
+                scan = partial(self._examined_by_repl, source, plain.context)
+                return await beside(scan, plain, source)
             # It starts only if the file has an error, and serves no other file.
             async with open_servers(1, sandboxed=self.pool.sandboxed) as servers:
-                surveyed = await self._plain_survey(source, plain, servers, final=True)
-            return await with_last_word(surveyed, plain)
+                scanned = await self._plain_scan(source, plain, servers, final=True)
+            return await with_last_word(scanned, plain)
 
     @asynccontextmanager
     async def _plain(self, source: Source) -> AsyncIterator[tuple[PlainLean, bool]]:
@@ -97,73 +97,75 @@ class LeanProver:
     @asynccontextmanager
     async def _opened(
         self, source: Source, trust: bool, followers: int, *, judged: bool
-    ) -> AsyncIterator[tuple[Survey, Stepper]]:
+    ) -> AsyncIterator[tuple[Scan, Stepper]]:
         """If `judged`, the examination is one that a final check can be held against."""
         async with AsyncExitStack() as stack:
-            survey: Survey
+            scan: Scan
             async with self._plain(source) as (plain, repl):
                 if repl:
-                    surveyed = self._repl_survey(source, plain.context, self.pool, followers)
-                    survey = by_repl = await stack.enter_async_context(surveyed)
+                    scanned = self._repl_scan(source, plain.context, self.pool, followers)
+                    scan = by_repl = await stack.enter_async_context(scanned)
                     imports = plain.context.imports
                     stepper: Stepper = ReplStepper(
                         self.pool, imports, by_repl.transcript, trust_compiler=trust
                     )
                 else:
-                    survey = await self._plain_survey(source, plain, self.servers, final=False)
+                    scan = await self._plain_scan(source, plain, self.servers, final=False)
                     stepper = ServerStepper(
                         self.servers,
-                        survey.holed_file(),
+                        scan.holed_file(),
                         self._settings.check_timeout,
                         trust_compiler=trust,
                     )
                 if judged:
-                    survey.examination = await with_last_word(survey, plain)
-            yield survey, stepper
+                    scan.examination = await with_last_word(scan, plain)
+            yield scan, stepper
 
-    async def _plain_survey(
+    async def _plain_scan(
         self, source: Source, plain: PlainLean, servers: Servers, *, final: bool
-    ) -> PlainSurvey:
+    ) -> PlainScan:
         async with (
             servers.lend(plain.context, plain) as seat,
             self._inspectors.lend(plain.context.imports) as inspector,
         ):
             limit = self._settings.check_timeout
-            survey = PlainSurvey(source, plain, seat, inspector, limit, final=final)
-            await survey.run()
+            scan = PlainScan(source, plain, seat, inspector, limit, final=final)
+            await scan.run()
             seat.load_seconds = 0
-        return survey
+        return scan
 
-    async def _examined_by_repl(self, source: Source, context: Context) -> Survey:
+    async def _examined_by_repl(self, source: Source, context: Context) -> Scan:
         with suppress(Inconclusive):
-            async with self._repl_survey(source, context, self.checkers, behind=True) as survey:
-                return survey
-        async with self._repl_survey(source, context, self.checkers) as survey:
-            return survey
+            async with self._repl_scan(source, context, self.checkers, async_replay=True) as scan:
+                return scan
+        async with self._repl_scan(source, context, self.checkers) as scan:
+            return scan
 
     @asynccontextmanager
-    async def _repl_survey(
+    async def _repl_scan(
         self,
         source: Source,
         context: Context,
         pool: Pool,
         followers: int = 0,
         *,
-        behind: bool = False,
-    ) -> AsyncIterator[ReplSurvey]:
+        async_replay: bool = False,
+    ) -> AsyncIterator[ReplScan]:
         transcript = Transcript(pool.open_file(), self._settings.check_timeout)
-        survey = ReplSurvey(source, context, transcript, final=pool is self.checkers, behind=behind)
+        scan = ReplScan(
+            source, context, transcript, final=pool is self.checkers, async_replay=async_replay
+        )
 
         def job(worker: Worker, checkpoint: Callable[[bool], None]) -> None:
             try:
-                survey.run(worker, checkpoint)
+                scan.run(worker, checkpoint)
             finally:
-                if survey.final and may_run_code(source.text):
+                if scan.final and may_run_code(source.text):
                     worker.reset()
 
         try:
-            await _followed(survey, pool, job, followers)
-            yield survey
+            await _followed(scan, pool, job, followers)
+            yield scan
         finally:
             pool.close_file(transcript.file)
 
@@ -182,8 +184,8 @@ class LeanProver:
         }
 
 
-async def _followed(survey: ReplSurvey, pool: Pool, job: Job[None], followers: int) -> None:
-    """Runs the survey. For each target after the first, one more worker follows it down the file.
+async def _followed(scan: ReplScan, pool: Pool, job: Job[None], followers: int) -> None:
+    """Runs the scan. For each target after the first, one more worker follows it down the file.
 
     Otherwise the first search that such a worker gets would spend its own time on that.
     """
@@ -191,20 +193,20 @@ async def _followed(survey: ReplSurvey, pool: Pool, job: Job[None], followers: i
     def keep_up(worker: Worker, checkpoint: Callable[[bool], None]) -> None:
         with suppress(Died, Rejected):
             while True:
-                survey.transcript.replay(worker, survey.transcript.farthest, checkpoint)
+                scan.transcript.replay(worker, scan.transcript.farthest, checkpoint)
                 time.sleep(_FOLLOW_SECONDS)
                 checkpoint(False)
 
     async def recruit() -> None:
         for busy in range(1, followers + 1):
-            while len(survey.troubles) <= busy:
+            while len(scan.unproved) <= busy:
                 await anyio.sleep(_FOLLOW_SECONDS)
-            group.start_soon(pool.run, survey.context.imports, keep_up)
+            group.start_soon(pool.run, scan.context.imports, keep_up)
 
     with plain_errors():
         async with anyio.create_task_group() as group:
             group.start_soon(recruit)
-            await pool.run(survey.context.imports, job)
+            await pool.run(scan.context.imports, job)
             group.cancel_scope.cancel()
 
 

@@ -233,7 +233,7 @@ async def test_what_a_file_prints_is_no_reply(opened):
 
 
 @pytest.mark.parametrize("targets", [1, 2])
-async def test_a_worker_for_each_target_goes_through_the_file_with_the_survey(
+async def test_a_worker_for_each_target_goes_through_the_file_with_the_scan(
     opened, monkeypatch, targets
 ):
     workers, replay = set(), Transcript.replay

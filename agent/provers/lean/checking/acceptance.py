@@ -11,7 +11,7 @@ import anyio
 from agent.failure import plain_errors
 from agent.provers.interface import Examination, Fault
 from agent.provers.lean.checking.plain import PlainLean, Run
-from agent.provers.lean.checking.survey import Survey
+from agent.provers.lean.checking.scan import Scan
 from agent.source import Source
 
 _IMPORT_SECONDS = 120
@@ -19,16 +19,16 @@ _STRICT = re.compile(r"warningAsError|(?<!\S)(?:-E|--error)")
 _BOM = "the file starts with a byte order mark, which Lean rejects. Save it as UTF-8 without one"
 
 
-async def with_last_word(survey: Survey, plain: PlainLean) -> Examination:
-    """The survey's examination, with each error of plain `lean` that it has not seen."""
-    wanted = not survey.loops and (survey.final or _matters_at_once(survey))
-    return _merged(survey, await plain.run(survey.source, _limit(survey)) if wanted else None)
+async def with_last_word(scan: Scan, plain: PlainLean) -> Examination:
+    """The scan's examination, with each error of plain `lean` that it has not seen."""
+    wanted = not scan.loops and (scan.final or _matters_at_once(scan))
+    return _merged(scan, await plain.run(scan.source, _limit(scan)) if wanted else None)
 
 
 async def beside(
-    surveying: Callable[[], Awaitable[Survey]], plain: PlainLean, source: Source
+    scanning: Callable[[], Awaitable[Scan]], plain: PlainLean, source: Source
 ) -> Examination:
-    """The same, with both at work at once. The survey's end tells how long the other may take."""
+    """The same, with both at work at once. The scan's end tells how long the other may take."""
 
     async def compile_() -> None:
         with scope:
@@ -39,30 +39,30 @@ async def beside(
     with plain_errors():
         async with anyio.create_task_group() as group:
             group.start_soon(compile_)
-            survey = await surveying()
-            scope.deadline = anyio.current_time() + (0 if survey.loops else _limit(survey))
-    late = None if survey.loops else Run.late(_limit(survey))
-    return _merged(survey, runs[0] if runs else late)
+            scan = await scanning()
+            scope.deadline = anyio.current_time() + (0 if scan.loops else _limit(scan))
+    late = None if scan.loops else Run.late(_limit(scan))
+    return _merged(scan, runs[0] if runs else late)
 
 
-def _limit(survey: Survey) -> float:
-    """The survey may have had its imports loaded already."""
-    return survey.whole_limit + (0 if _is_refused(survey.examination) else _IMPORT_SECONDS)
+def _limit(scan: Scan) -> float:
+    """The scan may have had its imports loaded already."""
+    return scan.whole_limit + (0 if _is_refused(scan.examination) else _IMPORT_SECONDS)
 
 
 def _is_refused(found: Examination) -> bool:
     return bool(found.faults) or any(d.error for d in found.declarations)
 
 
-def _matters_at_once(survey: Survey) -> bool:
+def _matters_at_once(scan: Scan) -> bool:
     """With no target there is no final check. And a linter's errors that were there from the
     start must not be laid at the door of a new proof."""
-    settings = " ".join([*survey.context.arguments, survey.source.text])
-    return not survey.troubles or bool(_STRICT.search(settings))
+    settings = " ".join([*scan.context.arguments, scan.source.text])
+    return not scan.unproved or bool(_STRICT.search(settings))
 
 
-def _merged(survey: Survey, run: Run | None) -> Examination:
-    source, found = survey.source, survey.examination
+def _merged(scan: Scan, run: Run | None) -> Examination:
+    source, found = scan.source, scan.examination
     declarations, faults = {d.id: d for d in found.declarations}, [*found.faults]
     if source.saved.startswith("\ufeff"):
         faults.insert(0, Fault(1, _BOM))
@@ -72,22 +72,22 @@ def _merged(survey: Survey, run: Run | None) -> Examination:
             declarations[id] = replace(d, error=run.failure, undecided=True)
         faults.append(Fault(1, run.failure))
 
-    starts = [command.span[0] for command in survey.commands]
+    starts = [command.span[0] for command in scan.commands]
     inside: dict[int, list[str]] = {}
-    for id, entry in survey.ledger.entries.items():
+    for id, entry in scan.ledger.entries.items():
         inside.setdefault(bisect_right(starts, entry.span[0]), []).append(id)
     failing = {bisect_right(starts, source.offset_at(f.line + 1, 0) - 1) for f in found.faults}
     failing |= {index for index, ids in inside.items() if any(declarations[i].error for i in ids)}
-    targets = {bisect_right(starts, trouble.entry.span[0]) for trouble in survey.troubles}
+    targets = {bisect_right(starts, unproved.entry.span[0]) for unproved in scan.unproved}
     # What fails as it is written may take later commands with it, which a hole has mended.
-    only_linters = bool(failing) and not survey.final
+    only_linters = bool(failing) and not scan.final
 
     for message in run.errors if run else ():
         index = bisect_right(starts, message.offset)
         ids = inside.get(index, [])
         # Lean names the token after a command that is cut short.
         cut_short = message.problem.syntactic and index - 1 in failing
-        if index in targets and message.of_a_hole and not survey.final:
+        if index in targets and message.of_a_hole and not scan.final:
             # So the build fails for as long as this target is open, or is not asked for.
             for id in (id for id in ids if id in declarations[id].holes):
                 declarations[id] = replace(declarations[id], error=message.text)
@@ -100,6 +100,6 @@ def _merged(survey: Survey, run: Run | None) -> Examination:
         failing.add(index)
         for id in ids:
             declarations[id] = replace(declarations[id], error=message.text)
-        if not (ids and survey.final):
+        if not (ids and scan.final):
             faults.append(Fault(source.line_at(message.offset), message.text))
     return replace(found, declarations=tuple(declarations.values()), faults=tuple(faults))

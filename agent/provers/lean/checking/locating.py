@@ -1,4 +1,4 @@
-"""Finds the stretches of one troubled command that holes must replace for it to check.
+"""Finds the stretches of one command that holes must replace for it to check.
 
 Each guess is put to Lean. An outermost `by` comes first, since its text is then a draft. Where
 Lean says that it stands for data, the search moves inward; where errors remain, outward.
@@ -184,7 +184,7 @@ class _Search:
         return not self._uncovered_sorries()
 
     def widen(self) -> bool:
-        """Gives up the body of a declaration still in trouble, then all after its statement."""
+        """Gives up the body of a declaration that still fails, then all after its statement."""
         widened = False
         for offset in [*self._current, *self._uncovered_sorries()]:
             holders = [w for w in self._written if w.span[0] <= offset] or self._written[:1]

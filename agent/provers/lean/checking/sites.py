@@ -1,11 +1,11 @@
-"""Turns what the survey found into targets, and writes proofs back at their sites."""
+"""Turns what the scan found into targets, and writes proofs back at their sites."""
 
 import re
 from dataclasses import dataclass, replace
 
 from agent.provers.comments import keeping_comments
 from agent.provers.interface import Site, State, Target
-from agent.provers.lean.checking.survey import Trouble
+from agent.provers.lean.checking.scan import Unproved
 from agent.provers.lean.process.replies import Region
 from agent.provers.lean.syntax.comments import enclosed
 from agent.provers.lean.syntax.indentation import clipped, overhang, shifted
@@ -101,14 +101,14 @@ def _is_one_step(proof: str) -> bool:
     return not re.search(r"\n[^\s|]", masked(proof)) and ";" not in outer_words(proof)
 
 
-def target_of(source: Source, trouble: Trouble) -> tuple[Target, list[Place]]:
-    text, entry, written = source.text, trouble.entry, trouble.written
+def target_of(source: Source, unproved: Unproved) -> tuple[Target, list[Place]]:
+    text, entry, written = source.text, unproved.entry, unproved.written
     start = written.start if written else entry.span[0]
     value = written.value if written else None
-    places = [_place(text, cut, entry.span) for cut, _ in trouble.cuts]
+    places = [_place(text, cut, entry.span) for cut, _ in unproved.cuts]
     sites: list[Site] = []
     statement_end = value[0] if value else entry.span[1]
-    for place, (cut, state) in zip(places, trouble.cuts, strict=True):
+    for place, (cut, state) in zip(places, unproved.cuts, strict=True):
         is_body = value is not None and masked(text[value[0] : cut.outer[0]]).strip() == ":="
         is_body &= value is not None and not masked(text[cut.outer[1] : value[1]]).strip()
         whole = entry.is_proof and (is_body or cut.kind == "whole")
@@ -129,9 +129,9 @@ def target_of(source: Source, trouble: Trouble) -> tuple[Target, list[Place]]:
         text[start:statement_end].rstrip(),
         tuple(sites),
         comment.strip(),
-        trouble.error,
-        trouble.unknown,
-        trouble.doubtful,
+        unproved.error,
+        unproved.unknown,
+        unproved.doubtful,
     )
     return target, places
 

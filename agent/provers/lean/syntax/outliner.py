@@ -68,7 +68,7 @@ class _Place:
 
 
 @dataclass
-class _Scan:
+class _StepScan:
     """What has been seen of one step, outside brackets."""
 
     first: int
@@ -167,7 +167,7 @@ class _Parser:
         if place.depth > MAX_NESTING:
             raise _TooLarge
         column = self.tokens[first].column
-        scans: list[tuple[_Scan, int]] = []
+        scans: list[tuple[_StepScan, int]] = []
         index = first
         while True:
             scan, end = self._step(index, column, place)
@@ -202,7 +202,7 @@ class _Parser:
     def _on_one_line(self, first: int, last: int) -> bool:
         return self._text.find("\n", self.tokens[first].start, self.tokens[last].end) < 0
 
-    def _make_tail_a_slot(self, scan: _Scan, tail: int, last: int) -> None:
+    def _make_tail_a_slot(self, scan: _StepScan, tail: int, last: int) -> None:
         """At the end of a block, the tactic that runs on each goal has to close it."""
         inner = [slot for slot in scan.slots if slot.first >= tail]
         if tail == last and inner:
@@ -227,10 +227,10 @@ class _Parser:
 
     def _step(
         self, first: int, column: int, place: _Place, term: bool = False
-    ) -> tuple[_Scan, int]:
+    ) -> tuple[_StepScan, int]:
         """Reads one step, or one term. Gives the token after it, too."""
         self._count_step()
-        scan = _Scan(first)
+        scan = _StepScan(first)
         head = "" if term else self._word(first)
         inner = _Place(place.limit, column, place.depth, place.bracketed)
         index = first
@@ -264,7 +264,7 @@ class _Parser:
         if self._steps > MAX_STEPS:
             raise _TooLarge
 
-    def _note(self, index: int, scan: _Scan, term: bool) -> None:
+    def _note(self, index: int, scan: _StepScan, term: bool) -> None:
         token = self.tokens[index]
         word = token.text
         at_head = not term and (
@@ -285,7 +285,7 @@ class _Parser:
         scan.locals -= word == ";" and scan.locals > 0
         scan.assignments -= word == ":=" and scan.assignments > 0
 
-    def _opens_block(self, index: int, head: str, scan: _Scan) -> bool:
+    def _opens_block(self, index: int, head: str, scan: _StepScan) -> bool:
         word = self._word(index)
         if word == "=>":
             named = head in ("case", "next") and "=>" not in scan.seen
@@ -295,7 +295,7 @@ class _Parser:
             return index == scan.first
         return word == "in" and head in ("open", "set_option") and "in" not in scan.seen
 
-    def _opens_value(self, index: int, head: str, scan: _Scan, limit: int) -> bool:
+    def _opens_value(self, index: int, head: str, scan: _StepScan, limit: int) -> bool:
         """Whether a term follows that proves a stated claim, so that a hole could replace it."""
         if self._word(index) != ":=" or scan.assignments or index + 1 >= limit:
             return False
@@ -355,7 +355,7 @@ class _Parser:
             return False
         return token.column == column or before in _TAKE_SEQUENCE | {"<;>", "|", ";"}
 
-    def _hole(self, index: int, scan: _Scan, term: bool) -> _Slot:
+    def _hole(self, index: int, scan: _StepScan, term: bool) -> _Slot:
         before = self._word(index - 1)
         in_sequence = scan.sequence and (
             before in _TAKE_SEQUENCE | {"|", ";", "then", "else"}
@@ -379,7 +379,7 @@ class _Parser:
             return Style.ITEM
         return Style.TERM
 
-    def _goes_on(self, index: int, scan: _Scan, column: int, place: _Place) -> bool:
+    def _goes_on(self, index: int, scan: _StepScan, column: int, place: _Place) -> bool:
         """Whether this token, outside brackets, still belongs to the step."""
         token = self.tokens[index]
         word, before = token.text, self._word(index - 1)

@@ -9,12 +9,12 @@ pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture
-def surveyed(lean, tmp_path):
-    async def surveyed(text):
+def scanned(lean, tmp_path):
+    async def scanned(text):
         async with lean.open(Source(tmp_path / "T.lean", text)) as document:
             return {target.id: target for target in document.targets}, document.examination
 
-    return surveyed
+    return scanned
 
 
 SHAPES = """\
@@ -52,8 +52,8 @@ theorem never : False := sorry
 """
 
 
-async def test_each_shape_of_proof_gets_its_sites(surveyed):
-    targets, examination = await surveyed(SHAPES)
+async def test_each_shape_of_proof_gets_its_sites(scanned):
+    targets, examination = await scanned(SHAPES)
     assert {id: [SHAPES[s.start : s.end] for s in t.sites] for id, t in targets.items()} == {
         "A.indented": ["admit"],
         "total": ["sorry"],
@@ -90,8 +90,8 @@ theorem shadows (wrong : Nat) : wrong < wrong + 1 := by exact wrong
 """
 
 
-async def test_a_proof_that_may_fail_for_want_of_something_above_is_left_alone(surveyed):
-    targets, _ = await surveyed(BROKEN_ABOVE)
+async def test_a_proof_that_may_fail_for_want_of_something_above_is_left_alone(scanned):
+    targets, _ = await scanned(BROKEN_ABOVE)
     assert {id for id, t in targets.items() if t.sites} == {
         "unrelated",
         "simplifies",
@@ -110,8 +110,8 @@ async def test_a_proof_that_may_fail_for_want_of_something_above_is_left_alone(s
         assert cause in targets[id].error
 
 
-async def test_a_name_that_nothing_declares_is_told_from_a_variable(surveyed):
-    targets, _ = await surveyed(
+async def test_a_name_that_nothing_declares_is_told_from_a_variable(scanned):
+    targets, _ = await scanned(
         "theorem gone : limit + N = 2 + n := sorry\n"
         "theorem meant (xs : List α) : xs ++ ys = ys ++ xs := sorry\n"
         "variable {size : Nat}\n"
@@ -124,8 +124,8 @@ async def test_a_name_that_nothing_declares_is_told_from_a_variable(surveyed):
     }
 
 
-async def test_a_proof_that_loops_is_a_target_and_the_rest_is_checked(surveyed):
-    targets, examination = await surveyed(
+async def test_a_proof_that_loops_is_a_target_and_the_rest_is_checked(scanned):
+    targets, examination = await scanned(
         "theorem slow : True := by\n  sleep 100000\n  trivial\n"
         "theorem fine : True := slow\ntheorem next : 1 = 1 := sorry\n"
     )
@@ -135,13 +135,13 @@ async def test_a_proof_that_loops_is_a_target_and_the_rest_is_checked(surveyed):
     assert (fine.error, fine.holes) == (None, ("slow",))
 
 
-async def test_a_missing_import_is_named(surveyed):
+async def test_a_missing_import_is_named(scanned):
     with pytest.raises(BadInput, match=r"Nowhere.*Lake project"):
-        await surveyed("-- first\nimport Nowhere.Basic\ntheorem t : True := sorry\n")
+        await scanned("-- first\nimport Nowhere.Basic\ntheorem t : True := sorry\n")
 
 
-async def test_a_message_that_quotes_our_probe_does_not_make_a_hole_data(surveyed):
+async def test_a_message_that_quotes_our_probe_does_not_make_a_hole_data(scanned):
     """Mathlib's linter of unused tactics says this of the branch that did not run."""
     quoting = """by trace "'trace \\"hole 0 is data\\"' tactic does nothing"; rfl"""
-    targets, _ = await surveyed(f"theorem t : 1 = 1 ∧ 2 = 2 := ⟨{quoting}, sorry⟩\n")
+    targets, _ = await scanned(f"theorem t : 1 = 1 ∧ 2 = 2 := ⟨{quoting}, sorry⟩\n")
     assert (targets["t"].error, len(targets["t"].sites)) == (None, 1)

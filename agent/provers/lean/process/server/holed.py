@@ -1,4 +1,4 @@
-"""A file with a hole at each site, as the survey hands it to the stepper."""
+"""A file with a hole at each site, as the scan hands it to the stepper."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Has the REPL check a file command by command. A troubled one is run again with holes."""
+"""Has the REPL check a file command by command. One that fails is run again with holes."""
 
 import re
 import time
@@ -8,7 +8,7 @@ from typing import TypeVar
 from agent.errors import Unavailable
 from agent.provers.interface import digest
 from agent.provers.lean.checking.locating import Located, Patch
-from agent.provers.lean.checking.survey import Survey, has_own_hole
+from agent.provers.lean.checking.scan import Scan, has_own_hole
 from agent.provers.lean.process.errors import Died, Hung, Rejected
 from agent.provers.lean.process.repl.transcript import IMPORT_SECONDS, Transcript
 from agent.provers.lean.process.repl.transcript import Entry as Request
@@ -23,16 +23,22 @@ _NEXT_TOKEN = re.compile(r"\S")
 
 
 class Inconclusive(Exception):
-    """A final check that ran `behind` has to be made again, with a verdict for each command."""
+    """A final check with `async_replay` has to be made again, with a verdict for each command."""
 
 
-class ReplSurvey(Survey):
+class ReplScan(Scan):
     def __init__(
-        self, source: Source, context: Context, transcript: Transcript, *, final: bool, behind: bool
+        self,
+        source: Source,
+        context: Context,
+        transcript: Transcript,
+        *,
+        final: bool,
+        async_replay: bool,
     ) -> None:
         super().__init__(source, context, transcript.limit, final=final)
         self.transcript = transcript
-        self.behind = behind
+        self.async_replay = async_replay
         """The kernel's replay runs beside the elaborator, and can only confirm the whole file."""
 
     def run(self, worker: Worker, checkpoint: Callable[[bool], None]) -> None:
@@ -57,7 +63,7 @@ class ReplSurvey(Survey):
 
     def _end(self, seconds_so_far: float) -> Ended:
         request = {"op": "end", "file": self.transcript.file}
-        if not self.behind:
+        if not self.async_replay:
             return self._repeating(lambda: self._worker.ask(Ended, self.transcript.limit, request))
         try:
             # The second pass may have all of the first still before it.
@@ -76,7 +82,7 @@ class ReplSurvey(Survey):
             "path": str(self.source.path.absolute()),
             "setup": self.context.setup,
             "replay": self.final,
-            "behind": self.behind,
+            "behind": self.async_replay,
             "file": self.transcript.file,
         }
         try:

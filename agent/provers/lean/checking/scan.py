@@ -1,4 +1,4 @@
-"""What a walk over a file finds: declarations, targets and faults. Each stepper has its walk."""
+"""What a scan of a file finds: declarations, targets and faults. Each stepper has its own scan."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -26,7 +26,7 @@ _PRELUDE = "`prelude`, which lets a file define what the kernel takes on trust"
 
 
 @dataclass(frozen=True)
-class Trouble:
+class Unproved:
     """A declaration that needs a proof."""
 
     entry: Entry
@@ -39,13 +39,13 @@ class Trouble:
     """These two are as in `Target`."""
 
 
-class Survey:
+class Scan:
     def __init__(self, source: Source, context: Context, limit: float, *, final: bool) -> None:
         self.source = source
         self.context = context
         self.final = final
         """The final check replays each constant through the kernel, and needs no states."""
-        self.troubles: list[Trouble] = []
+        self.unproved: list[Unproved] = []
         self.written: list[Written] = []
         """The declarations that parse."""
         self.examination = Examination(())
@@ -128,7 +128,7 @@ class Survey:
             )
             self._note_broken(span, [entry], cause)
             if place.keyword in THEOREMS:
-                self.troubles.append(Trouble(entry, place, error=message))
+                self.unproved.append(Unproved(entry, place, error=message))
         return entries
 
     def _holed(
@@ -159,15 +159,15 @@ class Survey:
             drafted = any(self._code[slice(*cut.inner)] not in ("", *HOLES) for cut, _ in cuts)
             if cause := self._blocker(entry, unknown):
                 self._note_broken(span, [entry], cause)
-                trouble = Trouble(entry, written, error=f"its statement needs {cause}")
+                unproved = Unproved(entry, written, error=f"its statement needs {cause}")
             elif drafted and (cause := self._excuse(first, span, statement)):
                 message = f"its proof is left as it is: it may fail only for want of {cause}"
-                trouble = Trouble(entry, written, error=message)
+                unproved = Unproved(entry, written, error=message)
             else:
                 doubtful = tuple(name for name in unknown if meant_as_variable(name, statement))
                 misread = tuple(name for name in unknown if name not in doubtful)
-                trouble = Trouble(entry, written, cuts, None, misread, doubtful)
-            self.troubles.append(trouble)
+                unproved = Unproved(entry, written, cuts, None, misread, doubtful)
+            self.unproved.append(unproved)
 
     def _statement(self, entry: Entry, written: Written | None) -> str:
         end = written.value[0] if written and written.value else entry.span[1]
@@ -236,7 +236,7 @@ class Survey:
             if (message and theorem) or (
                 why.data and entry.declaration.id in entry.declaration.holes
             ):
-                self.troubles.append(Trouble(entry, place, error=why.message))
+                self.unproved.append(Unproved(entry, place, error=why.message))
                 targets += 1
         if message:
             self._broken_ids |= {entry.declaration.id for entry in entries}

@@ -1,4 +1,4 @@
-"""Walks a file with no REPL. Plain `lean` compiles it, and its server finds where holes must go.
+"""Scans a file with no REPL. Plain `lean` compiles it, and its server finds where holes must go.
 
 What a declaration means and rests on is read from the compiled file alone. Messages and the layout
 only say which commands to look at, and can add errors but take none away.
@@ -22,7 +22,7 @@ from agent.provers.lean.checking.locating import Located, Patch, Unlocated
 from agent.provers.lean.checking.plain import Message, PlainLean
 from agent.provers.lean.checking.probing import Prober, Stuck, failing
 from agent.provers.lean.checking.rewriting import Rewritten
-from agent.provers.lean.checking.survey import Survey, has_own_hole
+from agent.provers.lean.checking.scan import Scan, has_own_hole
 from agent.provers.lean.process.replies import Constant, Report
 from agent.provers.lean.process.server.holed import Hole, HoledFile
 from agent.provers.lean.process.server.pool import IMPORT_SECONDS, Seat
@@ -39,7 +39,7 @@ class _Finding:
     found: Located | Unlocated
 
 
-class PlainSurvey(Survey):
+class PlainScan(Scan):
     def __init__(
         self,
         source: Source,
@@ -89,11 +89,11 @@ class PlainSurvey(Survey):
         """For the steps of a search."""
         text, found = self.source.text, {}
         holed = self._rewritten(len(self.commands), to_compile=False)
-        for trouble in self.troubles:
-            entry = trouble.entry
+        for unproved in self.unproved:
+            entry = unproved.entry
             command = self.commands[self._index(entry.span[0])].span
             for (cut, state), edit in zip(
-                trouble.cuts, holes(text, [cut for cut, _ in trouble.cuts]), strict=True
+                unproved.cuts, holes(text, [cut for cut, _ in unproved.cuts]), strict=True
             ):
                 end = holed.placed[edit][1]
                 named = entry.declaration.name != "example"
