@@ -7,7 +7,7 @@ from agent.provers.interface import Effort
 from agent.task import Hole, Task
 from agent.tools.automation import automation
 from agent.tools.drafts import each_semi_proof
-from agent.tools.proofaug import close_hole
+from agent.tools.proofaug import try_hole
 from agent.tools.race import in_turn
 from agent.tools.semi_proof import SemiProof
 
@@ -23,7 +23,7 @@ async def _descend(task: Task, sketch: SemiProof) -> Result:
         return GaveUp(broken[0].message or "a sketch that does not check")
     proofs = {}
     for hole in sketch.holes():
-        if not isinstance(result := await close_hole(task, hole, _next_level), Closed):
+        if not isinstance(result := await try_hole(task, hole, _next_level), Closed):
             return GaveUp("a sketch with a claim that stayed open")
         proofs[hole.state] = result
     return sketch.filled(proofs).assemble(task)

@@ -37,8 +37,8 @@ class Method(Generic[Situation]):
 
     name: str
     """Results count tries, wins and seconds under it."""
-    cost: float
-    """The most seconds that one of its recipes may run."""
+    limit: float
+    """The most seconds that one of its recipes may run. It has no say in the order."""
     offers: Offers[Situation]
     when: Callable[[Situation], object] = _always
     """It is tried only on the goals for which this is true."""
@@ -51,12 +51,12 @@ class MethodDecorator(Generic[Situation]):
     """Makes a method of the function that it decorates."""
 
     name: str
-    cost: float
+    limit: float
     when: Callable[[Situation], object] = _always
     needs: tuple[str, ...] = ()
 
     def __call__(self, offers: Offers[Situation]) -> Method[Situation]:
-        return Method(self.name, self.cost, offers, self.when, self.needs)
+        return Method(self.name, self.limit, offers, self.when, self.needs)
 
 
 @dataclass(frozen=True)
@@ -93,13 +93,13 @@ def candidates(
 ) -> list[Candidate]:
     """In the order to try them. `adapt` fits each recipe to the file, or rules it out."""
 
-    def finished(recipes: Iterable[Recipe], cost: float) -> list[Recipe]:
+    def finished(recipes: Iterable[Recipe], limit: float) -> list[Recipe]:
         adapted = filter(None, map(adapt, recipes))
-        return [replace(recipe, limit=min(recipe.limit, cost)) for recipe in adapted]
+        return [replace(recipe, limit=min(recipe.limit, limit)) for recipe in adapted]
 
-    def deferred(inquiry: Inquiry, cost: float) -> Inquiry:
+    def deferred(inquiry: Inquiry, limit: float) -> Inquiry:
         async def recipes() -> list[Recipe]:
-            return finished(await inquiry.recipes(), cost)
+            return finished(await inquiry.recipes(), limit)
 
         return replace(inquiry, recipes=recipes)
 
@@ -112,8 +112,9 @@ def candidates(
             elif all(need in available for need in entry.needs) and entry.when(goal):
                 for offer in entry.offers(goal):
                     if isinstance(offer, Inquiry):
-                        yield Candidate(entry.name, deferred(offer, entry.cost))
+                        yield Candidate(entry.name, deferred(offer, entry.limit))
                     else:
-                        yield from (Candidate(entry.name, r) for r in finished([offer], entry.cost))
+                        for recipe in finished([offer], entry.limit):
+                            yield Candidate(entry.name, recipe)
 
     return list(of(round))

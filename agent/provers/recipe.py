@@ -12,7 +12,7 @@ class Recipe:
     parts: tuple[str, ...] = ()
     """Facts, rules or alternatives. Minimising drops those that the proof does without."""
     limit: float = inf
-    """Seconds, for a try that deserves less than its method's cost."""
+    """Seconds, for a try that deserves less than its method's limit."""
     trim: Callable[[str], str] = str
     """A shorter form of the minimised text, which is written if it works too."""
 

@@ -31,7 +31,7 @@ async def try_each_hole(
 ) -> tuple[SemiProof, list[GaveUp]]:
     """The semi-proof with the proofs found, and why each other hole stayed open."""
     holes = semi.holes()
-    results = await all_of(partial(close_hole, task, hole, close) for hole in holes)
+    results = await all_of(partial(try_hole, task, hole, close) for hole in holes)
     proofs = {h.state: r for h, r in zip(holes, results, strict=True) if isinstance(r, Closed)}
     return semi.filled(proofs), [result for result in results if isinstance(result, GaveUp)]
 
@@ -84,7 +84,7 @@ async def _fill_once(
     async def fill_hole(hole: Hole, scope: anyio.CancelScope) -> None:
         nonlocal proof
         with scope:
-            if isinstance(result := await close_hole(task, hole, close), GaveUp):
+            if isinstance(result := await try_hole(task, hole, close), GaveUp):
                 fail(len(slots), result)
             else:
                 proof = result
@@ -115,7 +115,7 @@ async def _fill_once(
     return filled, None if worst is None else (worst, failures[worst])
 
 
-async def close_hole(task: Task, hole: Hole, close: Closer) -> Closed | GaveUp:
+async def try_hole(task: Task, hole: Hole, close: Closer) -> Closed | GaveUp:
     """Run a closer on a draft's hole. Its proof is progress, whatever becomes of the draft."""
     if known := task.theorem.progress.proof(hole.state):
         return known

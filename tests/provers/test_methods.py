@@ -34,7 +34,7 @@ def test_lanes_take_turns_and_one_that_is_listed_twice_takes_two():
     assert "".join(texts(round)) == "a12b345z"
 
 
-async def test_an_inquiry_waits_for_its_turn_and_no_recipe_outlasts_the_cost():
+async def test_an_inquiry_waits_for_its_turn_and_no_recipe_outlasts_the_methods_limit():
     asked = []
 
     async def recipes():

@@ -30,10 +30,10 @@ _PAPER = (
 )  # fmt: skip
 
 
-def fixed(text: str, cost: float, when: Condition = bool) -> Method[Situation]:
+def fixed(text: str, limit: float, when: Condition = bool) -> Method[Situation]:
     """A method that is one fixed text."""
     needs = (COMPILER,) if text == "eval" else ()
-    return Method(text, cost, lambda _: [plain(f"by {text}")], when, needs)
+    return Method(text, limit, lambda _: [plain(f"by {text}")], when, needs)
 
 
 def sledgehammer(seconds: float) -> Method[Situation]:
@@ -50,7 +50,7 @@ def patiently(methods: Sequence[Method[Situation]]) -> list[Method[Situation]]:
     def offers(hasty: Method[Situation], goal: Situation) -> Iterator[Offer]:
         return (replace(r, limit=inf) for r in hasty.offers(goal) if isinstance(r, Recipe))
 
-    return [replace(m, cost=_PATIENT, offers=partial(offers, m)) for m in methods]
+    return [replace(m, limit=_PATIENT, offers=partial(offers, m)) for m in methods]
 
 
 def _arithmetic(pattern: str = "") -> Condition:

@@ -12,6 +12,7 @@ from agent.provers.recipe import Recipe
 BRIEF = 0.3
 """Seconds for one of many like tries. Nearly all that succeed take a tenth of it."""
 USUAL = 0.7
+"""Seconds for any other try."""
 _MOST_FACTS = 14
 _MOST_INSTANCES = 8
 
@@ -100,6 +101,8 @@ class Situation:
     ) -> Recipe:
         """The method on each subgoal. The facts and rules that it does without are not written.
 
+        The text is `using FACTS unfolding … by OPENING (METHOD simp: SIMPS intro: …)`, where
+        `intro` stands for any of the `modifiers`.
         With `alone`, it gets these facts in place of those that the proof has chained.
         Without `finish`, it may leave goals.
         """

@@ -8,6 +8,8 @@ from agent.provers.isabelle.process.stepper import Case, Profile
 
 @dataclass(frozen=True)
 class Opening:
+    """The first method of a `by`, which leaves its goals to the second."""
+
     method: str
     subject: tuple[str, ...] = ()
     """The fact that it takes apart, which has to be chained first."""

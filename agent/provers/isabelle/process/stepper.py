@@ -35,7 +35,7 @@ class Ran:
 
 @dataclass(frozen=True)
 class Profile:
-    """What a search can start from. Every entry is Isar text."""
+    """A goal as automation sees it, from `ml/automation/profile.ML`. Every entry is Isar text."""
 
     goals: Sequence[str] = ()
     joined: bool = False
@@ -80,8 +80,11 @@ class Profile:
     anchored: Sequence[str] = ()
     """Those that a general fact speaks of. It no longer applies once they are arbitrary."""
     inductive: Sequence[str] = ()
+    """The variables of a recursive datatype."""
     casewise: Sequence[str] = ()
+    """Those of any datatype."""
     numbers: Sequence[str] = ()
+    """Those of type `nat` or `int`."""
     recursions: Sequence[str] = ()
     """A function's induction rule, and its arguments."""
     derivations: Sequence[str] = ()
@@ -89,7 +92,9 @@ class Profile:
     indices: Sequence[str] = ()
     """The variables of the first such fact."""
     splits: Sequence[str] = ()
+    """The split rules for each `if` and `case` in the goal and its definitions."""
     premises: Sequence[str] = ()
+    """The user's lemmas, best first. The goal's own assumptions are among `facts`."""
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ class Command:
 
 
 def read_spans(spans: str, text: str, symbols: Symbols) -> list[Command]:
-    """Lay the answer of `ml/commands.ML`, which counts bytes of the encoded text, over `text`."""
+    """Lay the answer of `commands.ML`, which counts bytes of the encoded text, over `text`."""
     encoded = symbols.encode(text).encode()
     ends: range | list[int] = range(len(text) + 1)
     if not text.isascii():

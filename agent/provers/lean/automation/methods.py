@@ -27,25 +27,25 @@ _POWER_LAWS = (
 )
 
 
-def tactic(text: str, cost: float, when: Condition = bool, needs: str = "") -> Method[Situation]:
+def tactic(text: str, limit: float, when: Condition = bool, needs: str = "") -> Method[Situation]:
     """A method that is one fixed text."""
-    return Method(_in_words(text), cost, lambda _: [plain(text)], when, (needs,) if needs else ())
+    return Method(_in_words(text), limit, lambda _: [plain(text)], when, (needs,) if needs else ())
 
 
-def imported(text: str, cost: float) -> Method[Situation]:
+def imported(text: str, limit: float) -> Method[Situation]:
     """A tactic that a file has only if it imports it."""
-    return tactic(text, cost, needs=text.split()[0])
+    return tactic(text, limit, needs=text.split()[0])
 
 
-def unfolding(template: str, cost: float, when: Condition = bool) -> Method[Situation]:
+def unfolding(template: str, limit: float, when: Condition = bool) -> Method[Situation]:
     """A tactic that gets the goal's definitions at `[…]`."""
     name = f"{_in_words(template.replace(' […]', ''))}, unfolding"
-    return Method(name, cost, lambda goal: [citing(template, goal.definitions)], when)
+    return Method(name, limit, lambda goal: [citing(template, goal.definitions)], when)
 
 
-def then_closers(opening: str, cost: float, when: Condition) -> Method[Situation]:
+def then_closers(opening: str, limit: float, when: Condition) -> Method[Situation]:
     """A tactic, and the quick closers on each goal that it leaves."""
-    return Method(opening, cost, lambda g: [on_each_case(f"{opening} <;>", _closers(g))], when)
+    return Method(opening, limit, lambda g: [on_each_case(f"{opening} <;>", _closers(g))], when)
 
 
 def asking(recipes: Callable[[Situation], Awaitable[Iterable[Recipe]]]) -> Offers[Situation]:

@@ -125,7 +125,11 @@ class Inequality(Reply):
 
 
 class Profile(Reply):
-    """The first goal of a state, as automation sees it. `Repl/Goal.lean` explains each field."""
+    """The first goal of a state, as automation sees it.
+
+    `Repl/Automation/Profile.lean` explains each field and fills it in for the REPL, as
+    `server/profiling.py` does for the language server.
+    """
 
     goals: tuple[int, ...]
     introduced: tuple[str, ...]
