@@ -1,12 +1,12 @@
 """Keeps an author's comments when the proof around them is replaced."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import accumulate
 
+from agent.provers.text import blanked, line_before
 from agent.source import Edit
 
 
@@ -33,7 +33,7 @@ def keeping_comments(text: str, edit: Edit, lexer: Lexer) -> Edit:
     lost = _lost(list(lexer(old)), enclosed, old, new)
     if not lost:
         return edit
-    before = text[text.rfind("\n", 0, edit.start) + 1 : edit.start]
+    before = line_before(text, edit.start)
     ends_line = not text[edit.end :].partition("\n")[0].strip()
     lines = new.split("\n")
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
@@ -69,9 +69,23 @@ def without_comments(text: str, lexer: Lexer) -> str:
     blank = list(text)
     for found in lexer(text):
         if found.comment:
-            blank[found.start : found.end] = re.sub(r"[^\n]", " ", text[found.start : found.end])
+            blank[found.start : found.end] = blanked(text[found.start : found.end])
     pairs = zip(text.split("\n"), "".join(blank).split("\n"), strict=True)
     return "\n".join(n if n == old else n.rstrip() for old, n in pairs if n == old or n.strip())
+
+
+def top_of_comments(text: str, comments: Sequence[tuple[int, int]], start: int) -> int:
+    """Where the comments begin that stand on lines of their own directly above `start`."""
+    for first, last in reversed(comments):
+        if line_before(text, first).strip() or not adjoins(text[last:start]):
+            break
+        start = first
+    return start
+
+
+def adjoins(gap: str) -> bool:
+    """Whether this text between two things is layout alone, with no empty line."""
+    return not gap.strip() and gap.count("\n") < 2
 
 
 def _lost(

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from agent.provers.text import line_before
 from agent.source import Edit
 
 
@@ -59,13 +60,18 @@ class Seat:
 
     def edit(self, text: str, declarations: str) -> Edit:
         """Puts text in here, at the target's margin."""
-        before = text[text.rfind("\n", 0, self.start) + 1 : self.start]
+        before = line_before(text, self.start)
         if not declarations:
             return Edit(self.start, self.start, "")
         if before.strip():
             return Edit(self.start, self.start, f"\n\n{declarations}")
         indented = textwrap.indent(declarations, before).removeprefix(before)
         return Edit(self.start, self.start, indented + before)
+
+
+def left_out_note(declaration: str) -> str:
+    first_line = declaration.partition("\n")[0]
+    return f"`{first_line}` was left out: only lemmas and definitions can be helpers."
 
 
 def before_prose(declaration: str) -> str:

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from agent.provers.text import with_blanks
+
 STEM = "Problem"
 """Names every problem's file and theory, so that no name from a set becomes a path."""
 
@@ -76,11 +78,7 @@ class Notation(ABC):
 
     def _code(self, text: str) -> str:
         """Of the same length, with comments and literals blanked."""
-        pieces, position = [], 0
-        for start, end in self._opaque(text):
-            pieces += [text[position:start], re.sub(r"[^\n]", " ", text[start:end])]
-            position = end
-        return "".join([*pieces, text[position:]])
+        return with_blanks(text, self._opaque(text))
 
     @abstractmethod
     def _opaque(self, text: str) -> Iterable[tuple[int, int]]:

@@ -12,13 +12,13 @@ from agent.provers.lean.document import document_of
 from agent.provers.lean.process.errors import Hung, Rejected
 from agent.provers.lean.process.replies import NO_VALUES
 from agent.provers.lean.process.stepper import Stepper
+from agent.provers.lean.syntax.keywords import THEOREMS
 from agent.provers.lean.syntax.lexer import masked
 from agent.provers.minimise import minimise
 from agent.provers.outline import Step
 from agent.provers.statements import Operation, Reading, Statement, Statements, Variable
 from agent.source import Edit, Source
 
-_THEOREMS = ("theorem", "lemma", "example")
 _READ_SECONDS = 60
 _MEANT_AS_A_TYPE = re.compile(r"[ℕℤℚℝℂ]|[A-Za-z]{3,}")
 """Lean binds an unknown `ℝ` or `nat` as it binds `α`."""
@@ -120,7 +120,7 @@ def _holes(scan: Scan, document: Document) -> list[Edit]:
     return [
         Edit(*written.value, " := sorry" + "\n" * text.count("\n", *written.value))
         for written in scan.written
-        if written.keyword in _THEOREMS
+        if written.keyword in THEOREMS
         and written.value
         and scan.source.line_at(written.start) not in ready
     ]

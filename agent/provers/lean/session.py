@@ -10,7 +10,7 @@ from agent.provers.lean.checking.ledger import Ledger
 from agent.provers.lean.process.errors import Hung, Rejected
 from agent.provers.lean.process.stepper import Move, Moved, Slot, Stepper
 from agent.provers.lean.syntax import rendering
-from agent.provers.lean.syntax.proofs import Fence
+from agent.provers.lean.syntax.fence import Fence
 from agent.provers.lean.syntax.script import Style
 from agent.provers.outline import Block, Step
 from agent.source import Source

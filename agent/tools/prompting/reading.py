@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from agent.models.interface import Answer
 from agent.provers.interface import Language
+from agent.provers.text import column
 
 _FENCE = re.compile(r"(?<!`)```+(?:([\w+/-]*)[ \t]*(?:\r?\n|\Z))?")
 _THINKING = re.compile(r"<(/?)think(?:ing)?>")
@@ -114,4 +115,4 @@ def _after(prefix: str, proof: str) -> str:
         if not proof.startswith(character, position):
             return proof
         position += 1
-    return " " * (position - proof.rfind("\n", 0, position) - 1) + proof[position:]
+    return " " * column(proof, position) + proof[position:]

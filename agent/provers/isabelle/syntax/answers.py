@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from agent.provers.answers import Stated, asked_for, command_starts, helpers_of
 from agent.provers.isabelle.syntax.lexer import masked
+from agent.provers.text import column, dedented_lines
 
 _COMMAND = re.compile(
     r"^ *(?:theory|lemma|theorem|corollary|proposition|lemmas|definition|abbreviation|fun|primrec"
@@ -85,10 +86,8 @@ def _theorem(code: str, bare: str) -> _Lemma | None:
 def _standing_alone(code: str, bare: str, start: int) -> str:
     """From `start` to the last token, which leaves out a comment on what follows."""
     text = code[start : len(bare.rstrip())]
-    column = start - code.rfind("\n", 0, start) - 1
-    lines = (" " * column + text).split("\n")
-    margin = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
-    return "\n".join(line[margin:].rstrip() for line in lines).strip()
+    lines = dedented_lines(" " * column(code, start) + text)
+    return "\n".join(line.rstrip() for line in lines).strip()
 
 
 def _as_have(helper: _Lemma) -> str:

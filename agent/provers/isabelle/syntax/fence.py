@@ -5,19 +5,15 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from agent.provers.isabelle.syntax.commands import Command
+from agent.provers.text import word_set
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_COMMANDS = _words(
+_COMMANDS = word_set(
     r"""have show hence thus obtain consider interpret subgoal then from with also moreover finally
     ultimately note using unfolding supply including include fix assume presume define let case
     { } next proof qed by . .. done sorry \<proof> oops apply apply_end defer prefer back"""
 )
 # Each option is an attribute too, as in `supply refl[smt_oracle]`, so the harmless ones are listed.
-_ATTRIBUTES = _words(
+_ATTRIBUTES = word_set(
     """OF THEN of where symmetric simplified unfolded folded rotated rule_format elim_format abs_def
     atomize rulify swapped no_vars split_format split_rule cong_format case_names case_conclusion
     case_product consumes params cases induct coinduct induct_simp simp intro elim dest rule iff

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from agent.provers.helper import Helper, Proposal
+from agent.provers.helper import Helper, Proposal, left_out_note
 from agent.provers.interface import Advanced, Session, Target
 from agent.provers.isabelle.syntax.answers import stated
 from agent.provers.isabelle.syntax.commands import Command
@@ -51,9 +51,7 @@ class IsabelleHelpers:
         above = commands[: next(i for i, d in enumerate(commands) if d is theorem)]
         file = "".join(self.syntax.spell(self.text).split())
         left_out = [
-            "`{}` was left out: only lemmas and definitions can be helpers.".format(
-                d.text.partition("\n")[0]
-            )
+            left_out_note(d.text)
             for d in above
             if d.keyword not in (*THEOREMS, *DEFINITIONS, *FRAME)
             and "".join(d.text.split()) not in file

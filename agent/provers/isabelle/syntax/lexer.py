@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from agent.provers.text import blanked, overwritten
+
 _LEXEME = re.compile(r"""\(\*|\*\)|\\<open>|\\<close>|\\["`\\]|[‹›"`]""")
 _CLOSERS = {"(*": "*)", "‹": "›", '"': '"', "`": "`"}
 _SPELLINGS = {"\\<open>": "‹", "\\<close>": "›"}
@@ -40,10 +42,9 @@ def quoted(text: str) -> Iterator[Quoted]:
 
 def masked(text: str) -> str:
     """The same text with spaces for comments, and `"   "` for each string or cartouche."""
-    pieces, position = [], 0
+    covers = []
     for span in quoted(text):
-        spaces = re.sub(r"[^\n]", " ", text[span.start : span.end])
+        spaces = blanked(text[span.start : span.end])
         is_literal = span.closed and span.opener != "(*"
-        pieces += [text[position : span.start], f'"{spaces[1:-1]}"' if is_literal else spaces]
-        position = span.end
-    return "".join([*pieces, text[position:]])
+        covers.append((span.start, f'"{spaces[1:-1]}"' if is_literal else spaces))
+    return overwritten(text, covers)

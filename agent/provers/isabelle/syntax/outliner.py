@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from agent.provers.isabelle.syntax.commands import HOLES, SEARCHES, Command
 from agent.provers.outline import MAX_NESTING, MAX_STEPS, Block, Rest, Step
+from agent.provers.text import line_before
 
 _CHAINS = frozenset({"then", "from", "with", "also", "moreover", "finally", "ultimately"})
 _LONGEST_CHAIN = 8
@@ -95,11 +96,11 @@ class _Reader:
             self._take(1)
 
     def _has_formal_comment(self, command: Command | None) -> bool:
-        near = [
+        adjacent = [
             *self.commands[max(0, self.index - 1) : self.index],
             *([command] if command else []),
         ]
-        return not self.index or any(token.code == "f" for c in near for token in c.tokens)
+        return not self.index or any(token.code == "f" for c in adjacent for token in c.tokens)
 
 
 def render(block: Block) -> str:
@@ -147,7 +148,7 @@ def indented(proof: str, margin: str) -> str:
 
 def margin_of(text: str, start: int, end: int) -> str:
     """The indentation that a stretch can lose from each line, and get back unchanged."""
-    first = indentation([text[text.rfind("\n", 0, start) + 1 : start]])
+    first = indentation([line_before(text, start)])
     later = [
         line if line.strip() else line[:-1] for line in text[start:end].split("\n")[1:] if line
     ]

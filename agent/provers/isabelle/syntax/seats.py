@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agent.provers.comments import adjoins, top_of_comments
 from agent.provers.helper import Seat
 from agent.provers.isabelle.syntax.commands import Command
 from agent.provers.isabelle.syntax.lexer import quoted
@@ -21,7 +22,7 @@ def seat_of(text: str, commands: Sequence[Command], start: int, end: int) -> Sea
             blocks.append(command.words[0] if named else f"the block at {command.start}")
     locale = head.words[2:3] if head.words[:2] == ["(", "in"] else []
     top = _with_comments(text, above[-1].end, head.start)
-    if above[-1].name == "text" and _adjoins(text[above[-1].end : top]):
+    if above[-1].name == "text" and adjoins(text[above[-1].end : top]):
         top = above[-1].start
     closing = "\nend" * (len(blocks) + 1) + "\n"
     return Seat(top, end, closing, (*(locale or blocks),), "".join(f" (in {x})" for x in locale))
@@ -29,14 +30,6 @@ def seat_of(text: str, commands: Sequence[Command], start: int, end: int) -> Sea
 
 def _with_comments(text: str, previous: int, start: int) -> int:
     """The comments on the lines directly above a command are about it."""
-    for span in reversed([*quoted(text[previous:start])]):
-        first = previous + span.start
-        alone = not text[text.rfind("\n", 0, first) + 1 : first].strip()
-        if not (span.opener == "(*" and alone and _adjoins(text[previous + span.end : start])):
-            break
-        start = first
-    return start
-
-
-def _adjoins(gap: str) -> bool:
-    return not gap.strip() and gap.count("\n") < 2
+    spans = quoted(text[previous:start])
+    comments = [(previous + s.start, previous + s.end) for s in spans if s.opener == "(*"]
+    return top_of_comments(text, comments, start)

@@ -15,7 +15,7 @@ from agent.provers.lean.process.errors import Hung, Rejected
 from agent.provers.lean.process.replies import Library, Resolved
 from agent.provers.lean.process.stepper import Move, Stepper
 from agent.provers.lean.session import QUERY_SECONDS
-from agent.provers.lean.syntax.proofs import Fence
+from agent.provers.lean.syntax.fence import Fence
 from agent.provers.methods import Candidate, candidates, methods_in
 from agent.provers.outline import Step
 from agent.provers.recipe import Recipe

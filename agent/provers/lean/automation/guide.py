@@ -11,10 +11,10 @@ from agent.provers.lean.automation.tactics import OPTIONAL_TACTICS
 from agent.provers.lean.process.errors import Hung, Rejected
 from agent.provers.lean.process.stepper import Move, Stepper
 from agent.provers.lean.syntax.declarations import declared_in
+from agent.provers.lean.syntax.keywords import NOTATIONS
 from agent.provers.lean.syntax.lexer import NAME
 
 _SECONDS = 5
-_NOTATIONS = ("notation", "infix", "infixl", "infixr", "prefix", "postfix")
 _WORTH_SAYING = [t for t in OPTIONAL_TACTICS if not any(mark in t for mark in ("+", ":="))]
 
 
@@ -36,7 +36,7 @@ class LeanGuide:
         notations = [
             d.text
             for d in commands
-            if {*d.text.replace(":", " ").split()[:2]} & {*_NOTATIONS}
+            if {*d.text.replace(":", " ").split()[:2]} & NOTATIONS
             and any(token.strip() in about for token in d.text.split('"')[1::2])
         ]
         namespace = [f"namespace {'.'.join(own.namespace)}"] if own.namespace else []

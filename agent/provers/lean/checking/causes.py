@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from agent.provers.lean.checking.layout import SYNTAX
+from agent.provers.lean.syntax.keywords import SYNTAX
 from agent.provers.lean.syntax.lexer import NAME, masked, opaque_spans
 
 _HARMLESS_ATTRIBUTES = {"inline", "noinline", "specialize", "deprecated", "inherit_doc", "nolint"}

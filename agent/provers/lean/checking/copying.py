@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 from agent.provers.lean.checking.layout import Command
 from agent.provers.lean.checking.locating import hole_at
-from agent.provers.lean.checking.rewriting import column
 from agent.provers.lean.process.replies import Constant, Region
-from agent.provers.lean.syntax.lexer import blanked, masked
+from agent.provers.lean.syntax.lexer import masked
+from agent.provers.text import blanked, column
 from agent.source import Edit
 
 _GUARD = "#guard_msgs (drop all) in\n"

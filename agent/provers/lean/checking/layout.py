@@ -7,38 +7,24 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from agent.provers.lean.checking.rewriting import column
 from agent.provers.lean.process.replies import Region, Span, Written
-from agent.provers.lean.syntax.lexer import Token, masked, partners, tokenize
+from agent.provers.lean.syntax.keywords import (
+    ALSO_TACTICS,
+    DECLARATIONS,
+    MODIFIERS,
+    ONLY_COMMANDS,
+    SYNTAX,
+    WITH_VALUE,
+)
+from agent.provers.lean.syntax.lexer import CLOSING, Token, masked, partners, tokenize
 from agent.provers.lean.syntax.outliner import HOLES, proof_blocks
+from agent.provers.text import column, word_set
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-THEOREMS = _words("theorem lemma example")
-_WITH_VALUE = THEOREMS | _words("def abbrev instance opaque irreducible_def")
-_DECLARATIONS = _WITH_VALUE | _words("structure inductive coinductive class axiom alias")
-SYNTAX = _words(
-    "notation infix infixl infixr prefix postfix macro macro_rules syntax elab elab_rules"
-)
-_CERTAIN = _DECLARATIONS | SYNTAX
-_CERTAIN |= _words(
-    """namespace section mutual variable universe attribute export omit include initialize
-    grind_pattern declare_syntax_cat simproc dsimproc add_decl_doc"""
-)
-"""No term and no tactic has one of these."""
-_ALSO_TACTICS = _words("open set_option")
-_MODIFIERS = _words(
-    "private protected public meta local scoped noncomputable partial unsafe nonrec"
-)
-_AFTER_VALUE = _words("where termination_by decreasing_by partial_fixpoint deriving")
-_CONTINUING = _AFTER_VALUE | _words("by with fun then else from extends") | frozenset(HOLES)
-_BINDS = _words("let have letI haveI suffices")
-_BEFORE_TACTIC = _words("by decreasing_by · . ; <;> | all_goals any_goals try focus repeat")
-_BEFORE_TERM = _words(":= , ⟨ ↦ ▸ <| $ exact refine apply from")
-_CLOSING = ")]}⟩⦄›⟧"
+_AFTER_VALUE = word_set("where termination_by decreasing_by partial_fixpoint deriving")
+_CONTINUING = _AFTER_VALUE | word_set("by with fun then else from extends") | frozenset(HOLES)
+_BINDS = word_set("let have letI haveI suffices")
+_BEFORE_TACTIC = word_set("by decreasing_by · . ; <;> | all_goals any_goals try focus repeat")
+_BEFORE_TERM = word_set(":= , ⟨ ↦ ▸ <| $ exact refine apply from")
 
 
 @dataclass(frozen=True)
@@ -53,7 +39,7 @@ class Command:
     @property
     def is_known(self) -> bool:
         """Otherwise only the layout suggests that a command starts there."""
-        return self.keyword in _CERTAIN | _ALSO_TACTICS | {"end", "/-!", "#eval", "#check"}
+        return self.keyword in ONLY_COMMANDS | ALSO_TACTICS | {"end", "/-!", "#eval", "#check"}
 
 
 @dataclass
@@ -96,7 +82,7 @@ class _Reader:
                 if index + 1 not in self._closers:
                     return index
                 index = self._closers[index + 1]
-            elif word != "/--" and word not in _MODIFIERS:
+            elif word != "/--" and word not in MODIFIERS:
                 return min(index, len(self._tokens) - 1)
             index += 1
 
@@ -107,7 +93,7 @@ class _Reader:
             keyword = self._keyword_from(index)
             # A bracket that is never closed may have found a partner in a later command.
             outside = index > bracketed_until or (
-                not self._tokens[index].column and self._word(keyword) in _DECLARATIONS
+                not self._tokens[index].column and self._word(keyword) in DECLARATIONS
             )
             if not pieces or (outside and self._begins(index, keyword, pieces[-1])):
                 pieces.append(_Piece(index, keyword))
@@ -118,7 +104,7 @@ class _Reader:
 
     def _begins(self, index: int, keyword: int, current: _Piece) -> bool:
         token, word, before = self._tokens[index], self._word(keyword), self._word(index - 1)
-        if word in _CERTAIN:
+        if word in ONLY_COMMANDS:
             reserved = word in ("theorem", "example", "def") and before not in (".", "`")
             return before == "in" or reserved or (token.opens_line and before != "deriving")
         if not token.opens_line or word == "|":
@@ -127,7 +113,7 @@ class _Reader:
             return self._word(keyword + 1) == "instance"
         marked = word in ("end", "/-!") or word.startswith("#")
         at_margin = token.column <= self._tokens[current.first].column
-        if self._word(current.keyword) not in _DECLARATIONS and (marked or word in _ALSO_TACTICS):
+        if self._word(current.keyword) not in DECLARATIONS and (marked or word in ALSO_TACTICS):
             return at_margin or self._word(current.keyword) in ("namespace", "section", "mutual")
         if word == "end" or not at_margin or word in _CONTINUING:
             current.flush |= at_margin and word in HOLES
@@ -135,13 +121,13 @@ class _Reader:
         if marked or keyword > index:
             return True
         complete = before not in _CONTINUING - {*HOLES} and bool(re.match(r"[\w\"')\]}⟩]", before))
-        if word in _ALSO_TACTICS:
+        if word in ALSO_TACTICS:
             line = self._text[token.start :].partition("\n")[0]
             begins = before != "by" and not (current.flush and "in" in masked(line).split())
         else:
             gap = self._text[self._tokens[index - 1].end : token.start]
-            apart = gap.count("\n") > 1 or self._word(current.keyword) not in _DECLARATIONS
-            begins = complete and apart and word[0].isalpha() and not current.flush
+            separate = gap.count("\n") > 1 or self._word(current.keyword) not in DECLARATIONS
+            begins = complete and separate and word[0].isalpha() and not current.flush
         current.flush |= not begins and before == "by"
         return begins
 
@@ -156,7 +142,7 @@ class _Reader:
                 break
             group.append(piece)
             words = [self._word(member.keyword) for member in group]
-            prefix = self._word(piece.end - 1) == "in" and word not in _DECLARATIONS
+            prefix = self._word(piece.end - 1) == "in" and word not in DECLARATIONS
             if (prefix or ("mutual" in words and word != "end")) and piece is not pieces[-1]:
                 continue
             named = piece.keyword + 1 < piece.end
@@ -169,7 +155,7 @@ class _Reader:
             written = [
                 self._written(member, scopes)
                 for member, keyword in zip(group, words, strict=True)
-                if keyword in _DECLARATIONS and not inert
+                if keyword in DECLARATIONS and not inert
             ]
             span = self._tokens[group[0].first].start, self._tokens[piece.end - 1].end
             found.append(Command(span, "mutual" if "mutual" in words else word, (*written,), inert))
@@ -190,7 +176,7 @@ class _Reader:
             whole = ".".join([*filter(None, scopes), self._source(index)])
             name = whole.rpartition("_root_.")[2]
         end = tokens[piece.end - 1].end
-        value = self._value(piece) if keyword in _WITH_VALUE else None
+        value = self._value(piece) if keyword in WITH_VALUE else None
         first = piece.first + (self._word(piece.first) == "/--")
         return Written(
             span=(tokens[piece.first].start, end),
@@ -269,7 +255,7 @@ def _blocks(text: str) -> Iterator[Region]:
     while found := proof_blocks(text):
         for keyword, start, end in found:
             rest = tokenize(text[end:]) if start == end else []
-            if rest and rest[0].text not in _AFTER_VALUE | {*_CLOSING, ",", "|"}:
+            if rest and rest[0].text not in _AFTER_VALUE | {*CLOSING, ",", "|"}:
                 # Older releases let tactics stand at the margin.
                 start, end = end + rest[0].start, end + rest[-1].end
             yield Region(kind="block", outer=(keyword, end), inner=(start, end))
@@ -314,7 +300,7 @@ def _term_end(
         elif (
             token.text in stops
             or token.text in _AFTER_VALUE
-            or token.text in _CLOSING
+            or token.text in CLOSING
             or (token.opens_line and token.column <= floor)
         ):
             break

@@ -8,10 +8,11 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from agent.provers.lean.checking.rewriting import Rewritten, column
+from agent.provers.lean.checking.rewriting import Rewritten
 from agent.provers.lean.process.replies import Region, Report, Span, Written
 from agent.provers.lean.syntax.lexer import masked, partners, tokenize
 from agent.provers.lean.syntax.outliner import proof_blocks
+from agent.provers.text import column
 from agent.source import Edit
 
 TIMED_OUT = "it does not check within --check-timeout"
@@ -144,7 +145,7 @@ class _Search:
     def _learn_by_layout(self, error: int) -> None:
         """The parser's regions end at the error, so the block around it is found by layout."""
         start, end = self._span
-        margin = self._text.rfind("\n", 0, start) + 1
+        margin = start - column(self._text, start)
         command = " " * (start - margin) + self._text[start:end]
         blocks = [
             Region(kind="block", outer=(margin + by, margin + b), inner=(margin + a, margin + b))

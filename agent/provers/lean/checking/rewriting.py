@@ -36,7 +36,3 @@ class Rewritten:
         index = bisect_right(self._pieces, offset, key=lambda piece: piece[side])
         piece = self._pieces[max(0, index - 1)]
         return piece[other] + max(0, min(offset - piece[side], piece[2]))
-
-
-def column(text: str, offset: int) -> int:
-    return offset - text.rfind("\n", 0, offset) - 1

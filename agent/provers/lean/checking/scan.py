@@ -13,11 +13,12 @@ from agent.provers.lean.checking.causes import (
     meant_as_variable,
     undeclared,
 )
-from agent.provers.lean.checking.layout import SYNTAX, THEOREMS, commands
+from agent.provers.lean.checking.layout import commands
 from agent.provers.lean.checking.ledger import Entry, Ledger
 from agent.provers.lean.checking.locating import TIMED_OUT, Located, Patch, Unlocated, locate
 from agent.provers.lean.process.replies import Constant, Ended, Region, Report, Span, Written
 from agent.provers.lean.setup.project import Context
+from agent.provers.lean.syntax.keywords import SYNTAX, THEOREMS
 from agent.provers.lean.syntax.lexer import masked
 from agent.provers.lean.syntax.outliner import HOLES
 from agent.source import Source

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from agent.provers.comments import top_of_comments
 from agent.provers.helper import Seat
 from agent.provers.interface import Target
 from agent.provers.lean.checking.layout import Command
@@ -35,10 +36,6 @@ def seat_of(text: str, commands: Sequence[Command], target: Target) -> Seat | No
 
 def _with_comments(text: str, previous: int, start: int) -> int:
     """The comments on the lines directly above a command are about it."""
-    for first, last, is_comment in reversed([*opaque_spans(text[previous:start])]):
-        gap = text[previous + last : start]
-        alone = not text[text.rfind("\n", 0, previous + first) + 1 : previous + first].strip()
-        if not (is_comment and alone) or gap.strip() or gap.count("\n") > 1:
-            break
-        start = previous + first
-    return start
+    spans = opaque_spans(text[previous:start])
+    comments = [(previous + a, previous + b) for a, b, is_comment in spans if is_comment]
+    return top_of_comments(text, comments, start)

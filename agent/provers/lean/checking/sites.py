@@ -13,6 +13,7 @@ from agent.provers.lean.syntax.lexer import masked, outer_words
 from agent.provers.lean.syntax.outliner import HOLES, hole_style, outline
 from agent.provers.lean.syntax.rendering import embed
 from agent.provers.lean.syntax.script import EXACT, Style
+from agent.provers.text import line_before
 from agent.source import Edit, Source
 
 _COMMENT_LINES = re.compile(r"(?:^ *--.*\n)+ *\Z", re.MULTILINE)
@@ -30,8 +31,7 @@ class Place:
 
     @property
     def _line(self) -> str:
-        start = self.cut.inner[0]
-        return self.text[self.text.rfind("\n", 0, start) + 1 : start]
+        return line_before(self.text, self.cut.inner[0])
 
     @property
     def _relative(self) -> str:

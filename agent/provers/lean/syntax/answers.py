@@ -6,15 +6,16 @@ from dataclasses import dataclass
 
 from agent.provers.answers import Stated, asked_for, command_starts, helpers_of
 from agent.provers.lean.syntax.declarations import blank_comments
-from agent.provers.lean.syntax.lexer import COMMAND_WORDS
+from agent.provers.lean.syntax.keywords import COMMAND_WORDS
+from agent.provers.lean.syntax.lexer import PLAIN_NAME
+from agent.provers.text import column, dedented_lines
 
 _COMMAND = re.compile(
     rf"^(?!(?:open|set_option)\b.*\bin\b)(?=@\[|#[a-z]|(?:{COMMAND_WORDS})(?![\w'.]))", re.MULTILINE
 )
-_NAME = r"[^\W\d][\w'!?]*(?:\.[^\W\d][\w'!?]*)*"
 _THEOREM = re.compile(
     r"\s*(?P<attributes>@\[[^\]]*\]\s*)?(?:(?:private|protected|public|nonrec)\s+)*"
-    rf"(?:(?:theorem|lemma)\s+(?P<name>{_NAME})|example\b)"
+    rf"(?:(?:theorem|lemma)\s+(?P<name>{PLAIN_NAME})|example\b)"
 )
 _IN_SIGNATURE = re.compile(
     r":=|[(\[{⟨⦃]|[)\]}⟩⦄]|\b(?:letI?|haveI?|match)\b|^ *\|(?= )", re.MULTILINE
@@ -31,9 +32,7 @@ class _Lemma(Stated):
 
 def proof_in(code: str, statement: str) -> str:
     """Tactics at column 0, with the helper lemmas that they use as `have` steps before them."""
-    lines = code.replace("\r\n", "\n").expandtabs(2).split("\n")
-    margin = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
-    code = "\n".join(line[margin:] for line in lines)
+    code = "\n".join(dedented_lines(code.replace("\r\n", "\n").expandtabs(2)))
     bare = blank_comments(code)
     starts, ours = command_starts(bare, _COMMAND), _THEOREM.match(blank_comments(statement))
     if found := asked_for(code, bare, starts, _theorem, (ours and ours["name"]) or ""):
@@ -120,15 +119,15 @@ def _body(code: str, bare: str, start: int) -> str:
 
 def _block(code: str, bare: str, start: int) -> str:
     """The text from `start`, moved to column 0. It ends at a line that is indented less."""
-    column = start - code.rfind("\n", 0, start) - 1
-    texts = (" " * column + code[start:]).split("\n")
-    bares = (" " * column + bare[start:]).split("\n")
+    first_column = column(code, start)
+    texts = (" " * first_column + code[start:]).split("\n")
+    bares = (" " * first_column + bare[start:]).split("\n")
     indents = {i: len(line) - len(line.lstrip()) for i, line in enumerate(bares) if line.strip()}
     if not indents:
         return ""
     first, *later = indents
     margin = indents[first]
-    if column and first == 0:
+    if first_column and first == 0:
         margin = min([margin, *(indents[i] or margin for i in later)])
     last = first
     for i in later:
@@ -149,7 +148,7 @@ def _is_case(line: str, margin: int) -> bool:
 
 def _with_helpers(theorem: _Lemma, above: list[_Lemma]) -> str:
     def words(text: str) -> set[str]:
-        names = re.findall(_NAME, text)
+        names = re.findall(PLAIN_NAME, text)
         return {part for name in names for part in (name, name.rpartition(".")[0])}
 
     helpers = helpers_of(theorem, above, words)
@@ -160,7 +159,7 @@ def _with_helpers(theorem: _Lemma, above: list[_Lemma]) -> str:
     # A local name has no namespace.
     local = {helper.name: helper.name.replace(".", "_") for helper in helpers}
     text = "\n".join([*steps, theorem.proof]) if theorem.proof else ""
-    return re.sub(_NAME, lambda name: local.get(name[0], name[0]), text)
+    return re.sub(PLAIN_NAME, lambda name: local.get(name[0], name[0]), text)
 
 
 def _indented(text: str) -> str:

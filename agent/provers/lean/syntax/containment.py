@@ -8,11 +8,11 @@ import re
 from agent.provers.lean.syntax.lexer import (
     NAME,
     Token,
-    blanked,
     opaque_spans,
     partners,
     tokenize,
 )
+from agent.provers.text import with_blanks
 
 _LETTER = r"A-Za-z_α-κμ-ωΑ-ΟΡΤ-Ω℀-⅏"
 _PART = rf"[{_LETTER}][{_LETTER}0-9'!?₀-₉]*"
@@ -33,10 +33,7 @@ _PUNCTUATION = {*"{}[]()⟨⟩,.+*^", ":=", "with"}
 
 
 def uncommented(step: str) -> str:
-    for start, end, is_comment in opaque_spans(step):
-        if is_comment:
-            step = step[:start] + blanked(step[start:end]) + step[end:]
-    return step
+    return with_blanks(step, ((a, b) for a, b, is_comment in opaque_spans(step) if is_comment))
 
 
 def escape(step: str) -> str | None:

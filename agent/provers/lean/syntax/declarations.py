@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from agent.provers.helper import before_prose
-from agent.provers.lean.syntax.lexer import COMMAND_WORDS, NAME, blanked, opaque_spans
+from agent.provers.lean.syntax.keywords import COMMAND_WORDS
+from agent.provers.lean.syntax.lexer import NAME, opaque_spans
+from agent.provers.text import with_blanks
 
 _MODIFIERS = r"(?:(?:private|protected|public|noncomputable|nonrec|partial|unsafe|meta)\s+)*"
 _START = re.compile(
@@ -67,13 +69,12 @@ class Scopes:
 
 def blank_comments(code: str) -> str:
     """The same text with spaces for comments of all kinds, and for the insides of strings."""
-    pieces, done = [], 0
+    spans = []
     for start, end, _ in opaque_spans(code):
         quote = code[start] == '"' and end - start > 1
         if quote or code.startswith(("--", "/-"), start):
-            pieces += [code[done : start + quote], blanked(code[start + quote : end - quote])]
-            done = end - quote
-    return "".join([*pieces, code[done:]])
+            spans.append((start + quote, end - quote))
+    return with_blanks(code, spans)
 
 
 def declared_in(code: str) -> Iterator[Declared]:

@@ -6,8 +6,13 @@ A step must also parse as tactics and as nothing more.
 """
 
 import re
+from collections.abc import Callable
 
-from agent.provers.lean.syntax.lexer import blanked, masked, opaque_spans
+from agent.provers.lean.syntax.lexer import masked, opaque_spans
+from agent.provers.text import with_blanks
+
+Fence = Callable[[str], str | None]
+"""Why a step may not run, if it may not."""
 
 _EDGE = r"(?<![A-Za-z0-9_'])(?:{})(?![A-Za-z0-9_'])"
 _RUNS_CODE = re.compile(
@@ -54,13 +59,12 @@ def cleaned(text: str) -> str:
     Comments between steps are never run, yet they go into the file that the final check runs.
     """
     text = re.sub(r"[\0\b\r]", "", text).expandtabs(2)
-    pieces, position = [], 0
+    spans = []
     for start, end, is_comment in opaque_spans(text):
         comment = text[start:end]
         if is_comment and ("/-" in comment[1:] or refusal(comment, trust_compiler=False)):
-            pieces += [text[position:start], blanked(comment)]
-            position = end
-    return "".join([*pieces, text[position:]])
+            spans.append((start, end))
+    return with_blanks(text, spans)
 
 
 def refusal(text: str, *, trust_compiler: bool) -> str | None:

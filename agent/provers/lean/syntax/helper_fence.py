@@ -4,9 +4,9 @@ import re
 
 from agent.provers.helper import Helper
 from agent.provers.lean.syntax.containment import escape, uncommented
-from agent.provers.lean.syntax.fence import cleaned
-from agent.provers.lean.syntax.lexer import COMMAND_WORDS, NAME, masked, opaque_spans
-from agent.provers.lean.syntax.proofs import Fence
+from agent.provers.lean.syntax.fence import Fence, cleaned
+from agent.provers.lean.syntax.keywords import COMMAND_WORDS
+from agent.provers.lean.syntax.lexer import NAME, masked, opaque_spans
 
 RULE = re.compile(r"simp(?: high| low| \d+)?|grind(?: [=_→←]+| cases| intro)?|congr|refl|symm")
 """The attributes that can hold for one command alone."""

@@ -6,16 +6,15 @@ import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from agent.provers.helper import Helper, Proposal
+from agent.provers.helper import Helper, Proposal, left_out_note
 from agent.provers.interface import Advanced, Session, Target
 from agent.provers.lean.syntax.answers import stated
 from agent.provers.lean.syntax.declarations import Declared, declared_in
-from agent.provers.lean.syntax.fence import cleaned
+from agent.provers.lean.syntax.fence import Fence, cleaned
 from agent.provers.lean.syntax.helper_fence import helper_refusal, is_plain_comment
-from agent.provers.lean.syntax.proofs import Fence
+from agent.provers.lean.syntax.keywords import THEOREMS
 from agent.provers.outline import Step
 
-_THEOREMS = ("theorem", "lemma", "example")
 _HELPERS = ("theorem", "lemma", "def", "abbrev")
 _NEEDLESS = ("inline", "reducible", "expose", "specialize")
 _QUESTION_SECONDS = 10
@@ -30,7 +29,7 @@ class LeanHelpers:
 
     async def read(self, code: str, target: Target) -> Proposal | None:
         commands = [*declared_in(textwrap.dedent(cleaned(code)))]
-        theorems = [d for d in commands if d.keyword in _THEOREMS]
+        theorems = [d for d in commands if d.keyword in THEOREMS]
         own = [d for d in theorems if f".{target.name}".endswith(f".{d.name}")]
         if not (theorem := next(reversed(own or theorems), None)):
             return None
@@ -53,9 +52,7 @@ class LeanHelpers:
             and _identity(d) not in old
         ]
         left_out = [
-            "`{}` was left out: only lemmas and definitions can be helpers.".format(
-                d.text.partition("\n")[0]
-            )
+            left_out_note(d.text)
             for d in above
             if d.keyword not in (*_HELPERS, "example", "universe")
             and not d.keyword.startswith("#")
@@ -78,7 +75,7 @@ class LeanHelpers:
         keyword = "theorem" if d.keyword == "lemma" and "\nlemma " not in self.text else d.keyword
         head = rf"{d.keyword} +{re.escape(d.name)}"
         text = re.sub(head, lambda _: f"{keyword} {name}", d.text, count=1)
-        parts = stated(text) if d.keyword in _THEOREMS else None
+        parts = stated(text) if d.keyword in THEOREMS else None
         attributes = (" ".join(a.split()).removeprefix("local ") for a in d.attributes.split(","))
         lines = [f"{line} in" for line in d.context if line in context]
         lines += [d.comment] if is_plain_comment(d.comment, self.fence) else []
@@ -124,7 +121,7 @@ class LeanHelpers:
 
 def _identity(d: Declared) -> tuple[str, ...]:
     """The same for a declaration of the file, and for its repetition in an answer."""
-    parts = stated(d.text) if d.keyword in _THEOREMS else None
+    parts = stated(d.text) if d.keyword in THEOREMS else None
     return ".".join([*d.namespace, d.name]), *(parts[0].split()[2:] if parts else ())
 
 

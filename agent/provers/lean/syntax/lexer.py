@@ -4,14 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-COMMAND_WORDS = (
-    "theorem|lemma|example|def|abbrev|instance|structure|inductive|class|axiom|opaque|import|module"
-    "|namespace|section|end|mutual|variable|universe|attribute|notation|infix[lr]?|prefix|postfix"
-    "|macro|macro_rules|syntax|elab|elab_rules|private|protected|public|meta|local|scoped"
-    "|noncomputable|partial|unsafe|nonrec|open|set_option|export|omit|include|alias"
-    "|deriving instance|grind_pattern|initialize"
-)
-"""A pattern for the keywords that start a command."""
+from agent.provers.text import blanked, overwritten
+
 _OPAQUE = re.compile(
     r"""--[^\n]*|/-|r(?P<hashes>\#{0,8})"|"|«[^»\n]{0,200}»|'(?:\\.[^'\n]{0,8}|[^\\'\n])'"""
     r"|[^\W\d][\w'!?]*"
@@ -19,8 +13,11 @@ _OPAQUE = re.compile(
 _COMMENT_EDGE = re.compile(r"/-|-/")
 _STRING_REST = re.compile(r'(?:[^"\\]|\\.)*+"', re.DOTALL)
 NAME = r"[^\W\dλΠΣ][\w'!?]*(?:\.[\w][\w'!?]*)*"
+PLAIN_NAME = r"[^\W\d][\w'!?]*(?:\.[^\W\d][\w'!?]*)*"
+"""As a declaration is called: without a projection such as `.1`."""
 _TOKEN = re.compile(rf"{NAME}|\d+|<;>|<\|>|:=|=>|::|\|\|+|\|>|<\||\|-|\S")
-_CLOSERS = dict(zip(")]}⟩⦄›⟧", "([{⟨⦃‹⟦", strict=True))
+CLOSING = ")]}⟩⦄›⟧"
+_CLOSERS = dict(zip(CLOSING, "([{⟨⦃‹⟦", strict=True))
 
 
 def masked(text: str) -> str:
@@ -28,16 +25,11 @@ def masked(text: str) -> str:
 
     A doc comment, and a comment that never ends, count as literals: Lean does not skip them.
     """
-    pieces, position = [], 0
-    for start, end, is_comment in opaque_spans(text):
-        cover = blanked(text[start:end]) if is_comment else "ſ" * (end - start)
-        pieces += [text[position:start], cover]
-        position = end
-    return "".join([*pieces, text[position:]])
-
-
-def blanked(text: str) -> str:
-    return re.sub(r"[^\n]", " ", text)
+    covers = (
+        (start, blanked(text[start:end]) if is_comment else "ſ" * (end - start))
+        for start, end, is_comment in opaque_spans(text)
+    )
+    return overwritten(text, covers)
 
 
 def opaque_spans(text: str) -> Iterator[tuple[int, int, bool]]:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from agent.provers.lean.syntax.lexer import COMMAND_WORDS, opaque_spans
+from agent.provers.lean.syntax.keywords import COMMAND_WORDS
+from agent.provers.lean.syntax.lexer import opaque_spans
 from agent.provers.notation import Notation
 
 

@@ -4,40 +4,34 @@ Lean's parser gives up at the first syntax error or unknown tactic. Layout goes 
 step costs only itself.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from agent.provers.lean.syntax.fence import Fence
 from agent.provers.lean.syntax.indentation import shifted
 from agent.provers.lean.syntax.lexer import Token, partners, tokenize
 from agent.provers.lean.syntax.script import EXACT, Script, Style
 from agent.provers.outline import MAX_NESTING, MAX_STEPS, Rest, Step
+from agent.provers.text import word_set
 
-Fence = Callable[[str], str | None]
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-HOLES = _words("sorry admit")
-_BULLETS = _words("· .")
-_WITH_CASES = _words("induction cases match fun_induction fun_cases intro")
-_CLAIMS = _words("have haveI obtain replace")
-_TAKE_SEQUENCE = _words(
+HOLES = word_set("sorry admit")
+_BULLETS = word_set("· .")
+_WITH_CASES = word_set("induction cases match fun_induction fun_cases intro")
+_CLAIMS = word_set("have haveI obtain replace")
+_TAKE_SEQUENCE = word_set(
     "first try all_goals any_goals repeat repeat' repeat1' focus iterate conv conv_lhs conv_rhs"
     " with_reducible with_unfolding_all with_reducible_and_instances fail_if_success unhygienic"
     " case' on_goal solve if"
 )
-_BINDERS = _words("∀ ∃ ∑ ∏ Σ Π ⋃ ⋂ ⨆ ⨅ ∫")
-_WITH_COMMAS = _words("use exists rcases cases match induction generalize obtain")
-_WITH_COLON = _words(
+_BINDERS = word_set("∀ ∃ ∑ ∏ Σ Π ⋃ ⋂ ⨆ ⨅ ∫")
+_WITH_COMMAS = word_set("use exists rcases cases match induction generalize obtain")
+_WITH_COLON = word_set(
     "have haveI let letI obtain suffices by_cases generalize cases rcases induction match set"
     " replace if by_contra by_contra! wlog fun λ rintro ext"
 )
-_INFIX = _words("= ≠ < > ≤ ≥ + / ^ % ∧ ∨ → ↔ ∣ ∈ ∘ ▸ × :: <| |> $ <;> <|> , : := => ↦ ||")
-_ASK_FOR_MORE = _INFIX | _words("at using from generalizing then else exact refine apply calc")
-_GO_ON = _INFIX | _words("* - with using at from then else generalizing by")
-_END_PROOF = _words("termination_by decreasing_by where deriving")
+_INFIX = word_set("= ≠ < > ≤ ≥ + / ^ % ∧ ∨ → ↔ ∣ ∈ ∘ ▸ × :: <| |> $ <;> <|> , : := => ↦ ||")
+_ASK_FOR_MORE = _INFIX | word_set("at using from generalizing then else exact refine apply calc")
+_GO_ON = _INFIX | word_set("* - with using at from then else generalizing by")
+_END_PROOF = word_set("termination_by decreasing_by where deriving")
 _LOOKAHEAD = 200
 
 

@@ -5,12 +5,9 @@ from dataclasses import dataclass
 
 from agent.provers.interface import Site, State
 from agent.provers.lean.syntax import outliner, rendering
-from agent.provers.lean.syntax.fence import cleaned
+from agent.provers.lean.syntax.fence import Fence, cleaned
 from agent.provers.outline import Block
 from agent.source import Edit
-
-Fence = Callable[[str], str | None]
-"""Why a step may not run, if it may not."""
 
 
 @dataclass(frozen=True)

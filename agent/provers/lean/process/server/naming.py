@@ -13,12 +13,12 @@ from agent.provers.lean.process.server.client import LanguageServer
 from agent.provers.lean.process.server.opening import Opening, is_proof
 from agent.provers.lean.process.server.runner import Heard, Runner
 from agent.provers.lean.process.server.terms import quoted
+from agent.provers.lean.syntax.lexer import PLAIN_NAME
 
 _MAX_SPACES = 5
 _MAX_NEAREST = 6
 _MAX_THEOREMS = 16
 _LEAST_LIKENESS = 60
-_PLAIN_NAME = re.compile(r"[^\W\d][\w'!?]*(?:\.[^\W\d][\w'!?]*)*")
 _MADE_UP = re.compile(r"(?:^|\.)_|\.(?:eq_\d+|eq_def|sizeOf_spec|injEq|inj|match_\d+|proof_\d+)$")
 _FILLERS = {"eq", "of", "iff", "self", "left", "right"}
 
@@ -59,7 +59,9 @@ class Names:
     ) -> list[Resolved]:
         local = {entry.name for entry in opening.entries}
         stems = {
-            n: m[0] for n in names if (m := _PLAIN_NAME.match(n)) and n.split(".")[0] not in local
+            n: m[0]
+            for n in names
+            if (m := re.match(PLAIN_NAME, n)) and n.split(".")[0] not in local
         }
         tests = [
             f'try (have := @{stem}; trace "known"; try ({is_proof(stem)}; trace "proof"))'

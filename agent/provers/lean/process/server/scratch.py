@@ -14,7 +14,8 @@ from agent.provers.lean.process.replies import Span
 from agent.provers.lean.process.server.holed import Hole, HoledFile
 from agent.provers.lean.process.stepper import Move
 from agent.provers.lean.syntax.containment import uncommented
-from agent.provers.lean.syntax.lexer import blanked, masked
+from agent.provers.lean.syntax.lexer import masked
+from agent.provers.text import blanked, column
 
 OURS = "_proofAgent"
 """Library search passes over a name that starts so."""
@@ -169,7 +170,7 @@ class Frame:
     @cached_property
     def _opening(self) -> str:
         start = self.hole.command[0]
-        text = " " * self._column(start) + self._closed(start, self.hole.start)
+        text = " " * column(self._file.text, start) + self._closed(start, self.hole.start)
         if guard := _GUARD.search(masked(text)):
             text = text[: guard.start()] + blanked(guard[0]) + text[guard.end() :]
         if not self.hole.name and (word := _EXAMPLE_WORD.search(masked(text))):
@@ -182,7 +183,7 @@ class Frame:
     def _closing(self) -> str:
         end = self.hole.end
         rest = self._closed(end, self.hole.command[1])
-        return _back_to(self._column(end), self._file.text, end) + rest + "\n"
+        return _back_to(column(self._file.text, end), self._file.text, end) + rest + "\n"
 
     def written(self, state: State, ending: Callable[[Writer], None]) -> Writer:
         """The command. Its marks count from its own start."""
@@ -200,12 +201,9 @@ class Frame:
                 how = "by " if hole.term else "all_goals " if hole.block else ""
                 closer = f"({how}exact {self._axioms[hole.command, hole.constant]})"
                 pieces += [text[start : hole.start], closer]
-                pieces.append(_back_to(self._column(hole.end), text, hole.end))
+                pieces.append(_back_to(column(self._file.text, hole.end), text, hole.end))
                 start = hole.end
         return _SKIPPING.sub(r"\1false", "".join([*pieces, text[start:end]]))
-
-    def _column(self, offset: int) -> int:
-        return offset - self._file.text.rfind("\n", 0, offset) - 1
 
     @staticmethod
     def _line(text: str, word: re.Match[str]) -> int:
