@@ -48,9 +48,9 @@ def premise_label(number: int) -> str:
 
 def premises_in(goal: str, names: Sequence[str]) -> tuple[str, ...]:
     """A prover prints a theorem once it is a local fact. Each has its `premise_label` there."""
-    found = []
+    found: dict[str, str] = {}
     for number, name in enumerate(names):
         fact = re.search(rf"{premise_label(number)}[^:\n]*:(.*(?:\n +.*)*)", goal)
         if fact and len(statement := " ".join(fact[1].split())) <= _LONGEST:
-            found.append(f"{name} : {statement}")
-    return (*found,)
+            found.setdefault(statement, f"{name} : {statement}")
+    return (*found.values(),)

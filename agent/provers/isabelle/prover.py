@@ -64,6 +64,7 @@ class Isabelle:
         self._choice = Choice(True, "it compiles on this release, and passed its self-test")
         self._tested: set[type[Stepper]] = set()
         self._lacks: set[str] = set()
+        self._open: list[Path] = []
         if asked:
             self._choice = asked
         elif reason := self._failure.reason():
@@ -72,7 +73,8 @@ class Isabelle:
     @asynccontextmanager
     async def open(self, source: Source, named: Sequence[str] = ()) -> AsyncIterator[Document]:
         header, symbols = read_header(source), self._toolchain.symbols
-        if raw := symbols.raw_in(source.text):
+        # A copy with helpers has the symbols of the file that is open.
+        if source.path not in self._open and (raw := symbols.raw_in(source.text)):
             glyph = "∀" if "∀" in raw else raw[0]
             self._announce(
                 f"{source.path} has raw symbols, which are kept; "
@@ -88,7 +90,11 @@ class Isabelle:
             scan.unproved = await with_causes(scan)
             trust = LANGUAGE.trusts(self._settings.trust_compiler)
             written = source.text[header.start : header.end]
-            yield await document_of(scan, examination, written, symbols, trust)
+            self._open.append(source.path)
+            try:
+                yield await document_of(scan, examination, written, symbols, trust)
+            finally:
+                self._open.remove(source.path)
 
     async def examine(self, source: Source) -> Examination:
         header = read_header(source)
