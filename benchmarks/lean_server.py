@@ -58,7 +58,7 @@ async def main(arguments: argparse.Namespace) -> None:
                 draft = document.language.proof_in(row["proposal"], row["formal_statement"])
                 block = await document.syntax.outline(draft)
                 await walk(document, target.sites[0].state, block, seconds)
-                processes = prover.servers.seats[0].server.processes()[-1:]
+                processes = prover.servers.workers[0].server.processes()[-1:]
                 sizes.append((private_bytes(processes) >> 20, row["name"]))
             print(
                 f"{len(seconds)} steps: median {1000 * statistics.median(seconds):.0f} ms;"

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import anyio
+import psutil
 from anyio.abc import Process
 
 from agent.launcher.environment import inherited
@@ -67,6 +68,14 @@ async def stop(process: Process) -> None:
         with suppress(ProcessLookupError):
             process.terminate()
         await process.aclose()
+
+
+def process_tree(guard: int) -> list[psutil.Process]:
+    """A child's guard, and then all that runs under it. Empty once the guard has ended."""
+    with suppress(psutil.Error):
+        process = psutil.Process(guard)
+        return [process, *process.children(recursive=True)]
+    return []
 
 
 async def run(

@@ -64,7 +64,7 @@ class TheoryStatements:
         self.theorems: Sequence[Statement] = scan.theorems
         self.faults: Sequence[tuple[int, str]] = scan.broken
         self._stated, self._stepper = scan.stated, stepper
-        self._spell = symbols.decode if symbols.mostly_raw(scan.source.text) else symbols.encode
+        self._spell = symbols.spelling_of(scan.source.text)
         self._goals: dict[str, int] = {}
 
     async def _ask(

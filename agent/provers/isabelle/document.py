@@ -18,7 +18,7 @@ async def document_of(
     scan: Scan, examination: Examination, header: str, symbols: Symbols, trust_compiler: bool
 ) -> Document:
     source, stepper = scan.source, scan.stepper
-    spell = symbols.decode if symbols.mostly_raw(source.text) else symbols.encode
+    spell = symbols.spelling_of(source.text)
     places: dict[State, Place] = {}
     targets = []
     commands = await stepper.commands(source.text) if scan.unproved else []

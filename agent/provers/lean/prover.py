@@ -125,13 +125,13 @@ class LeanProver:
         self, source: Source, plain: PlainLean, servers: Servers, *, final: bool
     ) -> PlainScan:
         async with (
-            servers.lend(plain.context, plain) as seat,
+            servers.lend(plain.context, plain) as worker,
             self._inspectors.lend(plain.context.imports) as inspector,
         ):
             limit = self._settings.check_timeout
-            scan = PlainScan(source, plain, seat, inspector, limit, final=final)
+            scan = PlainScan(source, plain, worker, inspector, limit, final=final)
             await scan.run()
-            seat.load_seconds = 0
+            worker.load_seconds = 0
         return scan
 
     async def _examined_by_repl(self, source: Source, context: Context) -> Scan:

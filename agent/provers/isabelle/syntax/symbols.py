@@ -1,7 +1,7 @@
 r"""The two spellings of Isabelle's symbols: `\<forall>`, which the prover reads, and `∀`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 _ESCAPE = re.compile(r"\\<\^?[A-Za-z][\w']*>")
 _ENTRY = re.compile(r"^(\\<\S+>)\s+code:\s*0x([0-9a-fA-F]+)", re.MULTILINE)
@@ -27,5 +27,7 @@ class Symbols:
     def raw_in(self, text: str) -> list[str]:
         return [character for character in text if ord(character) in self._escapes]
 
-    def mostly_raw(self, text: str) -> bool:
-        return len(self.raw_in(text)) > len(_ESCAPE.findall(text))
+    def spelling_of(self, text: str) -> Callable[[str], str]:
+        """`decode` if this text mostly writes its symbols raw, and otherwise `encode`."""
+        mostly_raw = len(self.raw_in(text)) > len(_ESCAPE.findall(text))
+        return self.decode if mostly_raw else self.encode

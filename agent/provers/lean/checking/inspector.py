@@ -8,19 +8,18 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import anyio
-import platformdirs
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 from filelock import AsyncFileLock
 
 from agent import launcher
 from agent.errors import Unavailable
-from agent.provers.interface import digest
 from agent.provers.lean.checking.plain import environment
 from agent.provers.lean.process.errors import Died
-from agent.provers.lean.process.sandbox import fence
+from agent.provers.lean.process.sandbox import sandbox_prefix
 from agent.provers.lean.setup.project import Imports
 from agent.provers.lean.setup.toolchain import ASK_SECONDS, Toolchain, run
+from agent.provers.steppers import cache_entry
 
 ANSWER = "answer "
 """It starts the line that counts. Lean's own warnings come on the same stream."""
@@ -120,7 +119,7 @@ class Inspectors:
 @asynccontextmanager
 async def open_inspectors(kept: int, *, sandboxed: bool) -> AsyncIterator[Inspectors]:
     with tempfile.TemporaryDirectory(prefix="agent-lean-") as scratch:
-        inspectors = Inspectors(kept, fence(Path(scratch)) if sandboxed else [])
+        inspectors = Inspectors(kept, sandbox_prefix(Path(scratch), sandboxed))
         try:
             yield inspectors
         finally:
@@ -131,8 +130,8 @@ async def prepared(toolchain: Toolchain) -> Path:
     """A folder with the inspector as Lean has elaborated it. That needs no C compiler."""
     texts = [next(_PACKAGE.rglob(name)).read_text("utf-8") for name in _SOURCES]
     program = "\n".join(["import Lean", *(re.sub(r"(?m)^import .*", "", t) for t in texts)])
-    key = digest(str(toolchain.root), toolchain.commit, program)[:12]
-    folder = platformdirs.user_cache_path("proof-agent") / f"inspector-{toolchain.version}-{key}"
+    name = f"inspector-{toolchain.version}"
+    folder = cache_entry(name, str(toolchain.root), toolchain.commit, program)
     if folder.exists():
         return folder
     try:

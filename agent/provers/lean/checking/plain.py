@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from agent import launcher
 from agent.provers.lean.process.replies import Problem
-from agent.provers.lean.process.sandbox import fence
+from agent.provers.lean.process.sandbox import sandbox_prefix
 from agent.provers.lean.setup.project import Context, Imports
 from agent.source import Source
 
@@ -111,8 +111,8 @@ class PlainLean:
         """Its status and output. It may write in `folder`, and finds modules in `paths` too."""
         imports = self.context.imports
         env = {**environment(imports, *paths), "TMPDIR": str(folder)}
-        fenced = [*(fence(folder) if self._sandboxed else []), *command]
-        result = await launcher.run(fenced, cwd=imports.root or folder, env=env)
+        confined = [*sandbox_prefix(folder, self._sandboxed), *command]
+        result = await launcher.run(confined, cwd=imports.root or folder, env=env)
         return result.returncode, result.stdout
 
     def _command(self, folder: Path, text: str) -> launcher.Command:

@@ -25,7 +25,8 @@ from agent.provers.lean.checking.rewriting import Rewritten
 from agent.provers.lean.checking.scan import Scan, has_own_hole
 from agent.provers.lean.process.replies import Constant, Report
 from agent.provers.lean.process.server.holed import Hole, HoledFile
-from agent.provers.lean.process.server.pool import IMPORT_SECONDS, Seat
+from agent.provers.lean.process.server.pool import ServerWorker
+from agent.provers.lean.process.stepper import IMPORT_SECONDS
 from agent.provers.lean.syntax.fence import may_run_code
 from agent.source import Edit, Source
 
@@ -44,7 +45,7 @@ class PlainScan(Scan):
         self,
         source: Source,
         plain: PlainLean,
-        seat: Seat,
+        worker: ServerWorker,
         inspector: Inspector,
         limit: float,
         *,
@@ -52,7 +53,7 @@ class PlainScan(Scan):
     ) -> None:
         super().__init__(source, plain.context, limit, final=final)
         self._plain = plain
-        self._seat = seat
+        self._worker = worker
         self._inspector = inspector
         self._starts = [command.span[0] for command in self.commands]
         self._treatments: dict[int, Treatment] = {}
@@ -219,7 +220,12 @@ class PlainScan(Scan):
             started = anyio.current_time()
             above = self._rewritten(index, to_compile=False).text
             prober = Prober(
-                self._seat, self.context, self._limit, self.source.text, self.commands[index], above
+                self._worker,
+                self.context,
+                self._limit,
+                self.source.text,
+                self.commands[index],
+                above,
             )
             first = await prober.as_written()
             passed += 0 if prober.has_hung else anyio.current_time() - started

@@ -13,7 +13,7 @@ from agent.provers.lean.checking.rewriting import Rewritten
 from agent.provers.lean.process.errors import Died
 from agent.provers.lean.process.replies import Kept, Region, Report
 from agent.provers.lean.process.server.messages import Diagnostic, Severity
-from agent.provers.lean.process.server.pool import Seat
+from agent.provers.lean.process.server.pool import ServerWorker
 from agent.provers.lean.setup.project import Context
 
 _ANSWER = re.compile(r"^hole (\d+) is (proof|data)$", re.MULTILINE)
@@ -26,7 +26,7 @@ class Stuck(Exception):
 
 @dataclass
 class Prober:
-    seat: Seat
+    worker: ServerWorker
     context: Context
     limit: float
     """For one command."""
@@ -50,14 +50,14 @@ class Prober:
     async def with_holes(self, cuts: Sequence[Region]) -> Report:
         edits = [hole_at(cut, _probe(self.text, cut, number)) for number, cut in enumerate(cuts)]
         probed, above = Rewritten(self.text, edits, self.command.span), self.above
-        if not self.seat.server.serves(self.context):
+        if not self.worker.server.serves(self.context):
             await self._reach()
         said = await self._messages(above + probed.text, each=False)
         late = said is None
         self.has_hung |= late
         if said is None:
             # Lean runs a proof as far as it parses, and that part may loop.
-            said = [m for m in map(_message, self.seat.server.diagnostics) if m.problem.syntactic]
+            said = [m for m in map(_message, self.worker.server.diagnostics) if m.problem.syntactic]
         own = [
             replace(message, offset=probed.origin(message.offset - len(above)))
             for message in said
@@ -85,7 +85,7 @@ class Prober:
         """None if Lean hangs, or ends twice. The limit is for `each` command, or for all."""
         for _ in range(2):
             with suppress(Died):
-                said = await self.seat.load(self.context, text, self.limit, each=each)
+                said = await self.worker.load(self.context, text, self.limit, each=each)
                 return said if said is None else [*map(_message, said)]
         return None
 

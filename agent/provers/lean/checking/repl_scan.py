@@ -10,10 +10,11 @@ from agent.provers.interface import digest
 from agent.provers.lean.checking.locating import Located, Patch
 from agent.provers.lean.checking.scan import Scan, has_own_hole
 from agent.provers.lean.process.errors import Died, Hung, Rejected
-from agent.provers.lean.process.repl.transcript import IMPORT_SECONDS, Transcript
 from agent.provers.lean.process.repl.transcript import Entry as Request
+from agent.provers.lean.process.repl.transcript import Transcript
 from agent.provers.lean.process.repl.worker import Worker
 from agent.provers.lean.process.replies import Begun, Ended, Report, Span
+from agent.provers.lean.process.stepper import IMPORT_SECONDS
 from agent.provers.lean.setup.project import Context
 from agent.source import Source
 

@@ -4,6 +4,10 @@
 class Died(Exception):
     """The process is gone, with all that it held."""
 
+    @classmethod
+    def saying(cls, stderr: str) -> "Died":
+        return cls(f"Lean ended: {stderr}" if stderr else "Lean ended without a message")
+
 
 class Hung(Died):
     """It was killed, because a request ran past its limit."""

@@ -1,7 +1,7 @@
 """What a Lean process may touch, and how much memory it may take."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,11 +11,12 @@ from agent import launcher
 
 _SANDBOX = ("bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-net", "--die-with-parent")
 _LEAST_BYTES = 2 * 2**30
+MEMORY_WATCH_SECONDS = 1
 
 
-def fence(scratch: Path) -> list[str | Path]:
-    """Before a command, it takes the network away, and leaves one folder to write in."""
-    return [*_SANDBOX, "--bind", scratch, scratch]
+def sandbox_prefix(scratch: Path, sandboxed: bool) -> list[str | Path]:
+    """The start of a command that has no network, and can write only in `scratch`."""
+    return [*_SANDBOX, "--bind", scratch, scratch] if sandboxed else []
 
 
 async def can_sandbox() -> bool:
@@ -28,10 +29,17 @@ def memory_share(workers: int) -> int:
 
 
 def private_bytes(processes: Iterable[psutil.Process]) -> int:
-    """Imports are mapped files, which all workers share, so they do not count."""
+    """Their resident memory, without the imports: all workers share those mapped files."""
     total = 0
     for process in processes:
         with suppress(psutil.Error):
             memory = process.memory_info()
             total += memory.rss - getattr(memory, "shared", 0)
     return total
+
+
+def end_if_over(tree: Sequence[psutil.Process], limit: int) -> None:
+    """Ends the guard of a `launcher.process_tree` that holds more than `limit` bytes."""
+    if private_bytes(tree) > limit:
+        with suppress(psutil.Error):
+            tree[0].terminate()

@@ -14,6 +14,9 @@ from agent.provers.lean.process.replies import (
     StatementParts,
 )
 
+IMPORT_SECONDS = 1800
+"""The limit on loading the imports of a file."""
+
 
 @dataclass(frozen=True)
 class Slot:
@@ -29,10 +32,10 @@ class Slot:
 
 @dataclass(frozen=True)
 class Reached:
-    """What a slot has met with."""
+    """The goals that a slot was reached with."""
 
     goals: tuple[int, ...]
-    """How many each time that it was reached: `<;>` runs one text on several goals."""
+    """Their number at each visit: `<;>` runs one text on several goals."""
     inlined: bool = False
     """Its draft has run in place."""
 
@@ -52,7 +55,7 @@ class Move:
     def states(
         self, before: State, goals: Sequence[int], reached: Sequence[Reached]
     ) -> tuple[State, tuple[State, ...]]:
-        """That after it, and that of each slot. A draft counts only if Lean has needed it."""
+        """The state after it, and each slot's. They record only the drafts that Lean needed."""
         slots = [
             astuple(slot if met.inlined or not met.goals else replace(slot, draft=None))
             for slot, met in zip(self.slots, reached, strict=True)

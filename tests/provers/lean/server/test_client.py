@@ -26,8 +26,7 @@ async def test_the_server_answers_by_offset_and_outlives_new_imports_and_a_kill(
         await server.edit(context, TEXT)
         errors = [d for d in await server.checked() if d.severity is Severity.ERROR]
         assert [TEXT[slice(*d.span)] for d in errors] == ["𝓥"]
-        assert await server.goals(TEXT.index("sorry")) == ("𝓤 : Nat\n⊢ 𝓤 = 2",)
-        assert (await server.symbols())[0].name == "t"
+        assert "𝓤 : Nat" in await server.hover(TEXT.rindex("𝓤"))
         assert not server.pending
 
         await server.edit(context, "import Init.Data.List\n#check 1")

@@ -185,12 +185,12 @@ async def test_a_counterexample_meets_every_fact(document):
 @pytest.mark.parametrize("fault", ["kill", "suspend"])
 async def test_a_server_that_is_killed_or_hangs_costs_only_the_step(document, lean, fault):
     split = await run(document, "pair", "constructor")
-    for seat in lean.servers.seats:
-        if seat.claimed and fault == "kill":
-            for process in seat.server.processes()[-1:]:
+    for worker in lean.servers.workers:
+        if worker.claimed and fault == "kill":
+            for process in worker.server.processes()[-1:]:
                 process.kill()
     if fault == "suspend":
-        last = max(lean.servers.seats, key=lambda seat: seat.idle_since)
+        last = max(lean.servers.workers, key=lambda worker: worker.idle_since)
         last.server.processes()[-1].suspend()
         assert isinstance(await run(document, split.state, "all_goals omega", 0.1), TimedOut)
     assert (await run(document, split.state, "all_goals omega")).state.done
@@ -198,7 +198,7 @@ async def test_a_server_that_is_killed_or_hangs_costs_only_the_step(document, le
 
 async def test_a_server_that_swells_is_replaced(document, lean, monkeypatch):
     await run(document, "pair", "skip")
-    swollen = [p for seat in lean.servers.seats for p in seat.server.processes()[-1:]]
+    swollen = [p for worker in lean.servers.workers for p in worker.server.processes()[-1:]]
     monkeypatch.setattr(lean.servers, "memory_limit", 0)
     with anyio.fail_after(60):
         while any(map(psutil.Process.is_running, swollen)):

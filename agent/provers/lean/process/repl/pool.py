@@ -11,13 +11,16 @@ from typing import TypeVar
 import anyio
 
 from agent.provers.lean.process.repl.worker import Worker
-from agent.provers.lean.process.sandbox import fence, memory_share, private_bytes
+from agent.provers.lean.process.sandbox import (
+    MEMORY_WATCH_SECONDS,
+    end_if_over,
+    memory_share,
+    sandbox_prefix,
+)
 from agent.provers.lean.setup.project import Imports
 
 T = TypeVar("T")
 Job = Callable[[Worker, Callable[[bool], None]], T]
-
-_WATCH_SECONDS = 1
 
 
 class Abandoned(Exception):
@@ -39,7 +42,7 @@ class Pool:
         self.workers: list[Worker] = []
         for number in range(size):
             (folder := scratch / str(number)).mkdir()
-            self.workers.append(Worker(folder, fence(folder) if sandboxed else []))
+            self.workers.append(Worker(folder, sandbox_prefix(folder, sandboxed)))
         self.memory_limit = memory_share(size)
         self._idle = list(self.workers)
         self._open_files: set[int] = set()
@@ -111,10 +114,9 @@ class Pool:
                     lease.worker.stop_file.touch()
 
     def _watch_memory(self) -> None:
-        while not self._ended.wait(_WATCH_SECONDS):
+        while not self._ended.wait(MEMORY_WATCH_SECONDS):
             for worker in self.workers:
-                if private_bytes(worker.processes()) > self.memory_limit:
-                    worker.terminate()
+                end_if_over(worker.processes(), self.memory_limit)
 
     def close(self) -> None:
         self._ended.set()

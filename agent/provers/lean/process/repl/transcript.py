@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 from agent.provers.lean.process.repl.worker import Worker
 from agent.provers.lean.process.replies import Reply, Report
-
-IMPORT_SECONDS = 1800
+from agent.provers.lean.process.stepper import IMPORT_SECONDS
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,17 @@ GRACE_SECONDS = 5
 
 
 class _Server(LeanServer):
+    """lean-interact sends each request, reads its reply, and ends a process that overruns.
+
+    The rest is replaced, as of its 0.11.6:
+    - Its `start` takes no environment, argument or file descriptor, so the REPL would get our
+      secrets, and have no sandbox, no guard and no file by which to interrupt it.
+    - It reads stderr only after the end, and a pipe that fills with panics blocks the process.
+    - Its `kill` runs Python's collector, which stops every thread for 0.1 s.
+    - Its `async_run` takes only the community REPL's requests, and goes on when it is cancelled.
+      So `Pool` calls `run_dict` on a thread, and interrupts through `Worker.stop_file`.
+    """
+
     def __init__(self, imports: Imports, command: Sequence[str | Path], scratch: Path) -> None:
         self._launch = command, imports.root or scratch, imports.environment
         self._scratch = scratch
@@ -34,11 +45,9 @@ class _Server(LeanServer):
     def start(self) -> None:
         command, cwd, env = self._launch
         self._proc = launcher.popen(command, cwd=cwd, env={**env, "TMPDIR": str(self._scratch)})
-        # A pipe that nobody reads fills up with panics, and then blocks the process.
         threading.Thread(target=self._drain, args=(self._proc.stderr,), daemon=True).start()
 
     def kill(self) -> None:
-        """The guard ends the rest. The library's own runs Python's collector, for 0.1 s."""
         process, self._proc = self._proc, None
         if process:
             with suppress(OSError), process:
@@ -58,7 +67,7 @@ class _Server(LeanServer):
 
 
 class Worker:
-    """A place in the pool. Its process starts on demand, and again after it has died."""
+    """One REPL of the pool. Its process starts on demand, and again after it has died."""
 
     def __init__(self, scratch: Path, sandbox: Sequence[str | Path]) -> None:
         self.imports: Imports | None = None
@@ -92,8 +101,7 @@ class Worker:
             raise Hung(f"Lean did not stop after {limit:g} s") from error
         except (OSError, ValueError) as error:
             self.reset()
-            said = server.get_stdout_stderr()[1]
-            raise Died(f"Lean ended: {said}" if said else "Lean ended without a message") from error
+            raise Died.saying(server.get_stdout_stderr()[1]) from error
         if "error" in answer:
             raise Rejected(answer["error"], stopped=answer["stopped"])
         return reply.model_validate(answer)
@@ -137,11 +145,7 @@ class Worker:
     def processes(self) -> list[psutil.Process]:
         """The launcher's guard, and what runs under it."""
         server = self._server
-        with suppress(psutil.Error):
-            if server and (pid := server.pid):
-                guard = psutil.Process(pid)
-                return [guard, *guard.children(recursive=True)]
-        return []
+        return launcher.process_tree(pid) if server and (pid := server.pid) else []
 
     def terminate(self, *, for_good: bool = False) -> None:
         """From any thread. A request in progress ends with `Died`."""

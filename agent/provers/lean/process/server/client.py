@@ -7,7 +7,7 @@ takes ten times as long as the worker's own start even with no Mathlib, and serv
 
 import tempfile
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +19,14 @@ from agent import launcher
 from agent.failure import plain_errors
 from agent.provers.lean.process.errors import Died
 from agent.provers.lean.process.replies import Span
-from agent.provers.lean.process.sandbox import fence
+from agent.provers.lean.process.sandbox import sandbox_prefix
 from agent.provers.lean.process.server.connection import Connection, Refused
-from agent.provers.lean.process.server.messages import Diagnostic, Positions, Symbol
+from agent.provers.lean.process.server.messages import Diagnostic, Positions
 from agent.provers.lean.setup.project import Context
 
 _NEW_IMPORTS = 2
 """The exit status of a worker whose imports were edited: it cannot unload the old ones."""
-_LAST_WORDS = 600
+_STDERR_TAIL = 600
 _WATCH_SECONDS = 0.03
 
 
@@ -39,7 +39,7 @@ class LanguageServer:
     def __init__(self, scratch: Path, *, sandboxed: bool) -> None:
         self.text = ""
         self._scratch = scratch
-        self._fence = fence(scratch) if sandboxed else []
+        self._sandbox = sandbox_prefix(scratch, sandboxed)
         self._running: tuple[Process, Connection] | None = None
         self._context: Context | None = None
         # Old releases name the module after a file that exists.
@@ -124,15 +124,6 @@ class LanguageServer:
         # An empty one stands at the head of a theorem for as long as its proof runs.
         return tuple((start, end) for start, end in spans if start < end)
 
-    async def goals(self, offset: int) -> tuple[str, ...] | None:
-        """At a tactic's first character, those before it. None outside a tactic proof."""
-        answer = await self._at("$/lean/plainGoal", offset)
-        return tuple(answer["goals"]) if answer else None
-
-    async def term_goal(self, offset: int) -> str | None:
-        answer = await self._at("$/lean/plainTermGoal", offset)
-        return answer["goal"] if answer else None
-
     async def hover(self, offset: int) -> str:
         answer = await self._at("textDocument/hover", offset)
         return answer["contents"]["value"] if answer else ""
@@ -141,18 +132,10 @@ class LanguageServer:
         answer = await self._at("textDocument/completion", offset)
         return tuple(item["label"] for item in answer["items"])
 
-    async def symbols(self) -> tuple[Symbol, ...]:
-        """Of the commands that are checked. Old releases wait for all of them."""
-        params = {"textDocument": {"uri": self._uri}}
-        answer = await self._request("textDocument/documentSymbol", params)
-        return tuple(Symbol.read(said, self._positions) for said in answer)
-
     def processes(self) -> list[psutil.Process]:
         """The launcher's guard, and what runs under it."""
-        with suppress(psutil.Error):
-            if self._running and self._running[0].returncode is None:
-                guard = psutil.Process(self._running[0].pid)
-                return [guard, *guard.children(recursive=True)]
+        if self._running and self._running[0].returncode is None:
+            return launcher.process_tree(self._running[0].pid)
         return []
 
     async def _start(self, context: Context) -> None:
@@ -170,14 +153,14 @@ class LanguageServer:
         try:
             with anyio.CancelScope(shield=True), (self._scratch / "stderr").open("wb") as errors:
                 process = await launcher.start(
-                    [*self._fence, *lean, *context.arguments],
+                    [*self._sandbox, *lean, *context.arguments],
                     cwd=imports.root or self._scratch,
                     env=environment,
                     stderr=errors,
                 )
         except OSError as error:
             raise Died(f"Lean does not start: {error}") from error
-        connection = Connection(process, self._notified, self._last_words)
+        connection = Connection(process, self._notified, self._stderr_tail)
         self._running = process, connection
         await connection.tell("initialize", {"capabilities": {}})
         document = {"uri": self._uri, "version": self._version, "languageId": "lean4"}
@@ -215,9 +198,9 @@ class LanguageServer:
             current = params["textDocument"].get("version") == self._version
             self._pending = params["processing"] if current else self._pending
 
-    def _last_words(self) -> str:
+    def _stderr_tail(self) -> str:
         said = (self._scratch / "stderr").read_bytes()
-        return said[-_LAST_WORDS:].decode(errors="replace").strip()
+        return said[-_STDERR_TAIL:].decode(errors="replace").strip()
 
 
 @asynccontextmanager

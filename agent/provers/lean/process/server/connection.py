@@ -32,11 +32,11 @@ class Refused(Exception):
 
 class Connection:
     def __init__(
-        self, process: Process, notified: Callable[[str, Any], None], last_words: Callable[[], str]
+        self, process: Process, notified: Callable[[str, Any], None], stderr_tail: Callable[[], str]
     ) -> None:
         self._process = process
         self._notified = notified
-        self._last_words = last_words
+        self._stderr_tail = stderr_tail
         self._ids = itertools.count(1)
         self._waiting: dict[int, asyncio.Future[Mapping[str, Any]]] = {}
         # A server outlives the task that has started it, so no task group can hold its reader.
@@ -64,8 +64,7 @@ class Connection:
             del self._waiting[number]
         if not answer.done():
             self._reader.result()
-            said = self._last_words()
-            raise Died(f"Lean ended: {said}" if said else "Lean ended without a message")
+            raise Died.saying(self._stderr_tail())
         if error := answer.result().get("error"):
             raise Refused(error["code"], error["message"])
         return answer.result().get("result")
@@ -76,7 +75,7 @@ class Connection:
             errors="replace"
         )
         assert self._process.stdin is not None
-        # Whoever waits for an answer hears of the end from the reader.
+        # A failed write is ignored: the reader ends too, and `request` reports that.
         # What the pipe does not take in time stays in its buffer, so no message is cut or lost.
         with suppress(*_ENDED), anyio.move_on_after(_SEND_SECONDS, shield=True):
             await self._process.stdin.send(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))

@@ -51,26 +51,3 @@ class Diagnostic:
         # `range` is cut off at the end of its first line.
         span = positions.span(said.get("fullRange") or said["range"])
         return cls(span, Severity(said.get("severity") or Severity.ERROR), said["message"])
-
-
-@dataclass(frozen=True)
-class Symbol:
-    """A declaration, a namespace or a section."""
-
-    name: str
-    kind: int
-    """The protocol's `SymbolKind`."""
-    span: Span
-    selection: Span
-    """Its name, where it has one."""
-    children: tuple["Symbol", ...]
-
-    @classmethod
-    def read(cls, said: Mapping[str, Any], positions: Positions) -> "Symbol":
-        return cls(
-            said["name"],
-            said["kind"],
-            positions.span(said["range"]),
-            positions.span(said["selectionRange"]),
-            tuple(cls.read(child, positions) for child in said.get("children") or ()),
-        )

@@ -12,29 +12,28 @@ import anyio.lowlevel
 import psutil
 
 from agent.provers.lean.process.errors import Died
-from agent.provers.lean.process.sandbox import memory_share, private_bytes
+from agent.provers.lean.process.sandbox import MEMORY_WATCH_SECONDS, end_if_over, memory_share
 from agent.provers.lean.process.server.client import LanguageServer, open_server
 from agent.provers.lean.process.server.messages import Diagnostic
+from agent.provers.lean.process.stepper import IMPORT_SECONDS
 from agent.provers.lean.setup.project import Context
 
-IMPORT_SECONDS = 1800
 _LEAST_GRACE, _MOST_GRACE = 0.5, 5
 """A tactic that nobody waits for may go on as long as a new process would take, within these."""
-_WATCH_SECONDS = 1
 _SAMPLE_SECONDS = 0.02
 
 
 @dataclass(eq=False)
-class Seat:
-    """A place in the pool."""
+class ServerWorker:
+    """One language server of the pool, with what it has loaded."""
 
     server: LanguageServer
     subject: Hashable = None
     """The declaration that its document ends with, once all above that is checked."""
     claimed: Hashable = None
-    """The one that it was last lent for."""
+    """The declaration that it was last lent for."""
     load_seconds: float = 0
-    """What it took to get there, and so what another subject would throw away."""
+    """The time that it took to load `subject`, which is lost if it moves to another."""
     longest_load: float = 0
     idle_since: float | None = 0
     resting: tuple[Context, str, float] | None = None
@@ -97,73 +96,62 @@ async def _is_computing(processes: list[psutil.Process]) -> bool:
 
 class Servers:
     def __init__(self, servers: list[LanguageServer]) -> None:
-        self.seats = [Seat(server) for server in servers]
+        self.workers = [ServerWorker(server) for server in servers]
         self.memory_limit = memory_share(len(servers))
         self._returned = anyio.Event()
         self._chores: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
-    async def lend(self, context: Context, subject: Hashable) -> AsyncIterator[Seat]:
-        # Those who have been woken come first.
+    async def lend(self, context: Context, subject: Hashable) -> AsyncIterator[ServerWorker]:
+        # Yield once, so that tasks that were already waiting choose first.
         await anyio.lowlevel.checkpoint()
-        while not isinstance(seat := self._choose(context, subject), Seat):
-            with anyio.move_on_after(seat):
+        while not isinstance(worker := self._choose(context, subject), ServerWorker):
+            with anyio.move_on_after(worker):
                 await self._returned.wait()
-        seat.idle_since, seat.claimed = None, subject
-        if not seat.server.serves(context):
-            seat.subject = None
+        worker.idle_since, worker.claimed = None, subject
+        if not worker.server.serves(context):
+            worker.subject = None
         try:
-            yield seat
+            yield worker
         finally:
-            if seat.resting:
-                chore = asyncio.create_task(self._recover(seat))
+            if worker.resting:
+                chore = asyncio.create_task(self._recover(worker))
                 self._chores.add(chore)
                 chore.add_done_callback(self._chores.discard)
             else:
-                self._take_back(seat)
+                self._take_back(worker)
 
-    async def diagnostics(
-        self, context: Context, text: str, limit: float
-    ) -> tuple[Diagnostic, ...] | None:
-        """Of a whole text, or None after `limit` seconds beyond its imports. Raises `Died`."""
-        async with self.lend(context, context.header) as seat:
-            found = await seat.load(context, text, limit)
-            seat.load_seconds = 0
-            return found
-
-    def _choose(self, context: Context, subject: Hashable) -> Seat | float:
-        """A seat, or how long to wait before asking again.
+    def _choose(self, context: Context, subject: Hashable) -> ServerWorker | float:
+        """A worker, or how long to wait before asking again.
 
         To move a server to another declaration means to check all that lies between. So while the
-        subject has a seat, it takes another's only after that has lain idle for as long.
+        subject has a worker, it takes another's only after that has lain idle for as long.
         """
         now = time.monotonic()
-        idle = {s: s.idle_since + s.load_seconds for s in self.seats if s.idle_since is not None}
-        own = [seat for seat in self.seats if seat.claimed == subject]
-        if ready := [seat for seat in own if seat in idle]:
-            return max(ready, key=lambda seat: seat.idle_since or 0)
-        if free := [seat for seat, due in idle.items() if due <= now or not own]:
+        idle = {s: s.idle_since + s.load_seconds for s in self.workers if s.idle_since is not None}
+        own = [worker for worker in self.workers if worker.claimed == subject]
+        if ready := [worker for worker in own if worker in idle]:
+            return max(ready, key=lambda worker: worker.idle_since or 0)
+        if free := [worker for worker, due in idle.items() if due <= now or not own]:
             return min(free, key=lambda s: (idle[s] > now, not s.server.serves(context), idle[s]))
         return min(idle.values(), default=math.inf) - now
 
-    async def _recover(self, seat: Seat) -> None:
+    async def _recover(self, worker: ServerWorker) -> None:
         try:
-            await seat.interrupt()
+            await worker.interrupt()
         finally:
-            self._take_back(seat)
+            self._take_back(worker)
 
-    def _take_back(self, seat: Seat) -> None:
-        seat.idle_since = time.monotonic()
+    def _take_back(self, worker: ServerWorker) -> None:
+        worker.idle_since = time.monotonic()
         self._returned.set()
         self._returned = anyio.Event()
 
     async def _watch_memory(self) -> None:
         while True:
-            await anyio.sleep(_WATCH_SECONDS)
-            for seat in self.seats:
-                if private_bytes(processes := seat.server.processes()) > self.memory_limit:
-                    with suppress(psutil.Error):
-                        processes[0].terminate()
+            await anyio.sleep(MEMORY_WATCH_SECONDS)
+            for worker in self.workers:
+                end_if_over(worker.server.processes(), self.memory_limit)
 
 
 @asynccontextmanager

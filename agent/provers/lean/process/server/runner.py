@@ -15,7 +15,7 @@ from agent.provers.lean.process.replies import Span
 from agent.provers.lean.process.server.client import LanguageServer
 from agent.provers.lean.process.server.holed import HoledFile
 from agent.provers.lean.process.server.messages import Diagnostic, Severity
-from agent.provers.lean.process.server.pool import Seat, Servers
+from agent.provers.lean.process.server.pool import Servers, ServerWorker
 from agent.provers.lean.process.server.scratch import Frame, Writer
 
 _START, _TACTICS = object(), object()
@@ -139,31 +139,31 @@ class Runner:
         failure = None
         for _ in range(2):
             subject = (self, self.frame(state).hole.command)
-            async with self._servers.lend(self.file.context, subject) as seat:
+            async with self._servers.lend(self.file.context, subject) as worker:
                 try:
-                    if seat.subject != subject:
-                        await self._load(seat, state)
-                        seat.subject = subject
-                    heard = await self._check(seat, state, write, limit, commands)
+                    if worker.subject != subject:
+                        await self._load(worker, state)
+                        worker.subject = subject
+                    heard = await self._check(worker, state, write, limit, commands)
                     with anyio.move_on_after(limit):
                         if sequel:
-                            await sequel(seat.server, heard)
+                            await sequel(worker.server, heard)
                         return heard
-                    await seat.server.stop()
+                    await worker.server.stop()
                     raise _late(limit)
                 except Died as error:
                     failure = error
-                    await seat.server.stop()
+                    await worker.server.stop()
         raise Crashed(str(failure))
 
-    async def _load(self, seat: Seat, state: State) -> None:
+    async def _load(self, worker: ServerWorker, state: State) -> None:
         above = self.frame(state).above
-        if await seat.load(self.file.context, above, self._check_timeout, each=True) is None:
+        if await worker.load(self.file.context, above, self._check_timeout, each=True) is None:
             raise Died("the file no longer checks in time")
 
     async def _check(
         self,
-        seat: Seat,
+        worker: ServerWorker,
         state: State,
         write: Callable[[Writer], None],
         limit: float,
@@ -175,7 +175,7 @@ class Runner:
             with writer.marked(_TACTICS):
                 write(writer)
 
-        frame, server, context = self.frame(state), seat.server, self.file.context
+        frame, server, context = self.frame(state), worker.server, self.file.context
         writer, shift = frame.written(state, ending), len(frame.above)
         marks = {mark: (shift + a, shift + b) for mark, (a, b) in writer.marks.items()}
         text, spans = frame.above + writer.text, []
@@ -188,7 +188,7 @@ class Runner:
         replay = sum(self._seconds.get(earlier.id, 0) for earlier in state.path())
         deadline = limit + 2 * replay + _SLACK_SECONDS
         resting = frame.above + frame.written(state, lambda _: None).text
-        seat.resting = context, resting, 2 * replay
+        worker.resting = context, resting, 2 * replay
         await server.edit(context, text)
         started, reached = time.monotonic(), None
 
@@ -203,5 +203,5 @@ class Runner:
 
         if (found := await server.checked_unless(expired)) is None:
             raise _late(limit)
-        seat.resting = None
+        worker.resting = None
         return Heard(found, marks, declaration, spans, time.monotonic() - started - (reached or 0))
