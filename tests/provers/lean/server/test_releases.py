@@ -8,6 +8,7 @@ import pytest
 from agent import launcher
 from agent.provers.lean.automation.mends import mends
 from agent.provers.lean.automation.tactics import OPTIONAL_TACTICS
+from agent.provers.lean.checking import inspector
 from agent.provers.lean.process.server import arguments
 from agent.provers.lean.process.server.catalog import Printed, read_printed
 from agent.provers.lean.process.server.connection import Connection
@@ -15,6 +16,7 @@ from agent.provers.lean.process.server.goals import visits_in
 from agent.provers.lean.process.server.messages import Diagnostic, Severity
 from agent.provers.lean.process.server.runner import Heard
 from agent.provers.lean.session import _suggested
+from agent.provers.lean.setup.toolchain import run, toolchain_in
 from agent.provers.outline import Step
 from agent.source import Source
 from tests.conftest import need
@@ -167,3 +169,15 @@ async def test_what_the_old_compiler_leaves_among_the_constants_is_no_fault_and_
         ("first_of_both", None),
     ]
     assert not [name for name in found.axioms if "both" in name]
+
+
+async def test_the_inspector_elaborates_with_the_do_notation_of_older_releases(
+    tmp_path, monkeypatch
+):
+    need(".lean")
+    toolchain = await toolchain_in(None, print)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(
+        inspector, "run", lambda command, *more: run([*command, "-Dbackward.do.legacy=true"], *more)
+    )
+    assert (await inspector.prepared(toolchain)).is_relative_to(tmp_path)
