@@ -5,12 +5,16 @@ import sys
 from pathlib import Path
 
 import anyio
+import psutil
 import pytest
 
 from agent.provers.isabelle.automation.inquirer import suggestion_in
-from agent.provers.isabelle.process.server import Node, Server
+from agent.provers.isabelle.automation.situation import Situation
+from agent.provers.isabelle.automation.topics import by_topic
+from agent.provers.isabelle.process.server import Node, Server, Stalled
 from agent.provers.isabelle.process.sources import PROBES, RELEASES, SERVICE
-from agent.provers.isabelle.setup.project import SessionSpec
+from agent.provers.isabelle.process.stepper import Library, Profile
+from agent.provers.isabelle.setup.project import Project, SessionSpec
 from agent.provers.isabelle.setup.toolchain import SETTING, find_toolchain
 from agent.provers.isabelle.syntax.header import read_header
 from agent.provers.steppers import Unfit
@@ -33,6 +37,34 @@ def test_options_in_a_header_are_no_imports(rest, imports):
     text = f"theory T imports {rest} begin"
     header = read_header(Source(Path("T.thy"), f"{text} end"))
     assert ([word.value for word in header.imports], header.end) == (imports, len(text))
+
+
+@pytest.mark.parametrize(
+    ("options", "left"),
+    [
+        ("[skip_proofs]", ""),
+        ('[condition = "A,B",\n show_types]', "options [ show_types]"),
+        (
+            "[goals_limit = 3,\n quick_and_dirty, names_short]",
+            "options [goals_limit = 3, names_short]",
+        ),
+    ],
+)
+def test_the_last_check_gets_no_option_that_would_skip_a_theory_or_its_proofs(options, left):
+    text = f"theory T imports Main options {options} begin\nend"
+    copy = Project(SessionSpec("HOL"), ("Main",)).copied(Source(Path("T.thy"), text), ["Main"])
+    assert copy.split() == f'theory T imports "Main" {left} begin end'.split()
+    assert copy.count("\n") == text.count("\n")
+
+
+async def test_the_theories_stepper_steps_without_a_headers_options(theories_provers, tmp_path):
+    need(".thy")
+    header = 'theory T imports Main options [skip_proofs,\n condition = "UNSET"] begin'
+    body = "lemma hole: False sorry\nlemma use: False by (rule hole)"
+    source = Source(tmp_path / "T.thy", f"{header}\n{body}\nend")
+    checked = await (await theories_provers.for_file(source.path)).examine(source)
+    found = {d.name: (d.line, d.holes) for d in checked.declarations}
+    assert (found, checked.faults) == ({"hole": (3, ("hole",)), "use": (4, ("hole",))}, ())
 
 
 @pytest.mark.parametrize(
@@ -96,6 +128,29 @@ async def test_a_server_that_logs_more_than_a_pipe_holds_still_answers(release, 
         assert server.has_started
     finally:
         await server.stop()
+
+
+async def test_a_file_is_known_under_the_short_name_that_2026_gives_it(
+    release, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("agent.provers.isabelle.process.server._ml_process", psutil.Process)
+    server = Server(await release("Isabelle2026"), SessionSpec("HOL"), lambda line: None, 0)
+    files = ["/home/u/work/A.thy", "/opt/afp/thys/B.thy", f"{tmp_path}/src/C.thy", "/other/~/D.thy"]
+    try:
+        with anyio.fail_after(120):
+            await server.ensure_started()
+            assert [node.node_name for node in await server.check(Path("/T.thy"))] == files
+            with pytest.raises(Stalled):
+                await server.check(Path("/Loops.thy"), lambda file: file == Path(files[0]))
+    finally:
+        await server.stop()
+
+
+@pytest.mark.parametrize("minus", ["-", "\\<setminus>"])
+def test_a_set_difference_is_known_in_either_spelling(minus):
+    profile = Profile(goals=[f"P (x \\<in> A {minus} {{y}})"])
+    goal = Situation(profile, None, (), (), Library(), False)
+    assert any("insert_absorb" in str(recipe) for recipe in by_topic(goal))
 
 
 def failing(*files):

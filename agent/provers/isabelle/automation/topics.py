@@ -33,7 +33,7 @@ _RULES = (
     (r"\\<Sum>|\bsum\b", "sum.distrib sum_distrib_left sum_subtractf"),
     (r"#", "Cons_eq_append_conv append_eq_Cons_conv"),
     (r"\\<(forall|exists)>.*\\<in>|\\<union>", "ball_Un bex_Un"),
-    (r"\binsert\b|\\<in>.*- \{", "insert_absorb"),
+    (r"\binsert\b|\\<in>.*(-|\\<setminus>) \{", "insert_absorb"),
     (r"\bfinite\b|\bcard\b", "finite_subset"),
     (r"\bcard\b", "card_insert_if card_image card_Un_disjoint"),
     (r"\b(inj|surj|bij|mono)", "inj_on_def surj_def bij_betw_def mono_def"),

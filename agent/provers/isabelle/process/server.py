@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -246,7 +246,12 @@ class Server:
         """
         watch = _Watch(max(self.limit, _SILENT_SECONDS) + _WATCH_SECONDS)
 
+        def expand(nodes: Iterable[dict[str, Any]]) -> None:
+            for node in nodes:
+                node["node_name"] = self.toolchain.expanded(node["node_name"])
+
         def loading(note: dict[str, Any]) -> None:
+            expand(note.get("nodes_status", ()))
             watch.note(note)
             if re.match(r"Loading \d\d+ theories", note.get("message", "")):
                 self._announce(f"{note['message']} (a heap with them, as --session, saves this)")
@@ -266,6 +271,7 @@ class Server:
             "check_limit": 1 if at_once else 0,
         }
         reply = await self._watched(self._call("use_theories", arguments, loading), watch, verify)
+        expand(reply["nodes"])
         nodes = [Node.model_validate(node) for node in reply["nodes"]]
         return sorted(nodes, key=lambda node: Path(node.node_name).name == theory.name)
 

@@ -31,7 +31,7 @@ from agent.provers.isabelle.setup.mirror import mirrored
 from agent.provers.isabelle.setup.project import Project, SessionSpec
 from agent.provers.isabelle.syntax.closing import with_commands_renamed, with_last_method
 from agent.provers.isabelle.syntax.commands import SEARCHES
-from agent.provers.isabelle.syntax.header import Header
+from agent.provers.isabelle.syntax.header import Header, read_header
 from agent.provers.isabelle.syntax.lexer import quoted
 from agent.source import Source
 
@@ -54,7 +54,9 @@ class TheoryStepper(Stepper):
         root = State(secrets.token_hex(16), text=source.text[header.start : header.end])
         super().__init__(root, server.toolchain)
         self._server, self._project, self._name = server, project, header.name
-        self._rest = self._symbols.encode(source.text[header.imports[-1].end : header.end])
+        # As the service, it steps without a header's options. They could skip or fork a proof.
+        bare = source.patched(header.keeping_options(source.text, lambda name: False))
+        self._rest = self._symbols.encode(bare.text[header.imports[-1].end : read_header(bare).end])
         """Of the header, from after the imports to after `begin`."""
         own_file = source.path.resolve().with_stem(project.own_name(header.name))
         self._file = mirrored(scratch, own_file, source.text)

@@ -23,8 +23,8 @@ _FILE_NAME = re.compile(
 _NOT_APPLIED = re.compile(
     # The first two put holes into every definition's own proofs. The rest say when a build
     # runs, where, and what it writes.
-    r"(?:quick_and_dirty|skip_proofs|condition|timeout|profiling|browser_info|system_heaps"
-    r"|document|document_(?:output|variants|build)|export_\w+|ML_system_\w+)(?:=|$)"
+    r"(?:quick_and_dirty|skip_proofs|condition\w*|timeout|profiling|browser_info|system_heaps"
+    r"|document|document_(?:output|variants|build)|export_\w+|ML_system_\w+|ML_platform)(?:=|$)"
 )
 
 
@@ -119,6 +119,7 @@ class Project:
             Edit(word.start, word.end, f'"{name}"')
             for word, name in zip(header.imports, imports, strict=True)
         ]
+        edits += header.keeping_options(source.text, lambda name: not _NOT_APPLIED.match(name))
         text, name = source.patched(edits).text, header.name
         if name in self.global_theories:
             own = rf"(\btheory\s+\"?){name}\b|(?<![\w./']){name}(?=\.\w)(?!\.(?:ML|thy)\b)"

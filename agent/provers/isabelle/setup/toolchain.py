@@ -3,7 +3,8 @@
 import os
 import re
 import shutil
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import platformdirs
@@ -27,6 +28,13 @@ class Toolchain:
     """Before Isabelle2025-1, `normalization` could prove what is false."""
     components: tuple[Path, ...] = ()
     """The folders that the user has registered, such as the AFP's. Their sessions are known."""
+    folders: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """What `~`, `~~` and the likes of `$AFP` stand for."""
+
+    def expanded(self, file: str) -> str:
+        """From Isabelle2026 on, the server starts a file's name with one of them where it can."""
+        first, slash, rest = file.partition("/")
+        return self.folders.get(first, first) + slash + rest
 
 
 def find_program() -> Path:
@@ -45,13 +53,11 @@ def find_program() -> Path:
 
 async def find_toolchain() -> Toolchain:
     program = find_program()
-    wanted = "NAME", "HOME", "COMPONENTS", "SYMBOLS", "HEAPS", "HEAPS_SYSTEM"
-    names = [f"ISABELLE_{name}" for name in wanted]
-    asked = await launcher.run([program, "getenv", "-b", *names])
-    values = asked.stdout.splitlines()[-len(names) :]
-    if asked.returncode or len(values) < len(names):
-        raise Unavailable(f"{program} does not run. Mend its installation:\n{asked.stdout.strip()}")
-    name, home, components, symbol_files, *heap_folders = values
+    wanted = "NAME", "HOME", "COMPONENTS", "SYMBOLS", "DIRECTORIES", "HEAPS", "HEAPS_SYSTEM"
+    values = await _settings(program, *(f"ISABELLE_{name}" for name in wanted))
+    name, home, components, symbol_files, directories, *heap_folders = values
+    variables = {"~": "USER_HOME", "~~": "ISABELLE_HOME"}
+    variables |= {f"${variable}": variable for variable in re.findall(r"\$(\w+)", directories)}
     tables = [Path(file.rstrip("?")) for file in symbol_files.split(":")]
     return Toolchain(
         program,
@@ -60,7 +66,16 @@ async def find_toolchain() -> Toolchain:
         frozenset(heap.name for folder in heap_folders for heap in Path(folder).glob("*/*")),
         _is_from_2025_1(name, Path(home, "NEWS")),
         tuple(p for p in map(Path, components.split(":")) if not p.is_relative_to(home)),
+        dict(zip(variables, await _settings(program, *variables.values()), strict=True)),
     )
+
+
+async def _settings(program: Path, *names: str) -> list[str]:
+    asked = await launcher.run([program, "getenv", "-b", *names])
+    values = asked.stdout.splitlines()[-len(names) :]
+    if asked.returncode or len(values) < len(names):
+        raise Unavailable(f"{program} does not run. Mend its installation:\n{asked.stdout.strip()}")
+    return values
 
 
 def _is_from_2025_1(name: str, news: Path) -> bool:

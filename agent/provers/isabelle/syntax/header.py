@@ -1,12 +1,12 @@
 """Reads a theory's header and `ROOT` files: the little that is needed before Isabelle can start."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import dropwhile
+from itertools import dropwhile, pairwise, takewhile
 
 from agent.errors import BadInput
-from agent.source import Source
+from agent.source import Edit, Source
 
 _OPENERS = {"(*": "*)", "\\<open>": "\\<close>", "‹": "›"}
 _WORD = re.compile(r'\(\*|\\<open>|‹|\\<\^?\w+>|"(?:[^"\\]|\\.)*"|[\w.\'/~$-]+|\S', re.DOTALL)
@@ -48,6 +48,22 @@ class Header:
     start: int
     end: int
     """Just after `begin`."""
+    options: tuple[Word, ...] = ()
+    """From `options` to its closing bracket."""
+
+    def keeping_options(self, text: str, is_kept: Callable[[str], bool]) -> list[Edit]:
+        """What takes the others out of the theory's text, by their names. No line moves."""
+        if not self.options:
+            return []
+        start, end = self.options[0].start, self.options[-1].end
+        signs = [i for i, word in enumerate(self.options) if word.text in ("[", ",", "]")]
+        kept = ",".join(
+            text[self.options[before].end : self.options[after].start]
+            for before, after in pairwise(signs)
+            if is_kept(self.options[before + 1].value)
+        )
+        lines = "\n" * (text.count("\n", start, end) - kept.count("\n"))
+        return [Edit(start, end, f"options [{kept}]{lines}" if kept else f" {lines}")]
 
 
 def read_header(source: Source) -> Header:
@@ -76,4 +92,7 @@ def read_header(source: Source) -> Header:
         if text in ("keywords", "abbrevs", "begin") or texts[index : index + 2] == ["options", "["]
     )
     imports = tuple(word for word in found[first + 1 : last] if word.text != "\\<comment>")
-    return Header(name, imports, found[0].start, found[-1].end)
+    size = len([*takewhile(lambda text: text != "]", texts[last:])]) + 1
+    is_closed = texts[last] == "options" and last + size < len(texts)
+    options = found[last : last + size] if is_closed else ()
+    return Header(name, imports, found[0].start, found[-1].end, (*options,))
