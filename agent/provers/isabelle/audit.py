@@ -34,7 +34,7 @@ class _Scan(Scan):
             return await super()._goal(state, commands, comment, blocked)
         line = self.source.line_at(head.start)
         name = theorem_name(head) or f"{head.name}@{line}"
-        theorem = Statement(self._fresh_id(name), name, line)
+        theorem = Statement(self.ledger.new_id(name), name, line)
         cause = blocked or self.blockage.cause([head])
         blockage = Failed(f"it needs {broken_at(cause or '')}")
         stated, ran = (state, blockage) if cause else await self._run(state, [head])

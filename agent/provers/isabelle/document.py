@@ -30,7 +30,7 @@ async def document_of(
             seat = seat_of(source.text, commands, start, end)
             target = replace(target, sites=(Site(start, end, state, draft),), seat=seat)
         targets.append(target)
-    session = IsabelleSession(stepper, scan.hole_of, places.keys(), spell)
+    session = IsabelleSession(stepper, scan.ledger.hole_of, places.keys(), spell)
     advisor = IsabelleAdvisor(session, stepper, targets, spell, trust_compiler)
     syntax = IsabelleSyntax(stepper.commands, spell, places, trust_compiler)
     helpers = IsabelleHelpers(source.text, syntax, session)

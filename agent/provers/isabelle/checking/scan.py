@@ -1,7 +1,6 @@
-"""Checks a theory command by command: its declarations, its targets and its broken commands."""
+"""Checks a theory command by command, and finds its targets and its broken commands."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
@@ -18,7 +17,8 @@ from agent.provers.interface import (
 from agent.provers.isabelle.checking.blockage import NAME, Blockage, broken_at
 from agent.provers.isabelle.checking.causes import Loss, Vocabulary
 from agent.provers.isabelle.checking.imports import Imports, hole_name
-from agent.provers.isabelle.process.stepper import HOLE_ORACLE, Oracle, Ran, Stepper
+from agent.provers.isabelle.checking.ledger import Ledger
+from agent.provers.isabelle.process.stepper import Ran, Stepper
 from agent.provers.isabelle.syntax.commands import (
     HOLES,
     SEARCHES,
@@ -30,11 +30,7 @@ from agent.provers.isabelle.syntax.commands import (
 )
 from agent.source import Edit, Source
 
-_COMPILED = {"holds_by_evaluation": "eval", "normalization_by_evaluation": "normalization"}
 _BOM = "the file starts with a byte order mark, which Isabelle rejects. Save it without one"
-_UNFOLLOWED = "unfollowed"
-"""From `trust.ML`, for an evaluation whose equations it could not all list."""
-_RETARGETS_CODE = frozenset({"code_printing", "code_identifier", "code_reflect"})
 
 
 @dataclass(frozen=True)
@@ -62,8 +58,7 @@ class Scan:
     """Theorems that are targets even if they end in `oops`."""
 
     unproved: list[Unproved] = field(default_factory=list)
-    owners: dict[str, str] = field(default_factory=dict)
-    """For the state after a proof, the id of its declaration."""
+    ledger: Ledger = field(init=False)
     faults: list[Fault] = field(default_factory=list)
     """Its own, without those of its imports."""
     blockage: Blockage = field(default_factory=Blockage)
@@ -79,13 +74,9 @@ class Scan:
     _plan: Sequence[tuple[int, str]] = ()
     """The start and the text of each step that it runs if none fails."""
     _in_instance: bool = False
-    _declarations: list[Declaration] = field(default_factory=list)
-    _lines: dict[str, int] = field(default_factory=dict)
-    _seen: Counter[str] = field(default_factory=Counter)
-    _unchecked: list[tuple[int, str]] = field(default_factory=list)
-    """Blocks whose definitions may be circular, and so are axioms. Each with its line."""
-    _printings: list[tuple[int, str]] = field(default_factory=list)
-    """Commands that make evaluation run other code than was proved."""
+
+    def __post_init__(self) -> None:
+        self.ledger = Ledger(self.imports)
 
     async def examine(self, body_start: int) -> Examination:
         for broken in self.imports.broken:
@@ -179,11 +170,7 @@ class Scan:
         line = self.source.line_at(command.start)
         after, outcome = await self._run(state, [command])
         if isinstance(outcome, Ran):
-            text = " ".join([command.name, *command.words])
-            if command.name == "overloading" and "unchecked" in command.words:
-                self._unchecked.append((line, text))
-            elif command.name in _RETARGETS_CODE:
-                self._printings.append((line, text))
+            self.ledger.note_command(command, line)
             self.vocabulary.add(command)
             return after
         cause = self.blockage.cause([command])
@@ -204,7 +191,7 @@ class Scan:
         abandoned = bool(proof) and proof[-1].name == "oops"
         if abandoned and not (name and name in self.named):
             if name:
-                self._fresh_id(name)  # so that ids do not depend on which names were asked for
+                self.ledger.new_id(name)  # so that ids do not depend on which names were asked for
             _, outcome = (state, Failed("")) if blocked else await self._run(state, commands)
             if not isinstance(outcome, Ran):
                 if not (blocked or self.blockage.cause(commands)):
@@ -224,18 +211,18 @@ class Scan:
             return stated
 
         meaning = await self.stepper.meaning(stated)
-        id = self._fresh_id(name or f"{head.name} {meaning}")
+        id = self.ledger.new_id(name or f"{head.name} {meaning}")
         fact = name if head.kind == "thy_goal_stmt" else ""
         after, outcome = (
             await self._run(stated, proof) if proof else (stated, Failed("it has no proof"))
         )
         if isinstance(outcome, Ran) and outcome.in_proof and head.states_theorem:
             outcome = Failed("its proof does not end")
-        self.owners[after.id] = id
+        self.ledger.owners[after.id] = id
         exported = hole_name(self.source.path.stem, "" if _names_parts(head) else fact)
         declaration = Declaration(id, target.name, line, meaning, exported=exported)
         if isinstance(outcome, Ran) and not abandoned:
-            declaration = self._with_oracles(declaration, outcome.oracles or ())
+            declaration = self.ledger.with_oracles(declaration, outcome.oracles or ())
             # A theorem does not rest on a hole that it never uses, but a build refuses both.
             if outcome.oracles is None or any(command.name in HOLES for command in proof):
                 declaration = replace(declaration, holes=(*{*declaration.holes, id},))
@@ -246,7 +233,7 @@ class Scan:
             after = await self._holed(state, stated, id)
 
         if not abandoned:
-            self._declarations.append(declaration)
+            self.ledger.declarations.append(declaration)
         if abandoned or id in declaration.holes:
             target = replace(target, id=id)
             if not proof:
@@ -286,78 +273,25 @@ class Scan:
 
     async def _holed(self, state: State, stated: State, id: str) -> State:
         holed = stated.after("sorry")
-        self.owners[holed.id] = id
-        self._lines[holed.id] = self._lines[stated.id]
+        self.ledger.owners[holed.id] = id
+        self.ledger.lines[holed.id] = self.ledger.lines[stated.id]
         return holed if isinstance(await self.stepper.run(holed, self.limit), Ran) else state
 
-    def hole_of(self, oracle: Oracle) -> str | None:
-        imported = self.imports.hole_in(oracle.theorem) if oracle.theorem else None
-        return self.owners.get(oracle.tag, imported)
-
-    def _with_oracles(self, declaration: Declaration, oracles: Sequence[Oracle]) -> Declaration:
-        holes, axioms, compiled = set[str](), set[str](), set[str]()
-        for oracle in oracles:
-            owner, base = self.owners.get(oracle.tag), oracle.name.rpartition(".")[2]
-            if oracle.name == HOLE_ORACLE:
-                holes.add(self.hole_of(oracle) or hole_name("an import"))
-            elif oracle.name == _UNFOLLOWED:
-                holes.update(self._every_hole())
-            elif base in _COMPILED:
-                compiled.add(_COMPILED[base])
-                holes.update(self._beneath_evaluation(oracle))
-            else:
-                axioms.add(f"{oracle.name} (in {owner or oracle.theorem or 'an import'})")
-        return replace(
-            declaration,
-            holes=(*sorted(holes),),
-            axioms=(*sorted(axioms),),
-            compiled=(*sorted(compiled),),
-        )
-
-    def _beneath_evaluation(self, oracle: Oracle) -> Iterable[str]:
-        """The stepper follows a proof's own evaluations into their equations. An earlier one ran
-        those of its own time, which may have been replaced since."""
-        if owner := self.owners.get(oracle.tag):
-            return [hole for d in self._declarations if d.id == owner for hole in d.holes]
-        if oracle.tag in self._lines:
-            return self._every_hole()
-        return self.imports.holes(oracle.theorem) if oracle.theorem else ()
-
-    def _every_hole(self) -> list[str]:
-        return [*(d.id for d in self._declarations if d.id in d.holes), *self.imports.holes()]
-
     async def _examination(self, state: State) -> Examination:
-        summary = await self.stepper.summary(state, self.limit)
-        axioms = [(self._lines.get(tag, 0), text) for tag, text in summary.axioms] + self._unchecked
-        declarations = []
-        for d in self._declarations:
-            assumed = axioms + self._printings if d.compiled else axioms
-            above = (text for line, text in assumed if line <= d.line)
-            declarations.append(replace(d, axioms=(*d.axioms, *above)))
-        declarations += [
-            Declaration(f"constant {name}", name, self._lines.get(tag, 0), meaning)
-            for tag, name, meaning in summary.constants
-        ]
-        known = {text for _, text in axioms + self._printings}
-        known.update(axiom for d in declarations for axiom in d.axioms)
-        return Examination(tuple(declarations), axioms=frozenset(known))
+        return self.ledger.examination(await self.stepper.summary(state, self.limit))
 
     async def _run(
         self, state: State, commands: Sequence[Command]
     ) -> tuple[State, Ran | Failed | TimedOut]:
         after = state.after(self.source.text[commands[0].start : commands[-1].end])
-        self._lines[after.id] = self.source.line_at(commands[0].start)
+        self.ledger.lines[after.id] = self.source.line_at(commands[0].start)
         self.stepper.expect([text for start, text in self._plan if start >= commands[-1].end])
         return after, await self.stepper.run(after, self.limit)
 
     def _error(self, target: Target, name: str, message: str) -> None:
-        id = self._fresh_id(name)
-        self._declarations.append(Declaration(id, target.name, target.line, "", message))
+        id = self.ledger.new_id(name)
+        self.ledger.declarations.append(Declaration(id, target.name, target.line, "", message))
         self.unproved.append(Unproved(replace(target, id=id, error=message)))
-
-    def _fresh_id(self, name: str) -> str:
-        self._seen[name] += 1
-        return name if self._seen[name] == 1 else f"{name}#{self._seen[name]}"
 
     def _comment_above(self, commands: Sequence[Command], index: int, body_start: int) -> str:
         before = commands[index - 1] if index else None
