@@ -151,8 +151,8 @@ def check(
     return _blocking(partial(check_async, file, against=against, **options))
 
 
-def _settings(options: Mapping[str, Any], near: Path | None) -> Settings:
-    return load_settings(options, near, _log.warning)
+def _settings(options: Mapping[str, Any], path: Path | None) -> Settings:
+    return load_settings(options, path, _log.warning)
 
 
 async def _solve(

@@ -64,7 +64,7 @@ class Budget:
         return [*self._chain()][-1]._committed()
 
     async def recount(self, usage: Usage) -> None:
-        """Count a saved answer. As far as `earlier` has it already, the caps do not feel it."""
+        """Count a saved answer. The part that `earlier` includes is not charged twice."""
         root = [*self._chain()][-1]
         unpaid = usage.beyond(root.earlier)
         async with self.reserve(unpaid) as report:

@@ -50,20 +50,20 @@ def user_file() -> Path:
     return platformdirs.user_config_path("proof-agent") / FILE_NAME
 
 
-def project_file(near: Path | None) -> Path | None:
+def project_file(path: Path | None) -> Path | None:
     """The nearest one at or above a path, or else the current folder."""
-    starts = [start.resolve() for start in (near, Path()) if start]
+    starts = [start.resolve() for start in (path, Path()) if start]
     files = (folder / FILE_NAME for start in starts for folder in (start, *start.parents))
     return next((f for f in files if os.path.isfile(f) and f != user_file()), None)  # noqa: PTH113
 
 
 def load_settings(
     given: Mapping[str, Any],
-    near: Path | None,
+    path: Path | None,
     warn: Callable[[str], None],
     spell: Callable[[str], str] = str,
 ) -> Settings:
-    """`given` wins. `near` finds the project, and `spell` writes a name as the caller gave it."""
+    """`given` wins. `path` lies in the project. `spell` writes a name as the caller gave it."""
 
     class Layered(BaseSettings, Settings):  # type: ignore[misc] # each has a `model_config`
         @classmethod
@@ -71,7 +71,7 @@ def load_settings(
             cls, settings_cls: type[BaseSettings], *_: Any, **__: Any
         ) -> tuple[PydanticBaseSettingsSource, ...]:
             user = _File(cls, user_file())
-            project = _ProjectFile(cls, project_file(near), Settings(**user()), warn)
+            project = _ProjectFile(cls, project_file(path), Settings(**user()), warn)
             flags = InitSettingsSource(cls, _validated(given, Settings.model_fields.keys(), spell))
             return flags, _Environment(cls, env_prefix=PREFIX, env_ignore_empty=True), project, user
 
@@ -150,8 +150,8 @@ def _validated(
         if name in _OF_ONE_RUN and name not in known:
             raise BadInput(f"{where}{spell(name)} belongs to one run. Give it as a flag.")
         if name not in known:
-            near = difflib.get_close_matches(name, known, 1)
-            advice = f"Did you mean {spell(near[0])}?" if near else "`solve --help` lists them."
+            close = difflib.get_close_matches(name, known, 1)
+            advice = f"Did you mean {spell(close[0])}?" if close else "`solve --help` lists them."
             raise BadInput(f"{where}{spell(name)} is not a setting. {advice}")
     try:
         settings = Settings(**values)

@@ -11,7 +11,7 @@ _OF_THE_DISK = {errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES}
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    """Several tasks may meet the same trouble at once. The first of ours speaks for them all."""
+    """Unwraps a group with one error. Of several, raises the first if all are ours."""
     try:
         yield
     except (BaseExceptionGroup, OSError) as group:

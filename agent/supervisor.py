@@ -141,7 +141,7 @@ async def _agent(
     if parent and parent.attempt and afresh:
         run.graph.need(parent.attempt, key)
     policy = policy or run.policy
-    # An agent with drafts of its own does work that no other agent's failure speaks for.
+    # Another agent's failure says nothing of an agent that has drafts of its own.
     kind = f"{policy.__module__} {bool(run.model)} {number if drafts else ''}"
     strength = task.samples, children, settings.max_depth - depth, theorem.effort
     work = partial(_run_policy, task, policy)

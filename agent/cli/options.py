@@ -82,10 +82,10 @@ def given_in(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def settings_from(
-    arguments: Mapping[str, Any], near: Path | None = None, base: Mapping[str, Any] | None = None
+    arguments: Mapping[str, Any], path: Path | None = None, base: Mapping[str, Any] | None = None
 ) -> "Settings":
     """Those not given come from `base`, and then from the environment and the files."""
     from agent.configuration import load_settings
 
     given = {**(base or {}), **given_in(arguments)}
-    return load_settings(given, near, say, lambda name: f"--{name.replace('_', '-')}")
+    return load_settings(given, path, say, lambda name: f"--{name.replace('_', '-')}")

@@ -109,8 +109,8 @@ def _request(
     from agent.evaluation.probe.request import Design, Request, earlier_request, new_request
 
     arguments = arguments | {"session_dirs": [d.resolve() for d in arguments["session_dirs"] or ()]}
-    near = design.get("project") or design.get("theorems")
-    settings = options.settings_from(arguments, near, {"temperature": _TEMPERATURE})
+    path = design.get("project") or design.get("theorems")
+    settings = options.settings_from(arguments, path, {"temperature": _TEMPERATURE})
     if arguments["resume"]:
         folder = find_folder("probe", arguments["resume"], settings.runs_dir)
         named = {name: getattr(settings, name) for name in options.given_in(arguments)}

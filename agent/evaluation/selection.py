@@ -10,8 +10,8 @@ from agent.provers.interface import digest
 def require_known(wanted: Collection[str], known: Collection[str], kind: str) -> None:
     for name in wanted:
         if name not in known:
-            near = difflib.get_close_matches(name, known, 3, cutoff=0)
-            advice = f"The nearest: {', '.join(near)}." if near else f"It names no {kind}."
+            close = difflib.get_close_matches(name, known, 3, cutoff=0)
+            advice = f"The nearest: {', '.join(close)}." if close else f"It names no {kind}."
             raise BadInput(f"The set has no {kind} '{name}'. {advice}")
 
 

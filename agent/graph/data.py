@@ -125,7 +125,7 @@ class ProofGraph:
         if attempt and self.digraph.has_edge(attempt, key):
             self.digraph.edges[attempt, key]["reused"] = True
 
-    def doubt(self) -> None:
+    def invalidate(self) -> None:
         """The files have changed: a failure says nothing now, and each proof needs a replay."""
         for knowledge in nx.get_node_attributes(self.digraph, "knowledge").values():
             knowledge.failures.clear()

@@ -102,7 +102,7 @@ class Sampler:
         self._price = price_of(settings)
         self._turns = turns or anyio.Semaphore(settings.model_jobs)
         self._taken: defaultdict[str, set[int]] = defaultdict(set)
-        # A silent request must leave its theorem time for another. A slow model earns more.
+        # A stalled request must leave its theorem time for another. A slow model gets longer.
         self._patience = settings.timeout / 2
 
     @property

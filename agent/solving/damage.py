@@ -39,7 +39,7 @@ def damage(
                 below = [t for t in patched if t.id in helped and new[t.id].line >= line]
                 culprits = below[:1] or culprits
             blamed.setdefault(culprits[-1].id, Refused((reason,)))
-    # Lines move with a patch, so a command that it broke is laid at the first proof's door.
+    # Lines move with a patch, so a command that it broke is blamed on the first proof.
     if not blamed and len(checked.faults) > len(original.faults):
         reason = f"with it, a later command fails: {checked.faults[-1].message}"
         blamed[patched[0].id] = Refused((reason,))

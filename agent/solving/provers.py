@@ -35,7 +35,7 @@ class Provers:
 
     @contextmanager
     def announcing(self, announce: Announce) -> Iterator[None]:
-        """Whoever borrows the provers hears them."""
+        """Progress messages go to the caller that holds the provers."""
         before, self._announce = self._announce, announce
         try:
             yield

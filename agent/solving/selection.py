@@ -57,8 +57,8 @@ class Selection:
 
     def require(self) -> None:
         for name in self._missing_names:
-            near = difflib.get_close_matches(name, self._declared, 1)
-            advice = f"Did you mean '{near[0]}'?" if near else "--dry-run lists the targets."
+            close = difflib.get_close_matches(name, self._declared, 1)
+            advice = f"Did you mean '{close[0]}'?" if close else "--dry-run lists the targets."
             raise BadInput(f"There is no theorem '{name}'. {advice}")
         for line in self._missing_lines:
             nearest = sorted(self._targets, key=lambda found: _distance(found[1], line))[:_NEAREST]

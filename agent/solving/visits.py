@@ -140,7 +140,7 @@ class Visits:
         source, settings = file.job.readable(), self.run.settings
         back_end, changed = back_end_for(source.path), file.imports_changed
         if changed:
-            self.run.graph.doubt()
+            self.run.graph.invalidate()
             for case in file.cases.values():
                 case.forget_failures()
         file.stamps = {}  # for a file whose imports cannot be found

@@ -208,7 +208,7 @@ class Isabelle:
             self._tested.add(type(stepper))
 
     async def _give_up(self, project: Project, why: Unfit | NotConnected) -> None:
-        """On the fast stepper. A failure that comes with this file alone is not remembered."""
+        """Changes to the slow stepper. A failure that only this file causes is not remembered."""
         if not self._choice.fast:
             return
         if isinstance(why, Unfit) and await self._fails(project):
@@ -216,7 +216,7 @@ class Isabelle:
         self._slow_down(self._failure.reason() or f"{why}; the next run tries again")
 
     async def _fails(self, project: Project) -> bool:
-        """Whether the fast stepper does, in this session, with no import but `Main`."""
+        """Whether the fast stepper fails in this session even with no import but `Main`."""
         source = Source(self._scratch / "Trial.thy", _ON_MAIN)
         with self._using(project.session) as session, suppress(BadInput, NotConnected):
             try:

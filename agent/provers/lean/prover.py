@@ -11,7 +11,7 @@ import anyio
 from agent.failure import plain_errors
 from agent.provers.interface import Announce, Document, Examination, Prover
 from agent.provers.lean.audit import open_statements
-from agent.provers.lean.checking.acceptance import beside, with_last_word
+from agent.provers.lean.checking.acceptance import with_concurrent_plain_check, with_plain_check
 from agent.provers.lean.checking.inspector import Inspectors, open_inspectors
 from agent.provers.lean.checking.plain import PlainLean, open_plain
 from agent.provers.lean.checking.plain_scan import PlainScan
@@ -80,11 +80,11 @@ class LeanProver:
         async with self._plain(source) as (plain, repl):
             if repl and source.path in self._open:
                 scan = partial(self._examined_by_repl, source, plain.context)
-                return await beside(scan, plain, source)
+                return await with_concurrent_plain_check(scan, plain, source)
             # It starts only if the file has an error, and serves no other file.
             async with open_servers(1, sandboxed=self.pool.sandboxed) as servers:
                 scanned = await self._plain_scan(source, plain, servers, final=True)
-            return await with_last_word(scanned, plain)
+            return await with_plain_check(scanned, plain)
 
     @asynccontextmanager
     async def _plain(self, source: Source) -> AsyncIterator[tuple[PlainLean, bool]]:
@@ -98,7 +98,7 @@ class LeanProver:
     async def _opened(
         self, source: Source, trust: bool, followers: int, *, judged: bool
     ) -> AsyncIterator[tuple[Scan, Stepper]]:
-        """If `judged`, the examination is one that a final check can be held against."""
+        """If `judged`, the examination has plain `lean`'s errors, as the final check's will."""
         async with AsyncExitStack() as stack:
             scan: Scan
             async with self._plain(source) as (plain, repl):
@@ -118,7 +118,7 @@ class LeanProver:
                         trust_compiler=trust,
                     )
                 if judged:
-                    scan.examination = await with_last_word(scan, plain)
+                    scan.examination = await with_plain_check(scan, plain)
             yield scan, stepper
 
     async def _plain_scan(

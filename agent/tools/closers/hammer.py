@@ -69,7 +69,7 @@ async def _try_round(task: Task, hole: Hole, key: str, effort: Effort) -> Result
 @dataclass
 class _Round:
     """A turn at the prover lasts from an inquiry to its first recipe, and from a win to the end
-    of minimising. Otherwise a proof at hand could wait behind others' work until time is up."""
+    of minimising. Otherwise a proof that is found could wait for other work until time is up."""
 
     task: Task
     state: State

@@ -78,8 +78,8 @@ class IsabelleAdvisor:
         if step.refused:
             return []
         if undefined := UNDEFINED_FACT.search(message):
-            near = mends.nearest_facts(undefined[1], await self._stepper.fact_names(state))
-            names = [*await self._stepper.known_facts(state, near), ""]
+            nearest = mends.nearest_facts(undefined[1], await self._stepper.fact_names(state))
+            names = [*await self._stepper.known_facts(state, nearest), ""]
             texts = [
                 mends.with_fact(text, self._spell(undefined[1]), self._spell(n)) for n in names
             ]

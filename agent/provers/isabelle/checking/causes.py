@@ -50,7 +50,7 @@ class Loss:
 
 @dataclass
 class Vocabulary:
-    """Which words a proof can come upon from which, by a definition, a fact or a rule."""
+    """For each name, the words that its definition, fact or rule can bring into a proof."""
 
     _leads_to: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     _defined: set[str] = field(default_factory=set)

@@ -1,4 +1,4 @@
-"""Sorts out the targets whose fault lies elsewhere than in their proofs."""
+"""Marks the targets that fail for a cause outside their proofs, so that no search starts."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -60,7 +60,7 @@ async def false_statements(scan: Scan) -> list[Loss]:
 
 
 def _lemmas(targets: Iterable[Unproved]) -> Iterator[tuple[State, Loss]]:
-    """Each at its statement, and as the loss that it is if that is false."""
+    """The state after each lemma's statement, and the `Loss` to report if it is false."""
     for lemma in targets:
         if lemma.state and lemma.commands[0].kind == "thy_goal_stmt" and not lemma.abandoned:
             cause = f"the false statement at line {lemma.target.line}"

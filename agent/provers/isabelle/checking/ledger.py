@@ -66,8 +66,8 @@ class Ledger:
         )
 
     def _beneath_evaluation(self, oracle: Oracle) -> Iterable[str]:
-        """The stepper follows a proof's own evaluations into their equations. An earlier one ran
-        those of its own time, which may have been replaced since."""
+        """The holes under an evaluation in an earlier proof, whose equations may since have been
+        replaced. For this proof's own evaluations, the stepper reports them."""
         if owner := self.owners.get(oracle.tag):
             return [hole for d in self.declarations if d.id == owner for hole in d.holes]
         if oracle.tag in self.lines:

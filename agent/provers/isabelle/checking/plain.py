@@ -1,4 +1,4 @@
-"""The last word: Isabelle's own check of a whole text, with none of our ML in its way.
+"""Isabelle's own check of a whole text, without any of our ML.
 
 A scan runs commands one by one. It leaves out what stands around the theory, formal comments and
 searches such as `quickcheck`, and any of them can fail a build.

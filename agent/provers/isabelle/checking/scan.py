@@ -157,7 +157,7 @@ class Scan:
         )
 
     def _lose(self, commands: Sequence[Command], cause: str | None) -> None:
-        """The first is broken, on its own account or for want of the command at `cause`."""
+        """Records the first as broken, by its own error or by the broken command at `cause`."""
         head, line = commands[0], self.source.line_at(commands[0].start)
         place = cause or f"line {line}"
         if head.kind != "thy_goal_stmt":
@@ -259,7 +259,7 @@ class Scan:
         return state if abandoned else after
 
     def _misspelt(self, stray: Token, end: int) -> None:
-        """Whatever it was to declare is lost."""
+        """Records a misspelt command as a fault, and the name after it as missing."""
         line, word = self.source.line_at(stray.start), stray.text.split()[:1]
         message = f"the invisible character U+{ord(stray.text[0]):04X} is no command"
         if word and stray.text[0].isprintable():

@@ -1,4 +1,4 @@
-"""What the Isabelle back end asks of either way of running commands, and what it hears."""
+"""The interface of Isabelle's two steppers, and the values that they return."""
 
 import re
 from abc import ABC, abstractmethod

@@ -1,4 +1,4 @@
-"""Changes commands in a step's text where Isabelle's parser is too dear to ask."""
+"""Changes commands in a step's text, where a call of Isabelle's parser would take too long."""
 
 import re
 from collections.abc import Collection

@@ -117,8 +117,8 @@ def foreign_text(proof: Sequence[Command], text: str) -> Token | None:
         for before, token in pairwise(command.tokens):
             depth += (before.text in ("(", "[")) - (before.text in (")", "]"))
             gap = text[before.end : token.start]
-            apart = gap.count("\n") > 1 or (command.ends_goal and gap.endswith("\n"))
-            opens = token.code == "w" and token.text[0].isalpha() and not depth and apart
+            separate = gap.count("\n") > 1 or (command.ends_goal and gap.endswith("\n"))
+            opens = token.code == "w" and token.text[0].isalpha() and not depth and separate
             trails = command.name in _BARE and token.code != "f"
             if token.code == "e" or trails or (opens and token is not command.tokens[-1]):
                 return token

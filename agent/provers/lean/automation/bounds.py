@@ -13,7 +13,7 @@ _MAX_TERMS = 6
 
 
 async def _least(holds: Callable[[int], Awaitable[bool]]) -> int | None:
-    """The least number of which a claim holds that holds of all greater ones. Near 0 it is fast."""
+    """The least number that satisfies a monotone claim. The search is fastest close to 0."""
     low, high = -1, 0
     if await holds(0):
         while await holds(low):

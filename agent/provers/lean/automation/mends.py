@@ -149,7 +149,7 @@ def _filtered(text: str, keep: Callable[[int, str], bool]) -> str:
 
 
 def _loosened(text: str) -> Iterator[str]:
-    """The same idea, by a tactic that asks less of it."""
+    """Variants of a step that succeed more often, such as `simp only` for `rw`."""
     head = text.split(maxsplit=1)[0] if text.strip() else ""
     listed = _list_in(text)
     if head in ("rw", "rewrite", "erw", "rwa") and listed:

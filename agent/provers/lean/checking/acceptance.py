@@ -1,4 +1,4 @@
-"""The last word: what plain `lean` says of the very text, run as the user's build runs it."""
+"""Adds to a scan the errors of plain `lean` on the same text, run as the user's build runs it."""
 
 import math
 import re
@@ -19,16 +19,16 @@ _STRICT = re.compile(r"warningAsError|(?<!\S)(?:-E|--error)")
 _BOM = "the file starts with a byte order mark, which Lean rejects. Save it as UTF-8 without one"
 
 
-async def with_last_word(scan: Scan, plain: PlainLean) -> Examination:
+async def with_plain_check(scan: Scan, plain: PlainLean) -> Examination:
     """The scan's examination, with each error of plain `lean` that it has not seen."""
-    wanted = not scan.loops and (scan.final or _matters_at_once(scan))
+    wanted = not scan.loops and (scan.final or _needs_plain_check(scan))
     return _merged(scan, await plain.run(scan.source, _limit(scan)) if wanted else None)
 
 
-async def beside(
+async def with_concurrent_plain_check(
     scanning: Callable[[], Awaitable[Scan]], plain: PlainLean, source: Source
 ) -> Examination:
-    """The same, with both at work at once. The scan's end tells how long the other may take."""
+    """Runs the scan and plain `lean` at once. The scan's time sets the limit for plain `lean`."""
 
     async def compile_() -> None:
         with scope:
@@ -54,9 +54,9 @@ def _is_refused(found: Examination) -> bool:
     return bool(found.faults) or any(d.error for d in found.declarations)
 
 
-def _matters_at_once(scan: Scan) -> bool:
+def _needs_plain_check(scan: Scan) -> bool:
     """With no target there is no final check. And a linter's errors that were there from the
-    start must not be laid at the door of a new proof."""
+    start must not be blamed on a new proof."""
     settings = " ".join([*scan.context.arguments, scan.source.text])
     return not scan.unproved or bool(_STRICT.search(settings))
 

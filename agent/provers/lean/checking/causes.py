@@ -1,4 +1,4 @@
-"""What is wrong with a target through no fault of its proof: what stands above it, or a name."""
+"""Causes of a target's failure outside its proof: a broken command above, or an unknown name."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -30,7 +30,7 @@ class Broken:
     names: frozenset[str]
     """The last part of each name that it would declare, or that rests on it."""
     cause: str
-    """It, or the broken command that has broken it, for the user."""
+    """For a message: this command, or the earlier one that has made it fail."""
 
     def may_explain(self, text: str, errors: Iterable[str]) -> bool:
         """Whether a later declaration could fail for want of this one, without naming it.

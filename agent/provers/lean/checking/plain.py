@@ -55,7 +55,7 @@ class Message:
 @dataclass(frozen=True)
 class Run:
     messages: tuple[Message, ...] = ()
-    """The file can print what it likes, so they only ever count against it."""
+    """The file can print anything, so a message may fail it but never pass it."""
     compiled: Path | None = None
     """The folder of the compiled file, if Lean has accepted the text."""
     failure: str | None = None
@@ -98,7 +98,7 @@ class PlainLean:
                 folder = Path(tempfile.mkdtemp(dir=self._scratch))
                 command = self._command(folder, text)
                 run = await self._compiled(command, folder, source)
-                # As any process that is lost, it gets a second chance.
+                # A process that dies is run once more.
                 self._runs[text] = (
                     await self._compiled(command, folder, source) if run.failure else run
                 )
@@ -117,7 +117,7 @@ class PlainLean:
 
     def _command(self, folder: Path, text: str) -> launcher.Command:
         depth = len(self.context.module.split(".")) if self.context.module else 1
-        # Lean makes names of the module's, and calls it so where no build says otherwise.
+        # Generated names depend on the module's name, which is `_stdin` outside a build.
         path = self._path if self.context.module else self._path.with_name("_stdin.lean")
         copy = _mirrored(path, folder / "source", linked=bool(_READS_FILES.search(text)))
         copy.write_bytes(text.encode())

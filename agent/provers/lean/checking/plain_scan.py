@@ -79,11 +79,11 @@ class PlainScan(Scan):
         settings = " ".join([*self.context.arguments, self.source.text])
         suspect = self.final and (may_run_code(self.source.text) or "debug." in settings)
         if suspect and not (inspection.refusals or inspection.evaluates):
-            objection = await second_opinion(
+            complaint = await second_opinion(
                 self._plain, compiled, IMPORT_SECONDS + self.whole_limit
             )
-            for entry in [*self.ledger.entries.values()] if objection else ():
-                self.ledger.blame(entry, entry.declaration.error or objection)
+            for entry in [*self.ledger.entries.values()] if complaint else ():
+                self.ledger.blame(entry, entry.declaration.error or complaint)
         self._conclude(inspection.axioms, inspection.ended)
 
     def holed_file(self) -> HoledFile:
@@ -178,7 +178,7 @@ class PlainScan(Scan):
         before = self._treatments.copy()
         await self._visit(suspects)
         changed = [i for i, treatment in self._treatments.items() if treatment != before.get(i)]
-        # What is left is a linter's, or the copy's own. Below a change it may have gone by itself.
+        # The other errors come from a linter or from our edits. One below a change may now be gone.
         for message in errors:
             index = self._index(message.offset)
             harmless = message.of_a_hole or message.of_a_linter
@@ -260,7 +260,7 @@ class PlainScan(Scan):
             self.written += command.written
         if finding is None:
             refusal = _refusal(constants, inspection)
-            entries = self._sound(command.span, command.written, constants)
+            entries = self._record_checked(command.span, command.written, constants)
             for entry in entries if refusal else ():
                 self.ledger.blame(entry, refusal)
             if refusal and not entries:
@@ -268,9 +268,9 @@ class PlainScan(Scan):
         elif isinstance(found := finding.found, Located):
             file = digest(str(self.source.path), self.source.text)
             states = [digest(file, str(cut.outer)) for cut in found.patch.cuts]
-            self._holed(finding.first, command.span, found, constants, states)
+            self._record_holed(finding.first, command.span, found, constants, states)
         else:
-            self._as_written(finding.first, command.span, found, constants)
+            self._record_broken(finding.first, command.span, found, constants)
 
 
 def _refusal(constants: Iterable[Constant], inspection: Inspection) -> str | None:

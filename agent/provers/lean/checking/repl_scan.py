@@ -40,7 +40,7 @@ class ReplScan(Scan):
         super().__init__(source, context, transcript.limit, final=final)
         self.transcript = transcript
         self.async_replay = async_replay
-        """The kernel's replay runs beside the elaborator, and can only confirm the whole file."""
+        """The kernel replays while Lean elaborates, and gives one verdict for the whole file."""
 
     def run(self, worker: Worker, checkpoint: Callable[[bool], None]) -> None:
         self._worker, self._checkpoint = worker, checkpoint
@@ -67,7 +67,7 @@ class ReplScan(Scan):
         if not self.async_replay:
             return self._repeating(lambda: self._worker.ask(Ended, self.transcript.limit, request))
         try:
-            # The second pass may have all of the first still before it.
+            # The kernel may not have replayed anything yet.
             ended = self._worker.ask(Ended, self.transcript.limit + seconds_so_far, request)
         except Died as error:
             raise Inconclusive from error
@@ -124,7 +124,7 @@ class ReplScan(Scan):
         self.written += () if syntactic else first.written
         holed = not self.final and has_own_hole(first.constants)
         if not (first.timed_out or problems or holed):
-            self._sound(first.span, first.written, first.constants)
+            self._record_checked(first.span, first.written, first.constants)
             self.transcript.add(self._worker, Request(step))
             return False, None
 
@@ -135,9 +135,9 @@ class ReplScan(Scan):
             states = [digest(str(self.transcript.file), str(cut.outer)) for cut in patch.cuts]
             self.transcript.add(self._worker, Request(skip))
             self.transcript.add(self._worker, Request(_redo(patch), tuple(states)), found.report)
-            self._holed(first, span, found, found.report.constants, states)
+            self._record_holed(first, span, found, found.report.constants, states)
         else:
-            self._as_written(first, span, found, self._recovered(first, span, skip).constants)
+            self._record_broken(first, span, found, self._recovered(first, span, skip).constants)
         if not syntactic:
             return False, None
         following = _NEXT_TOKEN.search(self._code, span[1])

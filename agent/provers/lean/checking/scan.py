@@ -56,16 +56,16 @@ class Scan:
         """Where the header ends."""
         self.commands = commands(source.text, self._body if context.header else 0)
         self._limit = limit
-        """For one command."""
+        """The time limit for one command."""
         self._spent = 0.0
-        """On the longest pass over the file so far."""
+        """The seconds of the longest pass over the file so far."""
         self._faults: list[Fault] = []
         self._broken_ids: set[str] = set()
         self._broken: list[Broken] = []
 
     @property
     def whole_limit(self) -> float:
-        """For all of the file at once."""
+        """The time limit for checking the whole file in one run."""
         return self._limit + 3 * self._spent
 
     @property
@@ -114,10 +114,10 @@ class Scan:
             return Unlocated(error or "", offset, data=False)
         return found
 
-    def _sound(
+    def _record_checked(
         self, span: Span, written: Sequence[Written], constants: Sequence[Constant]
     ) -> list[Entry]:
-        """It has no error. But Lean drops without a word a statement on a name of no known type."""
+        """For a command with no error. Lean silently drops one that uses a broken name."""
         entries = self.ledger.add(constants, None)
         names = last_names(self.source.text[slice(*span)]) if self._broken and not entries else ()
         cause = next((b.cause for b in self._broken if not b.names.isdisjoint(names)), None)
@@ -132,7 +132,7 @@ class Scan:
                 self.unproved.append(Unproved(entry, place, error=message))
         return entries
 
-    def _holed(
+    def _record_holed(
         self,
         first: Report,
         span: Span,
@@ -158,10 +158,10 @@ class Scan:
             statement = self._statement(entry, written)
             unknown = undeclared(entry.implicits, statement, self._variables(span[0]))
             drafted = any(self._code[slice(*cut.inner)] not in ("", *HOLES) for cut, _ in cuts)
-            if cause := self._blocker(entry, unknown):
+            if cause := self._broken_beneath(entry, unknown):
                 self._note_broken(span, [entry], cause)
                 unproved = Unproved(entry, written, error=f"its statement needs {cause}")
-            elif drafted and (cause := self._excuse(first, span, statement)):
+            elif drafted and (cause := self._broken_above(first, span, statement)):
                 message = f"its proof is left as it is: it may fail only for want of {cause}"
                 unproved = Unproved(entry, written, error=message)
             else:
@@ -178,14 +178,14 @@ class Scan:
         texts = (self._code[slice(*c.span)] for c in self.commands if c.span[0] <= before)
         return "\n".join(text for text in texts if text.startswith("variable"))
 
-    def _blocker(self, entry: Entry, unknown: Sequence[str]) -> str | None:
+    def _broken_beneath(self, entry: Entry, unknown: Sequence[str]) -> str | None:
         """What is broken beneath a statement. Lean binds the name of what it has dropped."""
         for beneath in self.ledger.reached([entry.constant or ""]):
             if (d := beneath.declaration).id in self._broken_ids:
                 return _broken_at(d.name, d.line)
         return next((b.cause for b in self._broken if not b.names.isdisjoint(unknown)), None)
 
-    def _excuse(self, first: Report, span: Span, statement: str) -> str | None:
+    def _broken_above(self, first: Report, span: Span, statement: str) -> str | None:
         """What is broken above a failing proof, and may be why it fails."""
         text, errors = self.source.text[slice(*span)], [p.message for p in first.problems]
         names = last_names(text) - bound(statement)
@@ -196,7 +196,7 @@ class Scan:
                 return broken.cause
         for entry in self.ledger.entries.values():
             named = not entry.is_proof and entry.declaration.name.rpartition(".")[2] in names
-            if named and (cause := self._blocker(entry, ())):
+            if named and (cause := self._broken_beneath(entry, ())):
                 return cause
         return None
 
@@ -216,7 +216,7 @@ class Scan:
             Broken(text, keyword, frozenset(names), cause or _broken_at(name, line))
         )
 
-    def _as_written(
+    def _record_broken(
         self, first: Report, span: Span, why: Unlocated, constants: Sequence[Constant]
     ) -> None:
         """No holes mend it. `constants` are what Lean's own recovery makes of it."""

@@ -20,7 +20,6 @@ ALSO_TACTICS = word_set("open set_option")
 MODIFIERS = word_set(
     "private protected public meta local scoped noncomputable partial unsafe nonrec"
 )
-
 COMMAND_WORDS = "|".join(
     [*sorted(ONLY_COMMANDS | ALSO_TACTICS | MODIFIERS), "import|module|end|deriving instance"]
 )

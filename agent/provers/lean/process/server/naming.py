@@ -1,5 +1,5 @@
-"""Finds theorems by their names, which the editor's completion lists and Lean's custom fills with
-the words of their statements."""
+"""Finds theorems by name, through the server's completion. By Lean's naming convention, a name
+has the words of its statement."""
 
 import math
 import re

@@ -62,7 +62,7 @@ def operations(facts: Sequence[str], target: str) -> list[Operation]:
     for index, part in enumerate(parts):
         found += _walk(part, Place((*texts[:index], *texts[index + 1 :]), (part.text,)))
     found += _walk(conclusion := parse(target), Place(tuple(texts)))
-    # One who takes a remainder by the same divisor, or of the quotient, knows that it rounds.
+    # A remainder by the same divisor, or of the quotient, shows that rounding is intended.
     remainders = [s for whole in (*parts, conclusion) for t in whole.walk() if (s := t.sides("%"))]
     return [
         operation

@@ -131,7 +131,7 @@ class _Reading:
     def _premises(self, constants: set[str]) -> Iterator[Premise]:
         """A definition of the file weighs as much as twenty symbols."""
         own = self._catalog.own(self._state)
-        near = {own[name].name for name in constants if name in own}
+        in_goal = {own[name].name for name in constants if name in own}
         symbols = set(_SYMBOL.findall(self._opening.goal.text))
         scored = []
         for name, constant in own.items():
@@ -139,11 +139,11 @@ class _Reading:
             if not (constant.is_proof and _THEOREM.search(statement)):
                 continue
             refers = set(constant.shape.refers)
-            if refers and not refers & near:
+            if refers and not refers & in_goal:
                 continue
             used = set(_SYMBOL.findall(statement.partition(name.rpartition(".")[2])[2]))
-            shared = 20 * len(refers & near) + 3 * len(used & symbols)
-            other = 20 * len(refers - near) + 3 * len(used - symbols)
+            shared = 20 * len(refers & in_goal) + 3 * len(used & symbols)
+            other = 20 * len(refers - in_goal) + 3 * len(used - symbols)
             if shared:
                 scored.append((-shared / (shared + other + 10), name, constant.name))
         for _, name, known_as in sorted(scored)[:_MAX_PREMISES]:

@@ -1,4 +1,4 @@
-"""One step at a state: what it leaves, what its slots meet with, and what it rests on."""
+"""One step at a state: the goals that it leaves, those of its slots, and what it rests on."""
 
 import re
 
