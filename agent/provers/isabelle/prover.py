@@ -237,11 +237,8 @@ class Isabelle:
             if known and known[0] == project and known[1].alive:
                 return known[1]
             server = await self._server(project.session)
-            try:
-                service = await Service.load(server, project, self._scratch, self._group)
-            except Lost:
-                await server.stop()
-                service = await Service.load(server, project, self._scratch, self._group)
+            load = partial(Service.load, server, project, self._scratch, self._group)
+            service = await server.retrying(load)
             self._services[key] = project, service
             return service
 

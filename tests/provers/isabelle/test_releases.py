@@ -163,7 +163,7 @@ def failing(*files):
         for file in files
     ]
     status = {"unprocessed": 0, "running": 0, "canceled": False}
-    return Node(node_name="A.thy", theory_name="Draft.A", status=status, messages=errors)
+    return Node(node_name="A.thy", status=status, messages=errors)
 
 
 def test_one_release_has_to_compile_and_automation_need_not():

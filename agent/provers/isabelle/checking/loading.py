@@ -14,7 +14,7 @@ from agent.provers.interface import Examination
 from agent.provers.isabelle.checking.excuses import false_statements
 from agent.provers.isabelle.checking.imports import Broken, Imports
 from agent.provers.isabelle.checking.scan import Scan
-from agent.provers.isabelle.process.server import Lost, Server, Stalled
+from agent.provers.isabelle.process.server import Node, Server, Stalled
 from agent.provers.isabelle.process.service import check_beside_imports
 from agent.provers.isabelle.setup.project import Imported, Project, loaded_by
 from agent.source import Source
@@ -77,23 +77,20 @@ class Loader:
         for theory in unscanned.values():
             if theory.source.saved.startswith("\ufeff"):  # Isabelle would not find its header.
                 return theory
-        for last_try in (False, True):
+
+        async def check() -> list[Node]:
             file = self._scratch / f"Agent_{secrets.token_hex(4)}.thy"
-            try:
-                async with server.turn:
-                    nodes = await check_beside_imports(
-                        server, project, file, "", lambda f: project.original(f) in unscanned
-                    )
-            except Stalled as stalled:
-                return unscanned[project.original(stalled.file)]
-            except Lost:
-                await server.stop()
-                if last_try:
-                    raise
-            else:
-                failed = {project.original(Path(node.node_name)) for node in nodes if node.errors}
-                return next((t for path, t in unscanned.items() if path in failed), None)
-        raise AssertionError
+            async with server.turn:
+                return await check_beside_imports(
+                    server, project, file, "", lambda f: project.original(f) in unscanned
+                )
+
+        try:
+            nodes = await server.retrying(check)
+        except Stalled as stalled:
+            return unscanned[project.original(stalled.file)]
+        failed = {project.original(Path(node.node_name)) for node in nodes if node.errors}
+        return next((t for path, t in unscanned.items() if path in failed), None)
 
 
 def _version(source: Source, project: Project) -> _Version:

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import anyio
 import psutil
@@ -46,6 +46,7 @@ _BUILDING_SECONDS = 3600
 """Between two theories of a heap that is being built."""
 _USER_MISTAKES = re.compile(r"Undefined session|Bad parent session|Duplicate session|ROOT")
 
+T = TypeVar("T")
 Timed = Callable[[Path], bool]
 """Whether the limit on the user's commands holds for a theory's file."""
 
@@ -86,7 +87,6 @@ class NodeStatus(BaseModel):
 
 class Node(BaseModel):
     node_name: str
-    theory_name: str
     status: NodeStatus
     messages: list[Message]
 
@@ -183,6 +183,18 @@ class Server:
             if "build failed" in str(error) or "no progress" in str(error):
                 raise
             await self._start()
+
+    async def retrying(self, action: Callable[[], Awaitable[T]]) -> T:
+        """An action that raises `Lost` stops the server, and is run once more."""
+        try:
+            return await action()
+        except Lost:
+            await self.stop()
+        try:
+            return await action()
+        except Lost:
+            await self.stop()
+            raise
 
     def _ml_runs(self) -> bool:
         with suppress(psutil.Error):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from agent.provers.interface import Crashed, Failed, Goal, State, TimedOut, digest
 from agent.provers.isabelle.process.probes import KEYWORDS, Probe, Probed, probe
-from agent.provers.isabelle.process.server import Lost, Rejected, Server
+from agent.provers.isabelle.process.server import Lost, Node, Rejected, Server
 from agent.provers.isabelle.process.service import (
     FIRST_LINE,
     check_beside_imports,
@@ -74,18 +74,15 @@ class TheoryStepper(Stepper):
     async def load(self) -> None:
         """Our ML goes into a theory of its own, which all with these imports share."""
         file = self._base.with_suffix(".thy")
-        for last_try in (False, True):
-            try:
-                async with self._server.turn:
-                    body = PROBES.commands(file.parent)
-                    nodes = await check_beside_imports(
-                        self._server, self._project, file, body, keywords=KEYWORDS
-                    )
-                break
-            except Lost:
-                await self._server.stop()
-                if last_try:
-                    raise
+
+        async def check() -> list[Node]:
+            async with self._server.turn:
+                body = PROBES.commands(file.parent)
+                return await check_beside_imports(
+                    self._server, self._project, file, body, keywords=KEYWORDS
+                )
+
+        nodes = await self._server.retrying(check)
         self.lacks = PROBES.lacking(nodes[-1], FIRST_LINE)
         self.import_errors = errors_in_imports(nodes)
         self._keywords = frozenset((await self._query("keywords", self.root))["keyword"])

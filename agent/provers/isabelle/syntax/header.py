@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from itertools import dropwhile, pairwise, takewhile
 
 from agent.errors import BadInput
+from agent.provers.isabelle.syntax.lexer import quoted
 from agent.source import Edit, Source
 
-_OPENERS = {"(*": "*)", "\\<open>": "\\<close>", "‹": "›"}
+_OPENERS = ("(*", "\\<open>", "‹")
 _WORD = re.compile(r'\(\*|\\<open>|‹|\\<\^?\w+>|"(?:[^"\\]|\\.)*"|[\w.\'/~$-]+|\S', re.DOTALL)
-_COMMENT = re.compile(r"\(\*|\*\)")
-_CARTOUCHE = re.compile(r"\\<open>|‹|\\<close>|›")
 
 
 @dataclass(frozen=True)
@@ -29,16 +28,11 @@ def words(text: str) -> Iterator[Word]:
     """Names, strings and signs. Comments and cartouches, which nest, are passed over."""
     position = 0
     while match := _WORD.search(text, position):
-        position = match.end()
-        if match[0] not in _OPENERS:
+        if match[0] in _OPENERS:
+            position = next(quoted(text, match.start())).end
+        else:
+            position = match.end()
             yield Word(match[0], match.start(), position)
-            continue
-        depth, brackets = 1, _COMMENT if match[0] == "(*" else _CARTOUCHE
-        while depth and (bracket := brackets.search(text, position)):
-            depth += 1 if bracket[0] in _OPENERS else -1
-            position = bracket.end()
-        if depth:
-            return
 
 
 @dataclass(frozen=True)

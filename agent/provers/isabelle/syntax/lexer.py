@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agent.provers.text import blanked, overwritten
 
-_LEXEME = re.compile(r"""\(\*|\*\)|\\<open>|\\<close>|\\["`\\]|[‹›"`]""")
+_LEXEME = re.compile(r"""\(\*|\*\)|\\<open>|\\<close>|\\["`]|\\\\(?!<)|[‹›"`]""")
 _CLOSERS = {"(*": "*)", "‹": "›", '"': '"', "`": "`"}
 _SPELLINGS = {"\\<open>": "‹", "\\<close>": "›"}
 
@@ -21,10 +21,10 @@ class Quoted:
     """Otherwise it runs to the end of the text."""
 
 
-def quoted(text: str) -> Iterator[Quoted]:
-    """The outermost ones, in order."""
+def quoted(text: str, position: int = 0) -> Iterator[Quoted]:
+    """The outermost ones from `position` on, in order."""
     start, depth, opener = 0, 0, ""
-    for lexeme in _LEXEME.finditer(text):
+    for lexeme in _LEXEME.finditer(text, position):
         found = _SPELLINGS.get(lexeme[0], lexeme[0])
         if not opener:
             if found in _CLOSERS:

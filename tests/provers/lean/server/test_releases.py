@@ -14,7 +14,7 @@ from agent.provers.lean.process.server.catalog import Printed, read_printed
 from agent.provers.lean.process.server.connection import Connection
 from agent.provers.lean.process.server.goals import visits_in
 from agent.provers.lean.process.server.messages import Diagnostic, Severity
-from agent.provers.lean.process.server.runner import Heard
+from agent.provers.lean.process.server.runner import Output
 from agent.provers.lean.session import _suggested
 from agent.provers.lean.setup.toolchain import run, toolchain_in
 from agent.provers.outline import Step
@@ -48,9 +48,9 @@ theorem first_of_both : (both 1).1 0 = 1 := rfl
 """
 
 
-def heard(*messages, severity=Severity.INFORMATION):
+def output(*messages, severity=Severity.INFORMATION):
     said = [Diagnostic((1, 2), severity, message) for message in messages]
-    return Heard(said, {"mark": (0, 5)}, (0, 5), [(0, 5)])
+    return Output(said, {"mark": (0, 5)}, (0, 5), [(0, 5)])
 
 
 async def test_a_worker_that_takes_no_answer_to_its_own_requests_gets_none():
@@ -62,13 +62,13 @@ async def test_a_worker_that_takes_no_answer_to_its_own_requests_gets_none():
 
 @pytest.mark.parametrize("warning", ["declaration uses 'sorry'", "declaration uses `sorry`"])
 def test_a_sorry_is_heard_in_either_quotes(warning):
-    assert heard(warning, severity=Severity.WARNING).uses_sorry
+    assert output(warning, severity=Severity.WARNING).uses_sorry
 
 
 def test_axioms_are_read_from_a_list_of_any_length_and_unknown_where_lean_refuses():
-    assert heard("'t' depends on axioms: [propext,\n sorryAx]").axioms(0) == {"propext", "sorryAx"}
-    assert heard("'t' does not depend on any axioms").axioms(0) == set()
-    refusal = heard("cannot use `#print axioms` in a `module`", severity=Severity.ERROR)
+    assert output("'t' depends on axioms: [propext,\n sorryAx]").axioms(0) == {"propext", "sorryAx"}
+    assert output("'t' does not depend on any axioms").axioms(0) == set()
+    refusal = output("cannot use `#print axioms` in a `module`", severity=Severity.ERROR)
     assert refusal.axioms(0) is None
 
 
@@ -78,7 +78,7 @@ def test_the_goals_of_several_runs_are_told_apart_in_one_message_or_in_many(join
         "case a\nx y : Nat\n⊢ x =\n    y\n\ncase b\n⊢ True",
         "h :\n  1 < 2\nz : Nat := 1\n⊢ False",
     ]
-    visits = visits_in(heard(*(["\n".join(runs)] if joined else runs)).said("mark"), 3)
+    visits = visits_in(output(*(["\n".join(runs)] if joined else runs)).said("mark"), 3)
     assert [[goal.target for goal in goals] for goals in visits] == [
         ["x = y", "True"],
         ["False"],

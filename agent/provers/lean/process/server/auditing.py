@@ -134,8 +134,8 @@ class Audit:
     async def _typed_facts(self, limit: float) -> dict[str, str]:
         """By name, and the target under `⊢`. A numeral says its type, and so reads back right."""
         tactics = [*self._opening.tactics, f"{_TYPED}trace_state"]
-        heard = await self._runner.probe(self._state, tactics, limit)
-        goal = next(iter(goals_in(heard.said(len(tactics) - 1))), self._opening.goal)
+        output = await self._runner.probe(self._state, tactics, limit)
+        goal = next(iter(goals_in(output.said(len(tactics) - 1))), self._opening.goal)
         pairs = zip(goal.bindings, self._opening.entries, strict=False)
         return {b.name: b.type for b, entry in pairs if entry.is_fact} | {"⊢": goal.target}
 
@@ -201,11 +201,11 @@ class Audit:
         )
         defined = {name: c for name, c in constants.items() if c.users and c.unfoldable}
         commands = [command for name in defined for command in arguments.commands(name)]
-        heard = await self._runner.probe(self._state, [], limit, commands)
+        output = await self._runner.probe(self._state, [], limit, commands)
         heads = (parse(a.type).conclusion.head for c in defined.values() for a in c.arguments)
         types = await self._catalog.look_up(self._state, names_in(" ".join(heads)), limit)
         found = {
-            name: arguments.ignored(name, heard.printed(2 * n), heard.printed(2 * n + 1), types)
+            name: arguments.ignored(name, output.printed(2 * n), output.printed(2 * n + 1), types)
             for n, name in enumerate(defined)
         }
         ignored = [(name, x) for name, unread in found.items() for x in unread or ()]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from agent.provers.interface import State
 from agent.provers.lean.process.replies import Constant
 from agent.provers.lean.process.server.client import LanguageServer
-from agent.provers.lean.process.server.runner import Heard, Runner
+from agent.provers.lean.process.server.runner import Output, Runner
 from agent.provers.lean.process.server.terms import Term, chunks, names_in, parse, quoted
 
 PLAINLY = "set_option pp.fieldNotation false in set_option pp.fullNames true in "
@@ -138,12 +138,12 @@ class Catalog:
         names, own = list(dict.fromkeys(names)), self.own(state)
         if new := [name for name in names if name not in self._printed]:
 
-            async def read(server: LanguageServer, heard: Heard) -> None:
+            async def read(server: LanguageServer, output: Output) -> None:
                 for number, name in enumerate(new):
-                    found = read_printed(name, heard.printed(number))
+                    found = read_printed(name, output.printed(number))
                     users = name in own
                     if found and not users and self._has_project:
-                        module = _MODULE.search(await server.hover(heard.commands[number][1] - 3))
+                        module = _MODULE.search(await server.hover(output.commands[number][1] - 3))
                         users = bool(module and module[1].partition(".")[0] not in self._libraries)
                     self._printed[name] = found and replace(found, users=users)
 

@@ -11,7 +11,7 @@ from agent.provers.lean.process.replies import Library, Resolved
 from agent.provers.lean.process.server.catalog import Catalog
 from agent.provers.lean.process.server.client import LanguageServer
 from agent.provers.lean.process.server.opening import Opening, is_proof
-from agent.provers.lean.process.server.runner import Heard, Runner
+from agent.provers.lean.process.server.runner import Output, Runner
 from agent.provers.lean.process.server.terms import quoted
 from agent.provers.lean.syntax.lexer import PLAIN_NAME
 
@@ -67,8 +67,8 @@ class Names:
             f'try (have := @{stem}; trace "known"; try ({is_proof(stem)}; trace "proof"))'
             for stem in map(quoted, stems.values())
         ]
-        heard = await self._runner.probe(state, tests, limit) if tests else None
-        said = {name: heard.said(number) for number, name in enumerate(stems) if heard}
+        output = await self._runner.probe(state, tests, limit) if tests else None
+        said = {name: output.said(number) for number, name in enumerate(stems) if output}
         resolved = []
         for name in names:
             if name not in stems:
@@ -137,8 +137,8 @@ class Names:
         starts = list(dict.fromkeys(starts))
         if new := [start for start in starts if start not in self._completed]:
 
-            async def read(server: LanguageServer, heard: Heard) -> None:
-                for start, (_, end) in zip(new, heard.commands, strict=True):
+            async def read(server: LanguageServer, output: Output) -> None:
+                for start, (_, end) in zip(new, output.commands, strict=True):
                     space = start if start.endswith(".") else ""
                     found = (space + label for label in await server.completions(end - 1))
                     self._completed[start] = [name for name in found if not _MADE_UP.search(name)]

@@ -61,9 +61,9 @@ def is_proof(term: str) -> str:
 
 
 async def open_goal(runner: Runner, catalog: Catalog, state: State, limit: float) -> Opening:
-    heard = await runner.probe(state, ["trace_state", "try intros", "trace_state"], limit)
-    visits = visits_in(heard.said(0), heard.visits)
-    before, after = goals_in(heard.said(0)), goals_in(heard.said(2))
+    output = await runner.probe(state, ["trace_state", "try intros", "trace_state"], limit)
+    visits = visits_in(output.said(0), output.visits)
+    before, after = goals_in(output.said(0)), goals_in(output.said(2))
     if not (before and after):
         raise Rejected("no goals")
     shown = [binding.name for binding in after[0].bindings]
@@ -75,8 +75,8 @@ async def open_goal(runner: Runner, catalog: Catalog, state: State, limit: float
 
     prints = [f"{PLAINLY}trace_state", f"{_BARELY}{PLAINLY}trace_state"]
     tests = [f'try ({is_proof(name)}; trace "fact")' for name in names]
-    heard = await runner.probe(state, [*tactics, *prints, *tests], limit)
-    printed = [goals_in(heard.said(len(tactics) + n))[:1] for n in range(2)]
+    output = await runner.probe(state, [*tactics, *prints, *tests], limit)
+    printed = [goals_in(output.said(len(tactics) + n))[:1] for n in range(2)]
     if any([b.name for goal in found for b in goal.bindings] != names for found in printed):
         raise Rejected("Lean prints the goal in a way that cannot be read")
     if not all(printed):
@@ -86,7 +86,7 @@ async def open_goal(runner: Runner, catalog: Catalog, state: State, limit: float
         Entry(
             binding,
             shown[number],
-            heard.count(len(tactics) + len(prints) + number) > 0,
+            output.count(len(tactics) + len(prints) + number) > 0,
             number >= len(before[0].bindings),
             bare.bindings[number].type,
         )

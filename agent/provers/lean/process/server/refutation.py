@@ -122,15 +122,15 @@ class Refutation:
         decided = f'refine absurd this ?_; ({_ROOMY}{self._decide}); trace "found"'
         tactics = [f"try (have := {_instances(choices)}; {decided})" for choices in tries]
         commands = [frame.print_axioms]
-        heard = await self._runner.probe(self._state, [*denial, *tactics], limit, commands)
-        axioms = heard.axioms(0)
+        output = await self._runner.probe(self._state, [*denial, *tactics], limit, commands)
+        axioms = output.axioms(0)
         if (
-            heard.errors
+            output.errors
             or axioms is None
             or not {DENIAL} <= axioms <= {*_LOGIC, DENIAL, frame.axiom}
         ):
             return None
-        return next((c for n, c in enumerate(tries) if heard.count(len(denial) + n)), None)
+        return next((c for n, c in enumerate(tries) if output.count(len(denial) + n)), None)
 
 
 def _cases(choices: Sequence[_Choice]) -> int:

@@ -25,7 +25,7 @@ _SLACK_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
-class Heard:
+class Output:
     """What Lean has said of one text."""
 
     diagnostics: Sequence[Diagnostic]
@@ -76,7 +76,7 @@ class Heard:
         return any(map(_USES_SORRY.match, self.within(self.declaration, Severity.WARNING)))
 
 
-Sequel = Callable[[LanguageServer, Heard], Awaitable[None]]
+Sequel = Callable[[LanguageServer, Output], Awaitable[None]]
 
 
 def _late(limit: float) -> Rejected:
@@ -91,7 +91,7 @@ class Runner:
         self._servers = servers
         self._check_timeout = check_timeout
         self._frames: dict[str, Frame] = {}
-        self._baselines: dict[str, Heard] = {}
+        self._baselines: dict[str, Output] = {}
         self._seconds: dict[str, float] = {}
         """What the step to each state takes."""
         self._runs = itertools.count()
@@ -102,22 +102,22 @@ class Runner:
             self._frames[site] = Frame(self.file, self.file.holes[site])
         return self._frames[site]
 
-    async def baseline(self, state: State) -> Heard:
+    async def baseline(self, state: State) -> Output:
         """Of the declaration with a bare hole at the site. Its one command prints its axioms."""
         site = state.path()[0]
         if site.id not in self._baselines:
             command = self.frame(site).print_axioms
-            heard = await self.run(site, lambda _: None, self._check_timeout, [command])
-            self._baselines[site.id] = heard
-            self.record(site, heard)
+            output = await self.run(site, lambda _: None, self._check_timeout, [command])
+            self._baselines[site.id] = output
+            self.record(site, output)
         return self._baselines[site.id]
 
-    def record(self, state: State, heard: Heard) -> None:
-        self._seconds[state.id] = heard.seconds
+    def record(self, state: State, output: Output) -> None:
+        self._seconds[state.id] = output.seconds
 
     async def probe(
         self, state: State, tactics: Sequence[str], limit: float, commands: Sequence[str] = ()
-    ) -> Heard:
+    ) -> Output:
         """Each tactic is marked with its number."""
 
         def write(writer: Writer) -> None:
@@ -134,7 +134,7 @@ class Runner:
         limit: float,
         commands: Sequence[str] = (),
         sequel: Sequel | None = None,
-    ) -> Heard:
+    ) -> Output:
         """`sequel` may ask the server about the text before anybody changes it."""
         failure = None
         for _ in range(2):
@@ -144,11 +144,11 @@ class Runner:
                     if worker.subject != subject:
                         await self._load(worker, state)
                         worker.subject = subject
-                    heard = await self._check(worker, state, write, limit, commands)
+                    output = await self._check(worker, state, write, limit, commands)
                     with anyio.move_on_after(limit):
                         if sequel:
-                            await sequel(worker.server, heard)
-                        return heard
+                            await sequel(worker.server, output)
+                        return output
                     await worker.server.stop()
                     raise _late(limit)
                 except Died as error:
@@ -168,7 +168,7 @@ class Runner:
         write: Callable[[Writer], None],
         limit: float,
         commands: Sequence[str],
-    ) -> Heard:
+    ) -> Output:
         def ending(writer: Writer) -> None:
             # Its new text makes Lean run what follows, and not reuse a run that it has given up.
             writer.line(f'trace "{next(self._runs)}"', _START)
@@ -204,4 +204,4 @@ class Runner:
         if (found := await server.checked_unless(expired)) is None:
             raise _late(limit)
         worker.resting = None
-        return Heard(found, marks, declaration, spans, time.monotonic() - started - (reached or 0))
+        return Output(found, marks, declaration, spans, time.monotonic() - started - (reached or 0))

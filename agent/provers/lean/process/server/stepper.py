@@ -52,7 +52,9 @@ class ServerStepper:
         return await stepping.run(limit)
 
     async def describe(self, state: State, limit: float) -> Sequence[DescribedGoal]:
-        heard = await self._runner.probe(state, ["trace_state", f"{_EXPLICITLY}trace_state"], limit)
+        output = await self._runner.probe(
+            state, ["trace_state", f"{_EXPLICITLY}trace_state"], limit
+        )
         return [
             DescribedGoal(
                 text=goal.text,
@@ -60,7 +62,7 @@ class ServerStepper:
                 names=tuple("_" if "✝" in b.name else b.name for b in goal.bindings),
             )
             for goal, explicit in zip(
-                goals_in(heard.said(0)), goals_in(heard.said(1)), strict=False
+                goals_in(output.said(0)), goals_in(output.said(1)), strict=False
             )
         ]
 
@@ -80,9 +82,9 @@ class ServerStepper:
 
     async def parses(self, state: State, texts: Sequence[str], limit: float) -> frozenset[str]:
         commands = [f"example : True := by first | exact True.intro | ({text})" for text in texts]
-        heard = await self._runner.probe(state, [], limit, commands)
-        spans = zip(texts, heard.commands, strict=True)
-        return frozenset(text for text, span in spans if not heard.within(span, Severity.ERROR))
+        output = await self._runner.probe(state, [], limit, commands)
+        spans = zip(texts, output.commands, strict=True)
+        return frozenset(text for text, span in spans if not output.within(span, Severity.ERROR))
 
     async def resolve(self, state: State, names: Sequence[str], limit: float) -> Sequence[Resolved]:
         return await self._names.resolve(state, await self._opening(state, limit), names, limit)

@@ -7,7 +7,7 @@ from agent.provers.lean.process.errors import Rejected
 from agent.provers.lean.process.server.catalog import Catalog
 from agent.provers.lean.process.server.goals import visits_in
 from agent.provers.lean.process.server.messages import Severity
-from agent.provers.lean.process.server.runner import Heard, Runner
+from agent.provers.lean.process.server.runner import Output, Runner
 from agent.provers.lean.process.server.scratch import OURS, Writer
 from agent.provers.lean.process.stepper import Move, Moved, Reached
 from agent.provers.lean.syntax.containment import escape, uncommented
@@ -39,26 +39,26 @@ class Stepping:
         baseline = await self._runner.baseline(state)
         commands = [self._frame.print_axioms] if self._holed() else []
         while True:
-            heard = await self._runner.run(state, self._write, limit, commands)
+            output = await self._runner.run(state, self._write, limit, commands)
             holes = [number for number in range(len(move.slots)) if number not in self._inlined]
             # Once a witness is filled in, the claim about it stands alone. So one at a time.
-            if wanted := [number for number in holes if self._is_entangled(heard, number)][:1]:
+            if wanted := [number for number in holes if self._is_entangled(output, number)][:1]:
                 self._inline(wanted)
                 continue
-            self._judge(heard, baseline)
+            self._judge(output, baseline)
             # What no goal reaches is never run, but it still has to parse when it is written.
-            if not (wanted := [number for number in holes if not self._met(heard, number).goals]):
+            if not (wanted := [number for number in holes if not self._met(output, number).goals]):
                 break
             self._unreached.update(wanted)
             self._inline(wanted)
 
-        goals = tuple(map(len, visits_in(heard.said("goals"), heard.visits)))
-        met = [self._met(heard, number) for number in range(len(move.slots))]
+        goals = tuple(map(len, visits_in(output.said("goals"), output.visits)))
+        met = [self._met(output, number) for number in range(len(move.slots))]
         after, slots = move.states(state, goals, met)
         for reached in (after, *slots):
-            self._runner.record(reached, heard)
-        notes = heard.within(heard.marks["step"], Severity.INFORMATION) if not move.slots else []
-        uses = self._uses(heard, baseline) if commands else ()
+            self._runner.record(reached, output)
+        notes = output.within(output.marks["step"], Severity.INFORMATION) if not move.slots else []
+        uses = self._uses(output, baseline) if commands else ()
         return Moved(after, slots, goals, uses, tuple(notes))
 
     def _check(self, text: str) -> None:
@@ -96,35 +96,35 @@ class Stepping:
             self._check(draft)
         self._inlined.update(numbers)
 
-    def _met(self, heard: Heard, number: int) -> Reached:
+    def _met(self, output: Output, number: int) -> Reached:
         if number in self._inlined:
             return Reached((), inlined=number not in self._unreached)
-        if ("kept", number) in heard.marks and not heard.said(("kept", number)):
+        if ("kept", number) in output.marks and not output.said(("kept", number)):
             return Reached(())
-        visits = visits_in(heard.said(("goals", number)), heard.count(("visits", number)))
+        visits = visits_in(output.said(("goals", number)), output.count(("visits", number)))
         return Reached(tuple(map(len, visits)))
 
-    def _is_entangled(self, heard: Heard, number: int) -> bool:
+    def _is_entangled(self, output: Output, number: int) -> bool:
         """Whether solving its goal could decide something that other goals depend on."""
-        visits = visits_in(heard.said(("goals", number)), heard.count(("visits", number)))
+        visits = visits_in(output.said(("goals", number)), output.count(("visits", number)))
         has_unknown = any(goal.has_unknown for goals in visits for goal in goals)
-        return has_unknown or heard.count(("data", number)) > 0
+        return has_unknown or output.count(("data", number)) > 0
 
-    def _judge(self, heard: Heard, baseline: Heard) -> None:
-        if errors := [error for error in heard.errors if error not in baseline.errors]:
+    def _judge(self, output: Output, baseline: Output) -> None:
+        if errors := [error for error in output.errors if error not in baseline.errors]:
             if _NO_TERMINATION.search(errors[0]):
                 raise Rejected(f"the step uses the theorem to prove itself:\n{errors[0]}")
             raise Rejected(errors[0])
         # Around the state there may be a `first` or a `try`, which has swallowed the error.
-        if not heard.visits or heard.count("visits") != heard.visits:
+        if not output.visits or output.count("visits") != output.visits:
             raise Rejected("the tactic failed")
         slots = range(len(self._move.slots))
-        if any(0 in self._met(heard, number).goals for number in slots):
+        if any(0 in self._met(output, number).goals for number in slots):
             raise Rejected("no goals to be solved")
         if baseline.uses_sorry:
             admits = len(_ADMITS.findall(masked(self._text))) > len(slots)
         else:
-            admits = heard.uses_sorry
+            admits = output.uses_sorry
         if admits:
             raise Rejected("the step leaves a `sorry`")
 
@@ -142,10 +142,10 @@ class Stepping:
         others = [c.name for c in own if c.has_sorry and c.name not in sited]
         return holed | ({"sorryAx": others} if others else {})
 
-    def _uses(self, heard: Heard, baseline: Heard) -> tuple[str, ...]:
+    def _uses(self, output: Output, baseline: Output) -> tuple[str, ...]:
         """Lean tells only what the whole declaration rests on. Where its other parts rest on a hole
         already, or Lean does not tell, the step counts as using all that its text could."""
-        holed, now, before = self._holed(), heard.axioms(0), baseline.axioms(0)
+        holed, now, before = self._holed(), output.axioms(0), baseline.axioms(0)
         if now is None or before is None:
             return self._possible_uses()
         certain = [name for axiom in (now - before) & holed.keys() for name in holed[axiom]]
