@@ -128,7 +128,8 @@ def _request(
     from agent.configuration import named_again
     from agent.evaluation.bench.experiment import Choice, Experiment
     from agent.evaluation.bench.run import Request, earlier_request, new_request
-    from agent.evaluation.folders import find_folder, load
+    from agent.evaluation.folders import load
+    from agent.record.folder import RunFolder
     from agent.source import Source
 
     arguments = of_solve | {
@@ -138,7 +139,7 @@ def _request(
     design |= given(drafts=tuple(Source.read(path).text for path in of_solve["drafts"] or ()))
     settings = options.settings_from(arguments, choice.get("project") or choice.get("problems"))
     if of_solve["resume"]:
-        folder = find_folder("bench", of_solve["resume"], settings.runs_dir)
+        folder = RunFolder.find(of_solve["resume"], settings.runs_dir, "bench")
         named = {name: getattr(settings, name) for name in options.given_in(arguments)}
         stored = load(folder, "bench", Request).experiment.settings
         named |= named_again(dict(stored), settings, folder.path)

@@ -105,14 +105,15 @@ def _request(
     design: dict[str, Any], arguments: dict[str, Any]
 ) -> tuple["Request", "RunFolder | None"]:
     from agent.configuration import named_again
-    from agent.evaluation.folders import find_folder, load
+    from agent.evaluation.folders import load
     from agent.evaluation.probe.request import Design, Request, earlier_request, new_request
+    from agent.record.folder import RunFolder
 
     arguments = arguments | {"session_dirs": [d.resolve() for d in arguments["session_dirs"] or ()]}
     path = design.get("project") or design.get("theorems")
     settings = options.settings_from(arguments, path, {"temperature": _TEMPERATURE})
     if arguments["resume"]:
-        folder = find_folder("probe", arguments["resume"], settings.runs_dir)
+        folder = RunFolder.find(arguments["resume"], settings.runs_dir, "probe")
         named = {name: getattr(settings, name) for name in options.given_in(arguments)}
         stored = load(folder, "probe", Request).settings
         named |= named_again(dict(stored), settings, folder.path)

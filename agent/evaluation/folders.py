@@ -15,18 +15,6 @@ from agent.settings import Settings
 M = TypeVar("M", bound=BaseModel)
 
 
-def find_folder(kind: str, run: str, runs_dir: Path) -> RunFolder:
-    """`run` is a folder, an id or `latest`. Such a folder holds `KIND.json`."""
-    candidates = [Path(run), runs_dir / run]
-    if run == "latest":
-        requests = sorted(runs_dir.glob(f"*/{kind}.json"), key=lambda file: file.stat().st_mtime)
-        candidates = [request.parent for request in requests[-1:]]
-    for path in candidates:
-        if (path / f"{kind}.json").is_file():
-            return RunFolder(path)
-    raise BadInput(f"No {kind} run '{run}' in {runs_dir}. Give its folder, or --runs-dir.")
-
-
 def replayed_folder(settings: Settings) -> Path | None:
     kind, _, name = (settings.model or "").partition(":")
     return Path(name) if kind == "replay" else None
@@ -36,7 +24,7 @@ def with_replay_found(kind: str, settings: Settings) -> Settings:
     """`replay:RUN` with the whole path of RUN, which `latest` will soon no longer name."""
     if not (replayed := replayed_folder(settings)):
         return settings
-    earlier = find_folder(kind, str(replayed), settings.runs_dir).path.resolve()
+    earlier = RunFolder.find(str(replayed), settings.runs_dir, kind).path.resolve()
     return settings.model_copy(update={"model": f"replay:{earlier}"})
 
 

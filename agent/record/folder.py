@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 FORMAT_VERSION = 1
+_EVENTS = "events.jsonl"
 
 
 @dataclass(frozen=True)
@@ -31,21 +32,23 @@ class RunFolder:
         return cls(path)
 
     @classmethod
-    def find(cls, run: str, runs_dir: Path) -> "RunFolder":
-        """`run` is a folder, an id or `latest`."""
+    def find(cls, run: str, runs_dir: Path, kind: str | None = None) -> "RunFolder":
+        """`run` is a folder, an id or `latest`. With `kind`, the folder has to hold `KIND.json`."""
+        marker = f"{kind}.json" if kind else _EVENTS
         if run == "latest":
-            logs = sorted(runs_dir.glob("*/events.jsonl"), key=lambda log: log.stat().st_mtime)
-            candidates = [log.parent for log in logs[-1:]]
+            markers = sorted(runs_dir.glob(f"*/{marker}"), key=lambda file: file.stat().st_mtime)
+            candidates = [file.parent for file in markers[-1:]]
         else:
             candidates = [Path(run), runs_dir / run]
         for path in candidates:
-            if cls(path).events.is_file():
+            if (path / marker).is_file():
                 return cls(path)
-        raise BadInput(f"No run '{run}' in {runs_dir}. Give a run's folder, or --runs-dir.")
+        what, folder = (f"{kind} run", "its folder") if kind else ("run", "a run's folder")
+        raise BadInput(f"No {what} '{run}' in {runs_dir}. Give {folder}, or --runs-dir.")
 
     @property
     def events(self) -> Path:
-        return self.path / "events.jsonl"
+        return self.path / _EVENTS
 
     @property
     def exchanges(self) -> Path:

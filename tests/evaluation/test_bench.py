@@ -15,7 +15,7 @@ from agent.evaluation.bench.connection import connected
 from agent.evaluation.bench.experiment import Choice, Experiment
 from agent.evaluation.bench.run import earlier_request, new_request, run_bench
 from agent.evaluation.bench.worker import open_worker
-from agent.evaluation.folders import find_folder, held
+from agent.evaluation.folders import held
 from agent.record.folder import RunFolder
 from agent.settings import Settings
 from tests.conftest import ROOT, need
@@ -125,7 +125,7 @@ async def test_tries_are_independent_and_a_server_that_failed_gets_its_trials_ag
         first = await run_bench(request, None, said.append)
         assert (first.proved, first.union.lost_calls) == (0, 2)
         server.quirk = lambda request: None
-        folder = find_folder("bench", "latest", tmp_path / "runs")
+        folder = RunFolder.find("latest", tmp_path / "runs", "bench")
         result = await run_bench(earlier_request(folder, {}), folder, print)
     assert "1 of 1 problems have no informal proof" in said[0]
     assert server.calls == result.usage.model_calls == 4

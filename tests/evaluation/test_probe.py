@@ -7,13 +7,13 @@ import anyio
 import pytest
 
 from agent.errors import BadInput
-from agent.evaluation.folders import find_folder
 from agent.evaluation.probe.attempt import Part
 from agent.evaluation.probe.raters import rating_in
 from agent.evaluation.probe.request import Design, earlier_request, new_request
 from agent.evaluation.probe.result import Record, by_prover, summarise
 from agent.evaluation.probe.run import run_probe
 from agent.evaluation.probe.theorems import WIEDIJK, read_theorems
+from agent.record.folder import RunFolder
 from agent.settings import Settings
 from tests.conftest import need
 from tests.scripted import MODEL, refusal, scripted
@@ -41,7 +41,7 @@ def probe(tmp_path, rows, server, judge, design=(), **settings):
 
 
 def resumed(tmp_path, **changes):
-    folder = find_folder("probe", "latest", tmp_path / "runs")
+    folder = RunFolder.find("latest", tmp_path / "runs", "probe")
     return run_probe(earlier_request(folder, changes), folder, print)
 
 
