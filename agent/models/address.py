@@ -11,7 +11,7 @@ from agent.settings import Settings
 
 _OPENAI = "https://api.openai.com/v1"
 _OPENAI_KEY = "OPENAI_API_KEY"
-UNNAMED_KEY = (
+_UNNAMED_KEY = (
     "Put its key in a variable, and name that with --api-key-env."
     f" {_OPENAI_KEY} goes only to OpenAI, or to the server in OPENAI_BASE_URL."
 )
@@ -35,7 +35,7 @@ class Address:
 
     @property
     def key_advice(self) -> str:
-        return f"Set {self.key_variable} to a valid one." if self.key_variable else UNNAMED_KEY
+        return f"Set {self.key_variable} to a valid one." if self.key_variable else _UNNAMED_KEY
 
 
 def address_of(model: str, settings: Settings, key: str | None = None) -> Address:

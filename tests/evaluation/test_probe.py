@@ -50,7 +50,7 @@ def said(request, role):
 
 
 async def test_a_0_gets_two_warmer_follow_ups_and_then_the_fallback(tmp_path, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "key of the probed")
+    monkeypatch.setenv("OPENAI_API_KEY", "key of OpenAI")
     monkeypatch.setenv("JUDGE_API_KEY", "key of the judge")
 
     def verdict(prompt, sample):
@@ -81,7 +81,7 @@ async def test_a_0_gets_two_warmer_follow_ups_and_then_the_fallback(tmp_path, mo
     assert other.prompts == own.prompts[:4]
     assert "measure" in judge.prompts[1] and not any("measure" in p for p in own.prompts)
     keys = [server.requests[0].key for server in (own, other, judge)]
-    assert keys == ["key of the probed", "none", "key of the judge"]
+    assert keys == ["none", "none", "key of the judge"]
     assert result.usage.model_calls == own.calls + other.calls + judge.calls == 18
 
 

@@ -42,7 +42,8 @@ async def test_a_run_reports_its_usage_and_cost(solve_with):
 
 
 async def test_a_wrong_key_ends_the_run_at_once(solve_with):
-    with scripted(lambda *_: "", listing=refusal(401, f"{KEY} is wrong")) as server:
+    wrong = refusal(401, f"{KEY} is wrong")
+    with scripted(lambda *_: "", listing=wrong, quirk=lambda _: wrong) as server:
         done = await solve_with(server)
     assert (done.returncode, "OPENAI_API_KEY" in done.stderr) == (3, True)
 

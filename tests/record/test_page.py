@@ -54,7 +54,7 @@ async def test_a_click_shows_a_goal_with_its_draft_proof_and_exchange(show, tmp_
     detail = page.locator("#detail")
     await expect(detail.locator("h3")).to_have_text("A goal of t, at depth 1")
     await expect(detail.locator(".columns").first.locator("pre")).to_have_text(
-        ["leaf () one ()", "leaf () one ()", "leaf (auto) one (auto)"]
+        ["leaf (sorry) one (sorry)", "leaf (sorry) one (sorry)", "leaf (auto) one (auto)"]
     )
     await detail.locator("summary").click()
     await expect(detail.locator("details")).to_contain_text(

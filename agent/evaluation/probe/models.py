@@ -11,7 +11,6 @@ from agent.budget import Usage
 from agent.errors import BadInput, Unavailable
 from agent.evaluation.probe.request import Request
 from agent.evaluation.probe.speaker import Speaker
-from agent.models.address import UNNAMED_KEY
 from agent.models.exchanges import Exchanges
 from agent.models.interface import Announce, Model
 from agent.models.sampler import Sampler, open_model
@@ -49,13 +48,12 @@ async def open_cast(request: Request, folder: RunFolder, announce: Announce) -> 
 
         async def elsewhere(role: str, name: str, url: str) -> Model:
             variable = f"{role.upper()}_API_KEY"
-            named = variable if os.environ.get(variable) else None
-            there = settings.model_copy(update={"base_url": url, "api_key_env": named})
+            there = settings.model_copy(update={"base_url": url, "api_key_env": variable})
+            opening = open_server(name, there, announce, os.environ.get(variable, ""))
             try:
-                return await stack.enter_async_context(open_server(name, there, announce))
+                return await stack.enter_async_context(opening)
             except (BadInput, Unavailable) as error:
-                message = str(error).replace(UNNAMED_KEY, f"Set {variable} to its key.")
-                raise type(error)(message.replace("--base-url", f"--{role}-url")) from None
+                raise type(error)(str(error).replace("--base-url", f"--{role}-url")) from None
 
         async def speaker(role: str, name: str, url: str | None = None) -> Speaker:
             model = await (elsewhere(role, name, url) if url else model_of(name))

@@ -167,7 +167,8 @@ async def read_statements(
     symbols: Symbols,
     limit: float,
 ) -> Statements:
-    scan = _Scan(source, stepper, imports, limit)
+    # A byte order mark fails a build, but changes no statement.
+    scan = _Scan(Source(source.path, source.text), stepper, imports, limit)
     faults = (await scan.examine(body_start)).faults
     errors = [(u.target.line, u.target.error) for u in scan.unproved if u.target.error]
     scan.broken = sorted([*((fault.line, fault.message) for fault in faults), *errors])

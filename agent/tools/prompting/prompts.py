@@ -103,7 +103,8 @@ def write_prompt(
 
 def templates() -> jinja2.Environment:
     """The shipped ones, and in front of them the user's."""
-    return _environment(platformdirs.user_config_path("proof-agent") / "prompts")
+    of_provers = tuple((back_end.language.name, back_end.templates) for back_end in BACK_ENDS)
+    return _environment(platformdirs.user_config_path("proof-agent") / "prompts", of_provers)
 
 
 def _template(name: str, settings: Settings) -> jinja2.Template:
@@ -123,8 +124,8 @@ def _template(name: str, settings: Settings) -> jinja2.Template:
 
 
 @cache
-def _environment(overrides: Path) -> jinja2.Environment:
-    of_provers = {b.language.name: jinja2.FileSystemLoader(b.templates) for b in BACK_ENDS}
+def _environment(overrides: Path, folders: tuple[tuple[str, Path], ...]) -> jinja2.Environment:
+    of_provers = {name: jinja2.FileSystemLoader(folder) for name, folder in folders}
     loader = jinja2.ChoiceLoader(
         [jinja2.FileSystemLoader([overrides, *_SHIPPED]), jinja2.PrefixLoader(of_provers)]
     )
