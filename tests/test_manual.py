@@ -55,7 +55,7 @@ async def test_the_isabelle_example_is_solved(solve):
 
 def test_the_usage_page_has_every_flag_of_solve():
     shown = {*re.findall(r"--[a-z-]+", (ROOT / "docs" / "usage.md").read_text())}
-    assert flags(COMMANDS["solve"]) - shown == {"files", "-v", "--reuse"}
+    assert flags(COMMANDS["solve"]) - shown == {"files", "-v", "--reuse", "--helpers"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

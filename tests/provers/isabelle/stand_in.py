@@ -1,6 +1,7 @@
 """Plays `isabelle`, given a release's name and home. Its server is as 2026's.
 
-It logs to stderr, and abbreviates the names of files. A theory `Loops` never ends.
+It logs to stderr, and abbreviates the names of files. A theory `Loops` never ends, and
+`Unconsolidated` ends without an answer, unless that is asked for at once.
 """
 
 import json
@@ -22,7 +23,10 @@ def reply(request):
         return 'FINISHED {"session_id": "s"}'
     status = {"unprocessed": 0, "running": int(b"Loops" in request), "canceled": False}
     nodes = [{"node_name": f, "theory_name": "T", "status": status, "messages": []} for f in FILES]
-    if status["running"]:
+    unanswered = b"Unconsolidated" in request and b'"check_limit": 0' in request
+    if unanswered:
+        nodes.append({"node_name": "/Unconsolidated.thy", "status": status | {"finished": 4}})
+    if status["running"] or unanswered:
         return f"NOTE {json.dumps({'kind': 'nodes_status', 'nodes_status': nodes})}"
     return f"FINISHED {json.dumps({'nodes': nodes})}"
 

@@ -146,6 +146,18 @@ async def test_a_file_is_known_under_the_short_name_that_2026_gives_it(
         await server.stop()
 
 
+async def test_a_check_ends_though_the_server_never_consolidates_a_theory(release, monkeypatch):
+    monkeypatch.setattr("agent.provers.isabelle.process.server._ml_process", psutil.Process)
+    monkeypatch.setattr("agent.provers.isabelle.process.server._SETTLED_SECONDS", 0)
+    server = Server(await release("Isabelle2026"), SessionSpec("HOL"), lambda line: None, 60)
+    try:
+        with anyio.fail_after(120):
+            await server.ensure_started()
+            assert all(node.complete for node in await server.check(Path("/Unconsolidated.thy")))
+    finally:
+        await server.stop()
+
+
 @pytest.mark.parametrize("minus", ["-", "\\<setminus>"])
 def test_a_set_difference_is_known_in_either_spelling(minus):
     profile = Profile(goals=[f"P (x \\<in> A {minus} {{y}})"])

@@ -39,6 +39,7 @@ _OPTIONS = [
     "editor_tracing_messages=0",
 ]
 _WATCH_SECONDS = 0.5
+_SETTLED_SECONDS = 3
 _GREETING_SECONDS = 300
 _SILENT_SECONDS = 600
 """For a command that is not the user's, and for a session that starts and builds nothing."""
@@ -64,6 +65,13 @@ class Stalled(Exception):
 
     def __init__(self, file: Path) -> None:
         self.file = file
+
+
+class _Settled(Exception):
+    """All commands have run, and the server does not answer.
+
+    It answers once each theory is consolidated, and now and then it misses the moment for that.
+    """
 
 
 class Position(BaseModel):
@@ -115,6 +123,14 @@ class _Watch:
         for node in note.get("nodes_status", ()):
             if self.nodes.get(node["node_name"], [None])[0] != node["status"]:
                 self.nodes[node["node_name"]], self.heard = (node["status"], now), now
+
+    def has_settled(self, theory: Path) -> bool:
+        statuses = {Path(name).name: status for name, (status, _) in self.nodes.items()}
+        return (
+            bool(statuses.get(theory.name, {}).get("finished"))
+            and not any(s["unprocessed"] or s["running"] for s, _ in self.nodes.values())
+            and anyio.current_time() > self.heard + _SETTLED_SECONDS
+        )
 
     def stuck_for(self, seconds: float) -> list[Path]:
         long_ago = anyio.current_time() - seconds
@@ -275,6 +291,8 @@ class Server:
             for file in watch.stuck_for(self.limit):
                 if timed(file):
                     raise Stalled(file)
+            if not at_once and watch.has_settled(theory):
+                raise _Settled
 
         arguments = {
             "session_id": self._session,
@@ -282,7 +300,11 @@ class Server:
             "nodes_status_delay": _WATCH_SECONDS,
             "check_limit": 1 if at_once else 0,
         }
-        reply = await self._watched(self._call("use_theories", arguments, loading), watch, verify)
+        call = self._call("use_theories", arguments, loading)
+        try:
+            reply = await self._watched(call, watch, verify)
+        except _Settled:
+            return await self.check(theory, timed, at_once=True)
         expand(reply["nodes"])
         nodes = [Node.model_validate(node) for node in reply["nodes"]]
         return sorted(nodes, key=lambda node: Path(node.node_name).name == theory.name)
