@@ -291,6 +291,10 @@ class HelperSyntax(Protocol):
 
     def with_proof(self, lemma: Helper, proof: str | None) -> Helper: ...
 
+    def proof_of(self, lemma: Helper) -> str:
+        """It stands alone."""
+        ...
+
     async def refusal(self, helper: Helper) -> str | None:
         """Why the fence keeps it from the prover: it must declare its `names` and do no more."""
         ...

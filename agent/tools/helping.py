@@ -186,22 +186,35 @@ async def replay(task: Task, draft: Draft) -> Result:
 
 
 async def _attempt_below(task: Task, draft: Draft, attempt: Attempt) -> Result:
-    syntax = task.document.helpers
+    syntax, render = task.document.helpers, task.document.syntax.render
     assert syntax
-    async with below(task, draft.helpers) as place:
+    # Opening a file gives each proof minutes, so one that may loop is better run step by step.
+    # But only a faithful outline is the proof as it is written.
+    apart: dict[str, Block] = {}
+    for index, helper in enumerate(draft.helpers):
+        if helper.statement and not task.document.language.guesses_steps:
+            proof = syntax.under(draft.helpers[:index], syntax.proof_of(helper))
+            apart[helper.name] = await task.document.syntax.outline(proof)
+    assumed = [syntax.with_proof(h, None) if h.name in apart else h for h in draft.helpers]
+    async with below(task, assumed) as place:
         if isinstance(place, Broken):
             return GaveUp("\n\n".join(_located(draft.code, *error) for error in place.errors))
-        written = task.document.syntax.render(draft.block)
+        written = render(draft.block)
         block = await task.document.syntax.outline(syntax.under(draft.helpers, written))
-        own = replace(draft, helpers=(), left_out=())
+        own, changed = replace(draft, helpers=(), left_out=()), set[str]()
 
         async def on_helper(helper: Helper, target: Target, site: Site) -> Result:
             line = line_of(draft.code, helper.statement) or 1
-            part = replace(own, block=site.draft or Block(rest=Rest()), line=line - 1)
-            return await on_part(await place.task_at(target, site), part)
+            block = apart.get(helper.name) or site.draft or Block(rest=Rest())
+            inner = await place.task_at(target, site)
+            result = await on_part(inner, replace(own, block=block, line=line - 1))
+            is_kept = isinstance(result, Closed) and result.proof == render(block)
+            if not (is_kept and helper.name in apart):
+                changed.add(helper.name)
+            return result
 
         async def on_part(task: Task, part: Draft) -> Result:
-            text = task.document.syntax.render(part.block)
+            text = render(part.block)
             with task.attempting(task.key, part.origin, draft=text) as (inner, end):
                 return end(await attempt(inner, part))
 
@@ -211,18 +224,22 @@ async def _attempt_below(task: Task, draft: Draft, attempt: Attempt) -> Result:
             [*works, partial(on_part, place.task, replace(own, block=block))]
         )
         proofs = {site: part for (_, _, site), part in zip(sites, parts, strict=True)}
-        return _joined(place, draft.helpers, proofs, main)
+        return _joined(place, draft.helpers, changed, proofs, main)
 
 
 def _joined(
-    place: Below, helpers: Sequence[Helper], proofs: dict[Site, Result], main: Result
+    place: Below,
+    helpers: Sequence[Helper],
+    unproved: set[str],
+    proofs: dict[Site, Result],
+    main: Result,
 ) -> Result:
+    """`unproved` names the helpers that do not check as they are written."""
     document = place.task.document
     assert document.helpers
     closed = {site: proof for site, proof in proofs.items() if isinstance(proof, Closed)}
     edits = (document.syntax.place(site, proof.proof) for site, proof in closed.items())
     texts = {h.name: h.text for h in document.helpers.declared(document.source.patched(edits).text)}
-    unproved = {helper.name for helper, _ in place.unproved}
     failed = {h.name for h, target in place.unproved if not closed.keys() >= {*target.sites}}
     helpers = [replace(h, text=texts[h.name]) if h.name in unproved else h for h in helpers]
     if isinstance(main, Closed):

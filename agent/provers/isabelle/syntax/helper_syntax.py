@@ -71,6 +71,10 @@ class IsabelleHelpers:
         body = body if body.startswith("proof") else textwrap.indent(body, "  ")
         return replace(lemma, text=f"{lemma.statement}\n{body}")
 
+    def proof_of(self, lemma: Helper) -> str:
+        parts = stated(lemma.text)
+        return parts[1] if parts else ""
+
     async def refusal(self, helper: Helper) -> str | None:
         commands = await self.syntax.commands(helper.text)
         head = commands[0] if commands else None

@@ -94,6 +94,10 @@ class LeanHelpers:
         body = textwrap.indent(proof or "sorry", "  ")
         return replace(lemma, text=f"{lemma.statement} := by\n{body}")
 
+    def proof_of(self, lemma: Helper) -> str:
+        parts = stated(lemma.text)
+        return parts[1] if parts else ""
+
     async def refusal(self, helper: Helper) -> str | None:
         return helper_refusal(helper, self.fence)
 
