@@ -110,6 +110,6 @@ def _message(said: Diagnostic) -> Message:
 def _probe(text: str, cut: Region, number: int) -> str:
     """`trace` is undone with the tactic around it, so it tells which passages count."""
     say = f'trace "hole {number} is'
-    probe = f'(first | (refine @id (_ : Prop) ?_; {say} proof") | {say} data"); sorry'
+    probe = f'(first | (refine @_root_.id (_ : Prop) ?_; {say} proof") | {say} data"); sorry'
     probe = hole_text(text, cut).replace("sorry", f"({probe})")
     return probe if cut.kind in ("block", "tactic") else f"(by {probe})"

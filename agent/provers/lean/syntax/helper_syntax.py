@@ -103,7 +103,9 @@ class LeanHelpers:
 
     async def is_taken(self, target: Target, helper: Helper, name: str) -> bool:
         # `@` keeps Lean from reading `Tree.size` as a field of something else.
-        return await self._runs(target, f"have := @{name.removeprefix('_root_.')}")
+        fact = f"have := @{name.removeprefix('_root_.')}"
+        # The fact is not kept, since its universes may be undetermined.
+        return await self._runs(target, f"fail_if_success fail_if_success {fact}")
 
     async def _runs(self, target: Target, tactic: str) -> bool:
         step = Step((tactic,), refused=self.fence(tactic))
