@@ -98,3 +98,13 @@ async def test_a_proof_from_a_lemma_that_is_refuted_meanwhile_is_replaced(tmp_pa
         result = await solve_files([path], settings, provers, [listen])
     found = [(theorem.status, theorem.proof) for theorem in result.theorems]
     assert used.is_set() and found == [("refuted", None), ("proved", "a (auto)")]
+
+
+async def test_a_false_theorem_keeps_no_proof_from_an_open_lemma(tmp_path, monkeypatch):
+    monkeypatch.setattr("agent.provers.BACK_ENDS", [*BACK_ENDS, ToyBackEnd()])
+    path = tmp_path / "T.toy"
+    path.write_text("false y\nrule y: z\ntheorem lemma: z := sorry\ntheorem t: y := z (sorry)\n")
+    settings = Settings(jobs=1, runs_dir=tmp_path / "runs")
+    async with open_provers(settings, print) as provers:
+        result = await solve_files([path], settings, provers)
+    assert [(t.status, t.proof) for t in result.theorems] == [("open", None), ("refuted", None)]

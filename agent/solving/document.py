@@ -139,7 +139,7 @@ class Solver:
         outcome = {Found: "found", Refuted: "refuted", Unfinished: "open"}[type(ending)]
         log.info("search_ended", outcome=outcome, seconds=round(case.seconds, 3))
 
-        if has_proof and not isinstance(ending, Found):
+        if has_proof and isinstance(ending, Unfinished):
             return
         if isinstance(ending, Unfinished):
             cut_short = seconds <= spent and seconds < left

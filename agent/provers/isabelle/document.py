@@ -9,9 +9,11 @@ from agent.provers.isabelle.checking.scan import Scan
 from agent.provers.isabelle.session import IsabelleSession
 from agent.provers.isabelle.syntax.helper_syntax import IsabelleHelpers
 from agent.provers.isabelle.syntax.language import LANGUAGE
+from agent.provers.isabelle.syntax.notation import COMMAND_WORDS
 from agent.provers.isabelle.syntax.proofs import IsabelleSyntax, Place
 from agent.provers.isabelle.syntax.seats import seat_of
 from agent.provers.isabelle.syntax.symbols import Symbols
+from agent.provers.runaway import unless_runaway
 
 
 async def document_of(
@@ -29,7 +31,7 @@ async def document_of(
             draft = await places[state].draft(stepper.commands)
             seat = seat_of(source.text, commands, start, end)
             target = replace(target, sites=(Site(start, end, state, draft),), seat=seat)
-        targets.append(target)
+        targets.append(unless_runaway(target, source, LANGUAGE.enclosed, COMMAND_WORDS))
     session = IsabelleSession(stepper, scan.ledger.hole_of, places.keys(), spell)
     advisor = IsabelleAdvisor(session, stepper, targets, spell, trust_compiler)
     syntax = IsabelleSyntax(stepper.commands, spell, places, trust_compiler)

@@ -13,14 +13,17 @@ from agent.provers.lean.process.stepper import Stepper
 from agent.provers.lean.session import LeanSession
 from agent.provers.lean.syntax.fence import refusal
 from agent.provers.lean.syntax.helper_syntax import LeanHelpers
+from agent.provers.lean.syntax.keywords import COMMAND_WORDS
 from agent.provers.lean.syntax.language import LANGUAGE
 from agent.provers.lean.syntax.proofs import LeanSyntax
+from agent.provers.runaway import unless_runaway
 
 
 def document_of(scan: Scan, stepper: Stepper, *, trust_compiler: bool) -> Document:
     source, header = scan.source, scan.context.header
     found = [target_of(source, unproved) for unproved in scan.unproved]
-    targets = tuple(replace(t, seat=seat_of(source.text, scan.commands, t)) for t, _ in found)
+    seated = (replace(t, seat=seat_of(source.text, scan.commands, t)) for t, _ in found)
+    targets = tuple(unless_runaway(t, source, LANGUAGE.enclosed, COMMAND_WORDS) for t in seated)
     edits = {
         site.state: place.edit
         for target, places in found

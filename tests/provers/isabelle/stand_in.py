@@ -2,11 +2,13 @@
 
 It logs to stderr, and abbreviates the names of files. A theory `Loops` never ends, and
 `Unconsolidated` ends without an answer, unless that is asked for at once.
+Each file `locked-…` in its home fails one start.
 """
 
 import json
 import socket
 import sys
+from pathlib import Path
 
 name, home, tool, *arguments = sys.argv[1:]
 SETTINGS = {
@@ -34,6 +36,9 @@ def reply(request):
 if tool == "getenv":
     for variable in arguments[1:]:
         print(SETTINGS.get(variable, home))
+elif locks := sorted(Path(home).glob("locked-*")):
+    locks[0].unlink()
+    print("*** [SQLITE_BUSY] The database file is locked (database is locked)")
 else:
     with socket.create_server(("127.0.0.1", 0)) as server:
         print(f'server "s" = 127.0.0.1:{server.getsockname()[1]} (password "p")', flush=True)

@@ -119,7 +119,12 @@ async def test_normalization_proves_nothing_on_an_older_release(isabelle_provers
     assert bool(theorem.axioms) != (await find_toolchain()).normalizes_soundly
 
 
-async def test_a_server_that_logs_more_than_a_pipe_holds_still_answers(release, monkeypatch):
+@pytest.mark.parametrize("locked", [0, 3])
+async def test_a_server_starts_though_it_logs_much_or_others_lock_its_database(
+    release, monkeypatch, tmp_path, locked
+):
+    for number in range(locked):
+        (tmp_path / f"locked-{number}").touch()
     monkeypatch.setattr("agent.provers.isabelle.process.server._ml_process", lambda pid: None)
     server = Server(await release("Isabelle2026"), SessionSpec("HOL"), lambda line: None, 60)
     try:

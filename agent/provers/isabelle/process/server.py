@@ -41,6 +41,7 @@ _OPTIONS = [
 _WATCH_SECONDS = 0.5
 _SETTLED_SECONDS = 3
 _GREETING_SECONDS = 300
+_TRIES_WHEN_LOCKED = 8
 _SILENT_SECONDS = 600
 """For a command that is not the user's, and for a session that starts and builds nothing."""
 _BUILDING_SECONDS = 3600
@@ -221,18 +222,7 @@ class Server:
         await self.stop()
         self.generation += 1
         self._announce(f"Starting Isabelle with {self.spec.logic}")
-        name = f"proof-agent-{secrets.token_hex(6)}"
-        self._process = await launcher.start([self.toolchain.program, "server", "-n", name])
-        assert self._process.stdout is not None
-        output, said = BufferedByteReceiveStream(self._process.stdout), ""
-        try:
-            with anyio.fail_after(_GREETING_SECONDS):
-                while not (line := (await output.receive_until(b"\n", 2**16)).decode()).startswith(
-                    "server "
-                ):
-                    said += line + "\n"
-        except (anyio.IncompleteRead, TimeoutError) as error:
-            raise Unavailable(f"`isabelle server` did not start:\n{said}".strip()) from error
+        output, line = await self._greeting()
         self._draining = asyncio.ensure_future(_drain(output))
         self._client = get_isabelle_client(line)
         arguments: dict[str, Any] = {
@@ -255,7 +245,26 @@ class Server:
                 ) from error
             raise Unavailable(f"Isabelle cannot start {self.spec.logic}:\n{error}") from error
         self.has_started = True
+        assert self._process is not None
         self._ml = _ml_process(self._process.pid)
+
+    async def _greeting(self) -> tuple[BufferedByteReceiveStream, str]:
+        """All of a user's servers register in one database, and give up if it is locked."""
+        for _ in range(_TRIES_WHEN_LOCKED):
+            name = f"proof-agent-{secrets.token_hex(6)}"
+            self._process = await launcher.start([self.toolchain.program, "server", "-n", name])
+            assert self._process.stdout is not None
+            output, said = BufferedByteReceiveStream(self._process.stdout), ""
+            with suppress(anyio.IncompleteRead), anyio.move_on_after(_GREETING_SECONDS):
+                while True:
+                    line = (await output.receive_until(b"\n", 2**16)).decode()
+                    if line.startswith("server "):
+                        return output, line
+                    said += line + "\n"
+            await self.stop()
+            if "SQLITE_BUSY" not in said:
+                break
+        raise Unavailable(f"`isabelle server` did not start:\n{said}".strip())
 
     async def stop(self) -> None:
         process, self._process, self._session = self._process, None, ""

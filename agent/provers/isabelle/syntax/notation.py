@@ -6,19 +6,20 @@ from collections.abc import Iterator
 from agent.provers.isabelle.syntax.lexer import quoted
 from agent.provers.notation import STEM, Notation
 
+COMMAND_WORDS = (
+    r"lemmas?|theorem|corollary|proposition|definition|abbreviation|fun|function|termination"
+    r"|primrec|datatype|record|type_synonym|typedef|inductive|inductive_set|locale|context|class"
+    r"|instantiation|instance|interpretation|declare|notation|value|consts|axiomatization|text"
+    r"|(?:sub)*section|end"
+)
+
 
 class IsabelleNotation(Notation):
     whole_file_column = "isabelle_statement"
     _hole = re.compile(r"(?:\bby\s+)?\b(?:sorry|oops)\b|\\<proof>")
     _header_word = "theory"
     _imports = re.compile(r"\bimports\b.*?\bbegin\b", re.DOTALL)
-    _command = re.compile(
-        r"^[ \t]*(?:lemmas?|theorem|corollary|proposition|definition|abbreviation|fun|function"
-        r"|termination|primrec|datatype|record|type_synonym|typedef|inductive|inductive_set|locale"
-        r"|context|class|instantiation|instance|interpretation|declare|notation|value|consts"
-        r"|axiomatization|text|(?:sub)*section|end)(?![\w'])",
-        re.MULTILINE,
-    )
+    _command = re.compile(rf"^[ \t]*(?:{COMMAND_WORDS})(?![\w'])", re.MULTILINE)
     _theorem = re.compile(
         r"\s*(?:lemma|theorem|corollary|proposition)\b"
         r"(?:\s+(?P<name>[\w'\\<>^]+)\s*(?:\[[^\]]*\]\s*)?:)?"
