@@ -103,7 +103,8 @@ async def test_a_proof_from_a_lemma_that_is_refuted_meanwhile_is_replaced(tmp_pa
 async def test_a_false_theorem_keeps_no_proof_from_an_open_lemma(tmp_path, monkeypatch):
     monkeypatch.setattr("agent.provers.BACK_ENDS", [*BACK_ENDS, ToyBackEnd()])
     path = tmp_path / "T.toy"
-    path.write_text("false y\nrule y: z\ntheorem lemma: z := sorry\ntheorem t: y := z (sorry)\n")
+    theorems = "theorem lemma: z := sorry\ntheorem t: y := z (use_lemma) a (sorry)\n"
+    path.write_text(f"fact a\nfalse y\nrule y: z a\n{theorems}")
     settings = Settings(jobs=1, runs_dir=tmp_path / "runs")
     async with open_provers(settings, print) as provers:
         result = await solve_files([path], settings, provers)

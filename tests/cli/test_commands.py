@@ -120,3 +120,15 @@ async def test_an_ascii_locale_prints_any_proof(command, tmp_path):
     (tmp_path / "T.lean").write_text("theorem t : ∀ n : Nat, n ≤ n := sorry", "utf-8")
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert "+theorem t : ∀" in (await command("solve", "T.lean", env=os.environ | locale)).stdout
+
+
+@pytest.mark.parametrize("stepper", ["repl", "server"])
+async def test_a_file_in_no_project_reads_its_data_from_the_current_folder(
+    command, tmp_path, stepper
+):
+    need(".lean")
+    (tmp_path / "data.txt").write_text("1")
+    (tmp_path / "T.lean").write_text('#eval IO.FS.readFile "data.txt"\nexample : 1 = 1 := sorry\n')
+    env = {**os.environ, **({"PROOF_AGENT_LEAN_STEPPER": "server"} if stepper == "server" else {})}
+    done = await command("solve", "T.lean", "--jobs", 1, env=env)
+    assert done.returncode == 0, done.stdout

@@ -112,7 +112,7 @@ class PlainLean:
         imports = self.context.imports
         env = {**environment(imports, *paths), "TMPDIR": str(folder)}
         confined = [*sandbox_prefix(folder, self._sandboxed), *command]
-        result = await launcher.run(confined, cwd=imports.root or folder, env=env)
+        result = await launcher.run(confined, cwd=imports.root, env=env)
         return result.returncode, result.stdout
 
     def _command(self, folder: Path, text: str) -> launcher.Command:

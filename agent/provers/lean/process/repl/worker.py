@@ -36,7 +36,7 @@ class _Server(LeanServer):
     """
 
     def __init__(self, imports: Imports, command: Sequence[str | Path], scratch: Path) -> None:
-        self._launch = command, imports.root or scratch, imports.environment
+        self._launch = command, imports.root, imports.environment
         self._scratch = scratch
         self._errors: deque[str] = deque(maxlen=5)
         folder = repl_folder(imports.toolchain)

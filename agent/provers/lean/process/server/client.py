@@ -154,7 +154,7 @@ class LanguageServer:
             with anyio.CancelScope(shield=True), (self._scratch / "stderr").open("wb") as errors:
                 process = await launcher.start(
                     [*self._sandbox, *lean, *context.arguments],
-                    cwd=imports.root or self._scratch,
+                    cwd=imports.root,
                     env=environment,
                     stderr=errors,
                 )
