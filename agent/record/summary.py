@@ -100,7 +100,8 @@ def _remark(theorem: TheoremResult) -> str:
 
 def _totals(result: RunResult, settings: Settings) -> str:
     proved, usage = sum(t.status is Status.PROVED for t in result.theorems), result.usage
-    total = f"{proved} of {len(result.theorems)} proved" if result.theorems else "No target found"
+    nothing = "No target found" if all(f.reached for f in result.files) else "No target reached"
+    total = f"{proved} of {len(result.theorems)} proved" if result.theorems else nothing
     parts = [f"{total} in {result.seconds:.0f} s"]
     if settings.model:
         tokens = usage.prompt_tokens + usage.completion_tokens

@@ -216,7 +216,8 @@ async def test_a_step_that_ignores_interrupts_is_killed(opened, monkeypatch):
 
 async def test_a_worker_that_swells_is_replaced(opened, lean, monkeypatch):
     async with opened(PAIR) as (document, state):
-        swollen = [p for each in lean.pool.workers for p in each.processes()[-1:]]
+        # An idle worker that an earlier test has killed is only its guard, not yet reaped.
+        swollen = [p for each in lean.pool.workers for p in each.processes()[1:]]
         monkeypatch.setattr(lean.pool, "memory_limit", 0)
         with anyio.fail_after(60):
             while any(process.is_running() for process in swollen):
