@@ -3,7 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
+from pathlib import Path
 
 import anyio
 
@@ -17,7 +18,9 @@ from agent.provers.interface import Document, Effort, Examination, Prover, Site,
 from agent.record.result import FaultResult, TheoremResult
 from agent.solving.case import NOT_SEARCHED, Case
 from agent.solving.damage import damage
+from agent.solving.neighbours import Neighbours
 from agent.solving.seating import Seated, seated
+from agent.solving.selection import answers_to
 from agent.solving.stop import Stop
 from agent.solving.turns import Turn, targets_at_once
 from agent.source import Source
@@ -25,6 +28,10 @@ from agent.supervisor import Found, Unfinished, search
 from agent.task import Run, Theorem
 from agent.tools.race import all_of
 
+_NO_SITE = (
+    "has a hole where no proof can be written. Look in its statement, in the default values and"
+    " macros that it uses, and in any command that wraps it"
+)
 _MOST_REJECTIONS = 4
 _SHARE_FOR_INDEPENDENCE = 1 / 6
 """Of the time-out, for a proof that does without an open lemma when one with it is at hand."""
@@ -50,7 +57,11 @@ class Solver:
     drafts: Sequence[str]
     stop: Stop = field(default_factory=Stop)
     refuted_imports: frozenset[str] = frozenset()
+    files: Sequence[Path] = ()
+    """All those of the run."""
     cases: dict[str, Case] = field(default_factory=dict)
+    _checked: Examination | None = None
+    """By the last final check."""
 
     def take(self, targets: Sequence[Target], earlier: Mapping[str, Case] = {}) -> None:
         """`earlier` has the cases of the file's last opening, which go on."""
@@ -175,7 +186,7 @@ class Solver:
         if not found:
             return []
         self.run.log.info("final_check_started", proofs=len(found))
-        checked = await self.prover.examine(self._patched({}, holed=True))
+        checked = self._checked = await self.prover.examine(self._patched({}, holed=True))
         trust = self.document.language.trusts(self.run.settings.trust_compiler)
         helped = {id for id, written in self._seated().items() if written.above}
         verdicts = judge(checked, self.document.examination, trust)
@@ -241,15 +252,34 @@ class Solver:
         examination = self.document.examination
         faults = [FaultResult(line=f.line, message=f.message) for f in examination.faults]
         left_out = {target.id for target in self.document.targets} - self.cases.keys()
-        return faults + [
+        faults += [
             FaultResult(line=d.line, message=f"{d.name} fails, and was not asked for: {d.error}")
             for d in examination.declarations
             if d.error and d.id in left_out
         ]
+        return faults + self._holes_in_no_target()
+
+    def _holes_in_no_target(self) -> list[FaultResult]:
+        """No search can fill these, and the file is not finished while it has one."""
+        names, targets = self.run.settings.theorems, {t.id for t in self.document.targets}
+        everything = not (names or self.run.settings.lines)
+        # A hole that was copied from a default value goes when that is proved.
+        latest = self._checked or self.document.examination
+        excused = targets | {d.id for d in latest.declarations if d.id not in d.holes}
+        return [
+            FaultResult(line=d.line, message=f"{d.name} {_NO_SITE}")
+            for d in self.document.examination.declarations
+            if d.id in d.holes and d.id not in excused and not d.error
+            if everything or any(answers_to(d, name) for name in names)
+        ]
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(self.document.source, self.files, self.run.settings.runs_dir)
 
     def _seated(self) -> dict[str, Seated]:
         found = [(c.target, c.ending) for c in self.cases.values() if isinstance(c.ending, Found)]
-        return seated(self.document, found)
+        return seated(self.document, found, self._neighbours.have)
 
     def _patched(self, unfinished: Mapping[Site, str], *, holed: bool) -> Source:
         """The file with the proofs found. The other targets get a hole, or stay as they were."""

@@ -37,7 +37,7 @@ def read_files(paths: Sequence[Path], settings: Settings) -> list[Job]:
     """Refuses what it can before any prover starts. One unreadable file of several is not that."""
     sources: dict[Path, Job] = {}
     for path in paths:
-        files = [*_sources_in(path, settings.runs_dir)] if path.is_dir() else [path]
+        files = [*sources_in(path, settings.runs_dir)] if path.is_dir() else [path]
         if not files:
             raise BadInput(f"{path} holds no {' or '.join(suffixes())} file.")
         for job in map(_read, files):
@@ -73,7 +73,7 @@ def _read(path: Path) -> Job:
         return Job(Source(path, ""), error=str(error))
 
 
-def _sources_in(folder: Path, runs_dir: Path) -> Iterator[Path]:
+def sources_in(folder: Path, runs_dir: Path) -> Iterator[Path]:
     def wanted(path: Path) -> bool:
         return not (path.name.startswith(".") or any(path.name in b.build_files for b in BACK_ENDS))
 

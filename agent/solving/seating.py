@@ -1,6 +1,6 @@
 """Decides how the proofs of one file are written: each helper once, and under its own name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -17,8 +17,13 @@ class Seated:
     """The text for its seat."""
 
 
-def seated(document: Document, found: Sequence[tuple[Target, Found]]) -> dict[str, Seated]:
-    """By id. Each proof was found with no sight of the others' helpers."""
+def seated(
+    document: Document, found: Sequence[tuple[Target, Found]], elsewhere: Callable[[str], bool]
+) -> dict[str, Seated]:
+    """By id. Each proof was found with no sight of the others' helpers.
+
+    `elsewhere` tells the names that other files have.
+    """
     written: dict[str, tuple[Helper, tuple[str, ...]]] = {}
     results = {}
     for target, ending in sorted(found, key=lambda pair: pair[0].line):
@@ -31,7 +36,7 @@ def seated(document: Document, found: Sequence[tuple[Target, Found]]) -> dict[st
         for index in range(len(helpers)):
             for old in helpers[index].names:
                 others = "\n".join([document.source.text, *(h.text for h in helpers)])
-                new = _name_for(helpers[index], old, scope, written, others)
+                new = _name_for(helpers[index], old, scope, written, others, elsewhere)
                 helpers[index:] = [renamed(helper, old, new) for helper in helpers[index:]]
                 proofs = {site: renamed_in(proof, old, new) for site, proof in proofs.items()}
             helper = helpers[index]
@@ -51,12 +56,13 @@ def _name_for(
     scope: tuple[str, ...],
     written: Mapping[str, tuple[Helper, tuple[str, ...]]],
     others: str,
+    elsewhere: Callable[[str], bool],
 ) -> str:
     """That of the same helper further up, if it is in scope, or else one that is free."""
 
     def serves(new: str) -> bool:
         if new not in written:
-            return new == name or not mentions(others, new)
+            return (new == name or not mentions(others, new)) and not elsewhere(new)
         earlier, its_scope = written[new]
         same = earlier.says == renamed(helper, name, new).says
         return same and scope[: len(its_scope)] == its_scope

@@ -155,7 +155,8 @@ class Visits:
     ) -> None:
         name, path = file.result.file, file.job.source.path
         run = replace(self.run, store=self.run.store.of_project(back_end_for(path).project(path)))
-        solver = Solver(run, prover, document, self.drafts, self.stop, self._refuted_for(file))
+        refuted, paths = self._refuted_for(file), [other.job.resolved for other in self.files]
+        solver = Solver(run, prover, document, self.drafts, self.stop, refuted, paths)
         solver.take(Selection(run.settings).targets(document), file.cases)
         file.cases = solver.cases
         run.log.info("file_opened", file=name, targets=len(solver.cases))

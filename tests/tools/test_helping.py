@@ -198,6 +198,14 @@ async def test_a_later_run_takes_a_proof_with_its_helpers_from_the_store(solve_w
     assert again == first
 
 
+async def test_a_helper_takes_no_name_that_another_file_has(solve_with, provers, tmp_path):
+    (tmp_path / "Use.lean").write_text("import T\ndef general := 1\ndef general2 := 2\n")
+    (tmp_path / "draft").write_text(GENERAL + USE)
+    result, text = await solve_with(provers, "T.lean", SMALL, drafts=[tmp_path / "draft"])
+    assert (result.exit_status, result.theorems[0].helpers) == (0, ["general3"])
+    assert "simp [general3]" in text
+
+
 async def test_without_helpers_a_lemma_is_a_step_of_the_proof(solve_with, provers):
     with scripted(lambda *_: GENERAL + USE) as server:
         options = {"policy": "direct", "samples": 1, "helpers": False, **server.options}

@@ -6,6 +6,7 @@ The REPL has these from Lean's parser. Here they are guesses, and each is put to
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from agent.provers.lean.process.replies import Region, Span, Written
 from agent.provers.lean.syntax.keywords import (
@@ -124,12 +125,23 @@ class _Reader:
         if word in ALSO_TACTICS:
             line = self._text[token.start :].partition("\n")[0]
             begins = before != "by" and not (current.flush and "in" in masked(line).split())
+            begins = begins or self._leads_to_command(index)
         else:
             gap = self._text[self._tokens[index - 1].end : token.start]
             separate = gap.count("\n") > 1 or self._word(current.keyword) not in DECLARATIONS
+            separate = separate or bool(get_close_matches(word.lower(), DECLARATIONS, 1, 0.8))
             begins = complete and separate and word[0].isalpha() and not current.flush
         current.flush |= not begins and before == "by"
         return begins
+
+    def _leads_to_command(self, index: int) -> bool:
+        """Whether a command, and no tactic, follows the `open` or `set_option` here."""
+        for later in range(index + 1, len(self._tokens)):
+            if self._tokens[later].opens_line or self._word(later - 1) == "in":
+                word = self._word(self._keyword_from(later))
+                if word not in ALSO_TACTICS:
+                    return word in ONLY_COMMANDS
+        return False
 
     def commands(self) -> list[Command]:
         found: list[Command] = []

@@ -4,6 +4,7 @@ What a declaration means and rests on is read from the compiled file alone. Mess
 only say which commands to look at, and can add errors but take none away.
 """
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -28,8 +29,11 @@ from agent.provers.lean.process.server.holed import Hole, HoledFile
 from agent.provers.lean.process.server.pool import ServerWorker
 from agent.provers.lean.process.stepper import IMPORT_SECONDS
 from agent.provers.lean.syntax.fence import may_run_code
+from agent.provers.lean.syntax.keywords import ALSO_TACTICS
 from agent.source import Edit, Source
 
+_PART = re.compile(r"(.+)\._(default|impl|unsafe_rec)")
+"""A field's default value, or a function's code. Nothing refers to it, and it may have a hole."""
 _FEW_COMMANDS = 20
 """To ask the server about each of these costs less than a run of `lean` that ends in an error."""
 
@@ -172,9 +176,13 @@ class PlainScan(Scan):
         for message in errors:
             if not (message.of_a_hole or message.of_a_linter):
                 index = self._index(message.offset)
-                # Lean names the token after a command that is cut short.
-                after = message.problem.syntactic and message.offset <= self._starts[index]
-                suspects |= {index, max(0, index - after)}
+                suspects.add(index)
+                # Lean names a token after a command that is cut short, which may have taken an
+                # `open` or a `set_option` for the start of a term.
+                while message.problem.syntactic and index:
+                    suspects.add(index := index - 1)
+                    if self.commands[index].keyword not in ALSO_TACTICS:
+                        break
         before = self._treatments.copy()
         await self._visit(suspects)
         changed = [i for i, treatment in self._treatments.items() if treatment != before.get(i)]
@@ -283,13 +291,17 @@ def _by_command(
 ) -> dict[int | None, list[Constant]]:
     """One with no place goes with the first command that needs it, or else under None."""
     unplaced = {c.name: c for c in constants if not c.span}
+    parts: dict[str, list[str]] = {}
+    for c in unplaced.values():
+        if (part := _PART.fullmatch(c.name)) and (part[2] == "default" or c.has_sorry):
+            parts.setdefault(part[1], []).append(c.name)
     groups: dict[int | None, list[Constant]] = {}
     for span, constant in sorted(((c.span, c) for c in constants if c.span), key=lambda p: p[0]):
         group = groups.setdefault(max(0, bisect_right(starts, span[0]) - 1), [])
         waiting = [constant]
         while waiting:
             group.append(user := waiting.pop())
-            needed = dict.fromkeys((*user.uses, *user.shape.refers))
+            needed = dict.fromkeys((*user.uses, *user.shape.refers, *parts.get(user.name, ())))
             waiting += [unplaced.pop(name) for name in needed if name in unplaced]
     groups[None] = [*unplaced.values()]
     return {index: sorted(group, key=lambda c: c.name) for index, group in groups.items()}

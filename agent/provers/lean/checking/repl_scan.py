@@ -16,6 +16,7 @@ from agent.provers.lean.process.repl.worker import Worker
 from agent.provers.lean.process.replies import Begun, Ended, Report, Span
 from agent.provers.lean.process.stepper import IMPORT_SECONDS
 from agent.provers.lean.setup.project import Context
+from agent.provers.text import column, line_before
 from agent.source import Source
 
 T = TypeVar("T")
@@ -120,6 +121,8 @@ class ReplScan(Scan):
                 self._fault(problem.offset, problem.message)
             return True, None
 
+        first = self._apart_from_what_follows(first, skip)
+        problems = first.problems
         syntactic = any(problem.syntactic for problem in problems)
         self.written += () if syntactic else first.written
         holed = not self.final and has_own_hole(first.constants)
@@ -142,6 +145,23 @@ class ReplScan(Scan):
             return False, None
         following = _NEXT_TOKEN.search(self._code, span[1])
         return False, following.start() if following else len(self._code)
+
+    def _apart_from_what_follows(self, first: Report, skip: Mapping[str, object]) -> Report:
+        """The REPL blames a command for text after it that is no command, if that is indented.
+
+        At the command's own margin it is a misspelt keyword, and a fault of its own.
+        """
+        errors = [problem.offset for problem in first.problems if problem.syntactic]
+        if first.timed_out or not errors or min(errors) < first.span[1]:
+            return first
+        before = line_before(self._code, min(errors))
+        if before.strip() or len(before) > column(self._code, first.span[0]):
+            return first
+        # To drop the error would not do: it keeps the kernel's refusal out of the report.
+        alone = self._attempt(Patch(self.source.text, first.span, ()), skip)
+        if alone.timed_out or any(problem.syntactic for problem in alone.problems):
+            return first
+        return alone.model_copy(update={"span": first.span})
 
     def _extent(self, parsed: Span) -> Span:
         """All of a command with a syntax error, by layout: the parser has stopped at the error."""

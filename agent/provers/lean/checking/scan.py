@@ -19,7 +19,7 @@ from agent.provers.lean.checking.locating import TIMED_OUT, Located, Patch, Unlo
 from agent.provers.lean.process.replies import Constant, Ended, Region, Report, Span, Written
 from agent.provers.lean.setup.project import Context
 from agent.provers.lean.syntax.keywords import SYNTAX, THEOREMS
-from agent.provers.lean.syntax.lexer import masked
+from agent.provers.lean.syntax.lexer import masked, opaque_spans
 from agent.provers.lean.syntax.outliner import HOLES
 from agent.source import Source
 
@@ -158,7 +158,9 @@ class Scan:
             statement = self._statement(entry, written)
             unknown = undeclared(entry.implicits, statement, self._variables(span[0]))
             drafted = any(self._code[slice(*cut.inner)] not in ("", *HOLES) for cut, _ in cuts)
-            if cause := self._broken_beneath(entry, unknown):
+            if endless := self._endless_comment(first):
+                unproved = Unproved(entry, written, error=endless)
+            elif cause := self._broken_beneath(entry, unknown):
                 self._note_broken(span, [entry], cause)
                 unproved = Unproved(entry, written, error=f"its statement needs {cause}")
             elif drafted and (cause := self._broken_above(first, span, statement)):
@@ -221,7 +223,8 @@ class Scan:
     ) -> None:
         """No holes mend it. `constants` are what Lean's own recovery makes of it."""
         if error := _error(first):
-            why = replace(why, message=why.message + self._unseen(span))
+            said = self._endless_comment(first) or why.message + self._unseen(span)
+            why = replace(why, message=said)
         message = why.message if error else None
         entries = self.ledger.add(constants, message)
         for written in first.written if message else ():
@@ -244,6 +247,13 @@ class Scan:
             self._note_broken(span, entries)
             if not targets:
                 self._fault(why.offset, message)
+
+    def _endless_comment(self, first: Report) -> str | None:
+        """Lean blames the command before it, at the end of the file. No proof can mend that."""
+        if any(p.syntactic and "unterminated comment" in p.message for p in first.problems):
+            for start, _, _ in [*opaque_spans(self.source.text)][-1:]:
+                return f"the comment on line {self.source.line_at(start)} is never closed"
+        return None
 
     def _unseen(self, span: Span) -> str:
         """Lean's first complaint seldom names a tab, or a character that the reader cannot see."""

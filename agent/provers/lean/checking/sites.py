@@ -105,9 +105,9 @@ def target_of(source: Source, unproved: Unproved) -> tuple[Target, list[Place]]:
     text, entry, written = source.text, unproved.entry, unproved.written
     start = written.start if written else entry.span[0]
     value = written.value if written else None
-    places = [_place(text, cut, entry.span) for cut, _ in unproved.cuts]
-    sites: list[Site] = []
     statement_end = value[0] if value else entry.span[1]
+    places = [_place(text, cut, entry.span, statement_end) for cut, _ in unproved.cuts]
+    sites: list[Site] = []
     for place, (cut, state) in zip(places, unproved.cuts, strict=True):
         is_body = value is not None and masked(text[value[0] : cut.outer[0]]).strip() == ":="
         is_body &= value is not None and not masked(text[cut.outer[1] : value[1]]).strip()
@@ -140,7 +140,10 @@ def _column(text: str, offset: int) -> int:
     return _indent(text[text.rfind("\n", 0, offset) + 1 : offset + 1])
 
 
-def _place(text: str, cut: Region, span: tuple[int, int]) -> Place:
+def _place(text: str, cut: Region, span: tuple[int, int], statement_end: int) -> Place:
+    if cut.kind == "term" and cut.inner[0] < statement_end:
+        # A bare `:= by` would make of a default value a tactic that is run at each use.
+        return Place(text, cut, Style.TERM)
     if cut.kind == "term":
         return Place(text, cut, hole_style(text[slice(*span)], cut.inner[0] - span[0]))
     before = text[max(0, cut.inner[0] - 200) : cut.inner[0]].rstrip()

@@ -145,3 +145,47 @@ async def test_a_message_that_quotes_our_probe_does_not_make_a_hole_data(scanned
     quoting = """by trace "'trace \\"hole 0 is data\\"' tactic does nothing"; rfl"""
     targets, _ = await scanned(f"theorem t : 1 = 1 ∧ 2 = 2 := ⟨{quoting}, sorry⟩\n")
     assert (targets["t"].error, len(targets["t"].sites)) == (None, 1)
+
+
+CUT_SHORT = """\
+namespace A
+  theorem holed : 1 = 1 := by
+    sorry
+  theorm misspelt : 2 = 2 := by
+    rfl
+  theorem right : 3 = 3 := by
+    rfl
+
+  Theorem capital : 4 = 4 := rfl
+end A
+theorem applies : 5 = 5 := by
+  apply
+
+open Nat in
+theorem opens : 6 = 6 := rfl
+theorem empty : 7 = 7 := by
+
+set_option maxRecDepth 999 in
+theorem sets : 8 = 8 := rfl
+theorem last : 9 = 9 := by
+  sorry
+  /- an idea
+
+def precious := 42
+"""
+
+
+@pytest.mark.parametrize("padding", ["", "section\nend\n" * 10], ids=["short", "long"])
+async def test_a_broken_command_is_not_blamed_on_its_neighbour(scanned, padding):
+    """The server reads a short file command by command, and a long one where it has errors."""
+    text = CUT_SHORT.replace("end A\n", f"end A\n{padding}")
+    targets, examination = await scanned(text)
+    assert {id: [text[s.start : s.end] for s in t.sites] for id, t in targets.items()} == {
+        "A.holed": ["sorry"],
+        "applies": ["apply"],
+        "empty": [""],
+        "last": [],
+    }
+    assert [fault.line for fault in examination.faults] == [4, 9]
+    line = 22 + padding.count("\n")
+    assert targets["last"].error == f"the comment on line {line} is never closed"
