@@ -6,6 +6,7 @@ from functools import partial
 from agent.provers.interface import Document
 from agent.provers.lean.automation.advisor import LeanAdvisor
 from agent.provers.lean.automation.guide import LeanGuide
+from agent.provers.lean.checking.overrun import unless_overrun
 from agent.provers.lean.checking.scan import Scan
 from agent.provers.lean.checking.seats import seat_of
 from agent.provers.lean.checking.sites import target_of
@@ -23,7 +24,8 @@ def document_of(scan: Scan, stepper: Stepper, *, trust_compiler: bool) -> Docume
     source, header = scan.source, scan.context.header
     found = [target_of(source, unproved) for unproved in scan.unproved]
     seated = (replace(t, seat=seat_of(source.text, scan.commands, t)) for t, _ in found)
-    targets = tuple(unless_runaway(t, source, LANGUAGE.enclosed, COMMAND_WORDS) for t in seated)
+    closed = (unless_runaway(t, source, LANGUAGE.enclosed, COMMAND_WORDS) for t in seated)
+    targets = tuple(unless_overrun(t, source) for t in closed)
     edits = {
         site.state: place.edit
         for target, places in found

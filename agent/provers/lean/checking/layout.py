@@ -22,7 +22,7 @@ from agent.provers.lean.syntax.outliner import HOLES, proof_blocks
 from agent.provers.text import column, word_set
 
 _AFTER_VALUE = word_set("where termination_by decreasing_by partial_fixpoint deriving")
-_CONTINUING = _AFTER_VALUE | word_set("by with fun then else from extends") | frozenset(HOLES)
+CONTINUING = _AFTER_VALUE | word_set("by with fun then else from extends") | frozenset(HOLES)
 _BINDS = word_set("let have letI haveI suffices")
 _BEFORE_TACTIC = word_set("by decreasing_by · . ; <;> | all_goals any_goals try focus repeat")
 _BEFORE_TERM = word_set(":= , ⟨ ↦ ▸ <| $ exact refine apply from")
@@ -57,6 +57,11 @@ class _Piece:
 def commands(text: str, start: int = 0) -> list[Command]:
     """From `start`, which is the end of the header, up to any `#exit`."""
     return _Reader(text, start).commands()
+
+
+def resembles_keyword(word: str) -> bool:
+    """Whether it may be that of a declaration, misspelt. No common tactic comes this close."""
+    return bool(get_close_matches(word.lower(), DECLARATIONS, 1, 0.8))
 
 
 class _Reader:
@@ -116,12 +121,12 @@ class _Reader:
         at_margin = token.column <= self._tokens[current.first].column
         if self._word(current.keyword) not in DECLARATIONS and (marked or word in ALSO_TACTICS):
             return at_margin or self._word(current.keyword) in ("namespace", "section", "mutual")
-        if word == "end" or not at_margin or word in _CONTINUING:
+        if word == "end" or not at_margin or word in CONTINUING:
             current.flush |= at_margin and word in HOLES
             return word == "end"
         if marked or keyword > index:
             return True
-        complete = before not in _CONTINUING - {*HOLES} and bool(re.match(r"[\w\"')\]}⟩]", before))
+        complete = before not in CONTINUING - {*HOLES} and bool(re.match(r"[\w\"')\]}⟩]", before))
         if word in ALSO_TACTICS:
             line = self._text[token.start :].partition("\n")[0]
             begins = before != "by" and not (current.flush and "in" in masked(line).split())
@@ -129,7 +134,7 @@ class _Reader:
         else:
             gap = self._text[self._tokens[index - 1].end : token.start]
             separate = gap.count("\n") > 1 or self._word(current.keyword) not in DECLARATIONS
-            separate = separate or bool(get_close_matches(word.lower(), DECLARATIONS, 1, 0.8))
+            separate = separate or resembles_keyword(word)
             begins = complete and separate and word[0].isalpha() and not current.flush
         current.flush |= not begins and before == "by"
         return begins

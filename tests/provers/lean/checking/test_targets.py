@@ -189,3 +189,28 @@ async def test_a_broken_command_is_not_blamed_on_its_neighbour(scanned, padding)
     assert [fault.line for fault in examination.faults] == [4, 9]
     line = 22 + padding.count("\n")
     assert targets["last"].error == f"the comment on line {line} is never closed"
+
+
+RUN_ON = """\
+namespace X
+  theorem term : 1 ≤ 2 := Nat.le_add_rigth 1 1
+  defn keep := 1
+  theorem unlike : 2 ≤ 3 := wrong
+  func keep := 2
+  theorem missing : 3 ≤ 4 :=
+  defn keep := 3
+  theorem bracket : 4 ≤ 5 := by exact (wrong
+  func keep := 4
+  theorem closes : 5 ≤ 6 := wrong (
+    1
+  )
+end X
+"""
+
+
+async def test_no_site_takes_in_a_misspelt_command_below_it(scanned):
+    targets, _ = await scanned(RUN_ON)
+    sites = {id: "".join(RUN_ON[s.start : s.end] for s in t.sites) for id, t in targets.items()}
+    assert len(sites) == 5 and not any("keep" in site for site in sites.values())
+    assert "line 7" in targets["X.missing"].error
+    assert sites["X.closes"] == "wrong (\n    1\n  )"
