@@ -60,6 +60,13 @@ async def test_a_variable_that_the_user_names_is_passed_for_that_run_alone(monke
 
 
 @pytest.mark.anyio
+async def test_the_models_key_is_withheld_whatever_its_variable_is_called(monkeypatch):
+    monkeypatch.setenv("LEAN_SERVER", "the key")
+    async with open_provers(Settings(api_key_env="LEAN_SERVER"), print):
+        assert "LEAN_SERVER" not in (await launcher.run(["env"])).stdout
+
+
+@pytest.mark.anyio
 async def test_the_exit_status_is_the_childs():
     assert (await launcher.run(["sh", "-c", "exit 7"])).returncode == 7
 

@@ -36,25 +36,29 @@ _SECRET_VALUE = re.compile(
 )
 """A login in a URL, with or without its scheme, or a secret among options."""
 
-_added: list[Collection[str]] = []
+_choices: list[tuple[Collection[str], str | None]] = []
 
 
 @contextmanager
-def passing(names: Collection[str]) -> Iterator[None]:
-    """The children that start meanwhile get these variables too, whatever they hold."""
-    _added.append(names)
+def passing(names: Collection[str], key_variable: str | None) -> Iterator[None]:
+    """The children that start meanwhile get these variables too, whatever they hold.
+
+    The one with the model's key counts as a secret, whatever it is called.
+    """
+    _choices.append(choice := (names, key_variable))
     try:
         yield
     finally:
-        _added.remove(names)
+        _choices.remove(choice)
 
 
 def inherited() -> dict[str, str]:
-    added = {name for names in [*_added] for name in names}
+    added = {name for names, _ in [*_choices] for name in names}
+    keys = {key_variable for _, key_variable in [*_choices]}
     return {
         name: value
         for name, value in os.environ.items()
-        if name in added or (_is_needed(name) and not _is_secret(name, value))
+        if name in added or (_is_needed(name) and not (name in keys or _is_secret(name, value)))
     }
 
 

@@ -67,7 +67,7 @@ class Provers:
 
 @asynccontextmanager
 async def open_provers(settings: Settings, announce: Announce) -> AsyncIterator[Provers]:
-    with passing(settings.pass_env):
+    with passing(settings.pass_env, settings.api_key_env):
         async with anyio.create_task_group() as group:
             yield Provers(group, settings, announce)
             group.cancel_scope.cancel()
