@@ -31,3 +31,10 @@ async def test_a_quote_that_is_not_closed_costs_no_declaration(solve, tmp_path, 
     assert (tmp_path / name).read_text() == FILES[name]
     assert (result.exit_status, result.theorems[0].status) == (1, "error")
     assert "is not closed" in result.theorems[0].message
+
+
+async def test_a_have_that_was_meant_as_a_lemma_is_not_deleted(solve, tmp_path):
+    lemmas = 'lemma one: "1 = (1::nat)" by simp\n\nhave two: "1 + 1 = (2::nat)" by simp'
+    result = await solve("Stray.thy", text := f"theory Stray imports Main begin\n{lemmas}\nend\n")
+    assert (tmp_path / "Stray.thy").read_text() == text
+    assert [fault.line for fault in result.files[0].faults] == [4]

@@ -26,6 +26,7 @@ from agent.provers.isabelle.syntax.commands import (
     Token,
     end_of_proof,
     foreign_text,
+    stray_claim,
     theorem_name,
 )
 from agent.source import Edit, Source
@@ -246,6 +247,10 @@ class Scan:
                 self._misspelt(stray, commands[-1].end)
                 error = _blocked_by(f"line {self.faults[-1].line}")
                 self.unproved.append(Unproved(replace(target, error=error)))
+            elif claim := stray_claim(commands, self.source.text):
+                at = self.source.line_at(claim.start)
+                self.faults.append(Fault(at, f"`{claim.name}` stands outside any proof"))
+                self.unproved.append(Unproved(replace(target, error=_blocked_by(f"line {at}"))))
             elif cause := self.blockage.cause(commands):
                 target = replace(target, unknown=self.blockage.missing_in([head]))
                 self.unproved.append(Unproved(replace(target, error=_blocked_by(cause))))

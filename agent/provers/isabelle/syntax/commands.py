@@ -106,6 +106,24 @@ def theorem_name(head: Command) -> str:
     return words[0].strip('"') if named else ""
 
 
+def stray_claim(goal: Sequence[Command], text: str) -> Command | None:
+    """A claim after the end of a goal's proof, and no further right than the goal itself.
+
+    That is a `have` typed for a `lemma`, and no part of the proof above it.
+    """
+
+    def indentation(command: Command) -> int:
+        line = text[text.rfind("\n", 0, command.start) + 1 : command.end]
+        return len(line) - len(line.lstrip())
+
+    depth = 1
+    for command in goal[1:]:
+        if depth <= 0 and command.states_claim and indentation(command) <= indentation(goal[0]):
+            return command
+        depth += command.states_claim - command.ends_goal
+    return None
+
+
 def foreign_text(proof: Sequence[Command], text: str) -> Token | None:
     """Where a failing proof runs on into text that is no part of it, and must not be replaced.
 
