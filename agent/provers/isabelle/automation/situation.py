@@ -109,14 +109,15 @@ class Situation:
 
         def write(kept: Sequence[str]) -> str:
             rules = [rule for rule in unique(simps) if rule in kept]
+            banned = [rule for rule in self.without if rule in kept]
             lists = {key: [r for r in rs if r in kept] for key, rs in modifiers.items()}
             chain = " ".join(fact for fact in unique(facts) if fact in kept)
             intro = opening is not None and opening.method.startswith("(intro ")
             many = not intro and (len(self.profile.goals) > 1 or opening is not None)
             if method == "simp":
-                call = _call("simp_all" if many else "simp", add=rules, del_=self.without, **lists)
+                call = _call("simp_all" if many else "simp", add=rules, del_=banned, **lists)
             elif method in ("auto", "force", "fastforce"):
-                call = _call(method, simp=rules, simp_del=self.without, **lists)
+                call = _call(method, simp=rules, simp_del=banned, **lists)
             else:
                 call = _call(method, **lists)
             call += "+" * (many and method not in ("simp", "auto"))
@@ -131,4 +132,5 @@ class Situation:
             clauses = {"using": chain, "unfolding": unfolded, "by": call}
             return " ".join(f"{word} {text}" for word, text in clauses.items() if text)
 
-        return Recipe(write, tuple(unique(facts, simps, unfolding, *modifiers.values())), limit)
+        parts = unique(facts, simps, unfolding, *modifiers.values(), self.without)
+        return Recipe(write, tuple(parts), limit)
