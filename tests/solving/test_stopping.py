@@ -70,7 +70,10 @@ async def test_the_second_signal_stops_at_once_and_writes_nothing_unchecked(tmp_
     assert (tmp_path / "A.toy").read_text() == EASY_THEN_SLOW
 
 
-def test_the_blocking_api_delivers_before_it_raises_ctrl_c(toy_prover, tmp_path):
+def test_the_blocking_api_delivers_before_it_raises_ctrl_c(toy_prover, tmp_path, request):
+    # A shell starts a background job with SIGINT ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     (file := tmp_path / "A.toy").write_text(EASY_THEN_SLOW)
 
     def interrupt(event):
