@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from agent.provers.comments import Lexer
 from agent.provers.interface import Target
+from agent.provers.text import indentation_at
 from agent.source import Source
 
 
@@ -13,11 +14,7 @@ def unless_runaway(target: Target, source: Source, lexer: Lexer, command_words: 
 
     `command_words` is a pattern for the first word of a command.
     """
-    if not target.sites:
-        return target
-    statement = source.text.rfind(target.statement, 0, target.sites[0].end)
-    line = source.text[source.text.rfind("\n", 0, statement) + 1 : statement + 1]
-    margin = len(line) - len(line.lstrip())
+    margin = indentation_at(source.text, source.offset_at(target.line, 0))
     command = re.compile(rf"\n[ \t]{{0,{margin}}}(?:{command_words})(?![\w'.])")
     for site in target.sites:
         proof = source.text[site.start : site.end]

@@ -17,6 +17,12 @@ def column(text: str, offset: int) -> int:
     return offset - text.rfind("\n", 0, offset) - 1
 
 
+def indentation_at(text: str, offset: int) -> int:
+    """That of the line on which the offset stands."""
+    line = text[offset - column(text, offset) :].partition("\n")[0]
+    return len(line) - len(line.lstrip())
+
+
 def dedented_lines(text: str) -> list[str]:
     """The lines, each without the indentation that all but the blank ones have."""
     lines = text.split("\n")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from agent.provers.isabelle.syntax.symbols import Symbols
+from agent.provers.text import indentation_at
 
 HOLES = frozenset({"sorry", "\\<proof>"})
 _BARE = HOLES | {"done", ".", "..", "oops"}
@@ -111,14 +112,9 @@ def stray_claim(goal: Sequence[Command], text: str) -> Command | None:
 
     That is a `have` typed for a `lemma`, and no part of the proof above it.
     """
-
-    def indentation(command: Command) -> int:
-        line = text[text.rfind("\n", 0, command.start) + 1 : command.end]
-        return len(line) - len(line.lstrip())
-
-    depth = 1
+    depth, margin = 1, indentation_at(text, goal[0].start)
     for command in goal[1:]:
-        if depth <= 0 and command.states_claim and indentation(command) <= indentation(goal[0]):
+        if depth <= 0 and command.states_claim and indentation_at(text, command.start) <= margin:
             return command
         depth += command.states_claim - command.ends_goal
     return None

@@ -5,16 +5,14 @@ from dataclasses import replace
 from agent.provers.interface import Target
 from agent.provers.lean.checking.layout import CONTINUING, resembles_keyword
 from agent.provers.lean.syntax.lexer import CLOSING, tokenize
-from agent.provers.text import line_before
+from agent.provers.text import indentation_at, line_before
 from agent.source import Source
 
 
 def unless_overrun(target: Target, source: Source) -> Target:
     """Lean reads such a line as more arguments of a term, and a repair would delete it."""
     text = source.text
-    head = source.offset_at(target.line, 0)
-    line = text[head:].partition("\n")[0]
-    margin = len(line) - len(line.lstrip())
+    margin = indentation_at(text, source.offset_at(target.line, 0))
     for site in target.sites:
         before = line_before(text, site.start)
         start = site.start - len(before)
