@@ -15,6 +15,7 @@ from agent.provers.helper import Helper, Proposal, Seat
 from agent.provers.methods import Candidate
 from agent.provers.outline import Block, Step
 from agent.provers.statements import Statements
+from agent.provers.terms import Claim, Plan, Problem
 from agent.source import Edit, Source
 
 Announce = Callable[[str], None]
@@ -339,6 +340,23 @@ class Guide(Protocol):
         ...
 
 
+class Terms(Protocol):
+    """Translates between one file and the term language, for the search for lemmas."""
+
+    async def export(self, state: State) -> Problem | None:
+        """The goal at a state, with its local facts as premises. None if it cannot be told."""
+        ...
+
+    def lemma(self, problem: Problem, name: str, claim: Claim, proof: str | None) -> Helper:
+        """A claim as a person would state it. Its variables keep their names in the proof."""
+        ...
+
+    def proofs(self, problem: Problem, claim: Claim, plan: Plan) -> Sequence[str]:
+        """Stand-alone proofs that follow a plan, plainest first: of `problem.goal` at its state,
+        or of another claim as `lemma` states it."""
+        ...
+
+
 @dataclass(frozen=True)
 class Document:
     """One fixed copy of a file, with each target holed."""
@@ -357,6 +375,8 @@ class Document:
     """Without it, a proof's lemmas stay inside the proof."""
     guide: Guide | None = None
     """Without it, a prompt has only the goal and its definitions."""
+    terms: Terms | None = None
+    """Without it, no lemma is conjectured."""
 
 
 class Prover(Protocol):
