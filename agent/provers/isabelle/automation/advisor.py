@@ -7,8 +7,8 @@ from dataclasses import replace
 from agent.provers.interface import Effort, Session, State, Target
 from agent.provers.isabelle.automation import mends, splits
 from agent.provers.isabelle.automation.inquirer import Inquirer
-from agent.provers.isabelle.automation.methods import COMPILER, ROUNDS
-from agent.provers.isabelle.automation.situation import Situation
+from agent.provers.isabelle.automation.methods import ROUNDS
+from agent.provers.isabelle.automation.situation import COMPILER, Situation
 from agent.provers.isabelle.checking.causes import UNDEFINED_FACT
 from agent.provers.isabelle.process.stepper import Library, Profile, Stepper
 from agent.provers.isabelle.syntax.proofs import Spell
@@ -40,7 +40,7 @@ class IsabelleAdvisor:
         if effort is Effort.PAPER:
             goal = Situation(Profile(), inquirer, (), (), Library(), in_induction=False)
         else:
-            hinted = await stepper.known_facts(state, _fact_like(hint)) if hint else []
+            cited = await stepper.known_facts(state, _fact_like(hint)) if hint else []
             names = [target.name for target in self._targets if target.id in avoid]
             imported = avoid - {target.id for target in self._targets}
             names += sorted(name for name in imported if " " not in name)
@@ -48,7 +48,7 @@ class IsabelleAdvisor:
             profile = await self._profile(state)
             library = await stepper.library(state) if effort is Effort.STRUCTURAL else Library()
             induction = re.search(r"\bproof[\s(]*induct", self._session.proof_so_far(state))
-            goal = Situation(profile, inquirer, hinted, without, library, bool(induction))
+            goal = Situation(profile, inquirer, cited, without, library, bool(induction))
         return candidates(ROUNDS[effort], goal, self._available, self._spelled)
 
     def _spelled(self, recipe: Recipe) -> Recipe:

@@ -13,7 +13,7 @@ from agent.provers.recipe import Recipe
 def look_ahead(
     goal: Situation, facts: Sequence[str], opening: Opening | None, splits: Sequence[str]
 ) -> Inquiry:
-    simps = unique(goal.defs, goal.lemmas, goal.general)
+    simps = unique(goal.definitions, goal.cited_lemmas, goal.general)
     auto = partial(goal.by, "auto", opening=opening, split=splits)
 
     async def recipes() -> list[Recipe]:

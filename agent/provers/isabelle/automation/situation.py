@@ -1,18 +1,23 @@
 """One goal as automation sees it: the groups of facts to try, and how a method is written."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import inf
 
 from agent.provers.isabelle.automation.inquirer import Inquirer
 from agent.provers.isabelle.automation.splits import Opening
 from agent.provers.isabelle.process.stepper import Library, Profile
-from agent.provers.recipe import Recipe
+from agent.provers.methods import Method, MethodDecorator
+from agent.provers.recipe import Recipe, plain
 
 BRIEF = 0.3
 """Seconds for one of many like tries. Nearly all that succeed take a tenth of it."""
 USUAL = 0.7
 """Seconds for any other try."""
+PATIENT = 4
+"""Seconds for a try of the deep round."""
+COMPILER = "compiled evaluation"
+"""The one thing that a method may need here."""
 _MOST_FACTS = 14
 _MOST_INSTANCES = 8
 
@@ -35,25 +40,31 @@ class Situation:
         self,
         profile: Profile,
         inquirer: Inquirer,
-        hinted: Sequence[str],
+        cited: Sequence[str],
         without: Sequence[str],
         library: Library,
         in_induction: bool,
     ) -> None:
-        """`hinted` are the facts that a failed step named, `without` those that are ruled out."""
+        """`cited` are the facts that a failed step named, `without` those that are ruled out."""
         self.profile, self.inquirer, self.without = profile, inquirer, without
         self.library, self.in_induction = library, in_induction
         self.text = " ".join(profile.goals)
         local = {fact.partition("(")[0] for fact in profile.facts}
-        self.hinted = [
+        self.cited = [
             fact
-            for fact in hinted
+            for fact in cited
             if fact not in without and not re.search(r"[._](induct|cases|exhaust|splits?)$", fact)
         ]
-        self.lemmas = [fact for fact in self.hinted if fact not in local]
+        self.cited_lemmas = [fact for fact in self.cited if fact not in local]
         defined = [fact for fact in profile.facts if fact.endswith("_def")]
-        self.defs = [*defined, *(rule for rule in profile.own_rules if rule.endswith("_def"))]
-        self.all_defs = [*defined, *(rule for rule in profile.rules if rule.endswith("_def"))]
+        self.definitions = [
+            *defined,
+            *(rule for rule in profile.own_rules if rule.endswith("_def")),
+        ]
+        self.all_definitions = [
+            *defined,
+            *(rule for rule in profile.rules if rule.endswith("_def")),
+        ]
         self.intros = [rule for rule in profile.own_rules if rule.endswith(".intros")]
         self.premises = [fact for fact in profile.premises if fact not in without]
 
@@ -81,6 +92,9 @@ class Situation:
 
     def allowed(self, facts: Sequence[str]) -> list[str]:
         return [fact for fact in facts if re.split(r"[\[(]", fact)[0] not in self.without]
+
+    def shows(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self.text))
 
     def mentions(self, pattern: str) -> bool:
         """Whether the goal, or a fact that it may rest on, has this in it."""
@@ -134,3 +148,13 @@ class Situation:
 
         parts = unique(facts, simps, unfolding, *modifiers.values(), self.without)
         return Recipe(write, tuple(parts), limit)
+
+
+Condition = Callable[[Situation], object]
+method = MethodDecorator[Situation]
+
+
+def verbatim(text: str, limit: float, when: Condition = bool) -> Method[Situation]:
+    """A method that is one fixed text."""
+    needs = (COMPILER,) if text == "eval" else ()
+    return Method(text, limit, lambda _: [plain(f"by {text}")], when, needs)

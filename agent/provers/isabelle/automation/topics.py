@@ -72,5 +72,5 @@ def by_topic(goal: Situation) -> Iterator[Recipe]:
     groups = [rules for _, rules in sorted(seen, key=lambda row: not re.search(row[0], goal.text))]
     mixes = [unique(*groups[:2], goal.powers), unique(*groups[:4], goal.laws)] if groups else []
     for rules in (*groups[:2], *mixes, *groups[2:8]):
-        yield goal.by("auto", (), unique(goal.defs, rules), limit=BRIEF)
-        yield goal.by("auto", goal.safe_ground, unique(goal.defs, rules, goal.general))
+        yield goal.by("auto", (), unique(goal.definitions, rules), limit=BRIEF)
+        yield goal.by("auto", goal.safe_ground, unique(goal.definitions, rules, goal.general))

@@ -27,14 +27,14 @@ _POWER_LAWS = (
 )
 
 
-def tactic(text: str, limit: float, when: Condition = bool, needs: str = "") -> Method[Situation]:
+def verbatim(text: str, limit: float, when: Condition = bool, needs: str = "") -> Method[Situation]:
     """A method that is one fixed text."""
     return Method(_in_words(text), limit, lambda _: [plain(text)], when, (needs,) if needs else ())
 
 
 def imported(text: str, limit: float) -> Method[Situation]:
     """A tactic that a file has only if it imports it."""
-    return tactic(text, limit, needs=text.split()[0])
+    return verbatim(text, limit, needs=text.split()[0])
 
 
 def unfolding(template: str, limit: float, when: Condition = bool) -> Method[Situation]:
@@ -244,14 +244,14 @@ def _may_be_finite(goal: Situation) -> object:
 
 
 ROUNDS: Mapping[Effort, Round[Situation]] = {
-    Effort.PAPER: [imported("aesop", 10), tactic("omega", 10), paper_combination],
+    Effort.PAPER: [imported("aesop", 10), verbatim("omega", 10), paper_combination],
     Effort.QUICK: [
-        tactic("omega", 1),
-        tactic("rfl", 0.5, when=_head_is("Eq", "Iff", "HEq")),
-        tactic("decide", 1, when=lambda goal: goal.is_closed),
-        tactic("simp", 1),
+        verbatim("omega", 1),
+        verbatim("rfl", 0.5, when=_head_is("Eq", "Iff", "HEq")),
+        verbatim("decide", 1, when=lambda goal: goal.is_closed),
+        verbatim("simp", 1),
         each_goal,
-        tactic("simp_all", 1),
+        verbatim("simp_all", 1),
         imported("norm_num", 2),
         imported("ring", 2),
         imported("linarith", 2),
@@ -267,10 +267,10 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
     ],
     Effort.STRUCTURAL: [
         each_goal_patiently,
-        tactic("grind", 2, when=_has_definitions),
+        verbatim("grind", 2, when=_has_definitions),
         predicates_grind,
         unfolding("simp_all […] <;> grind", 3),
-        tactic("simp +arith <;> omega", 2),
+        verbatim("simp +arith <;> omega", 2),
         induction,
         imported("nlinarith", 5),
         imported("field_simp", 3),
@@ -278,7 +278,7 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         ring_nf,
         imported("tauto", 3),
         imported("gcongr", 3),
-        tactic("decide +kernel", 3, when=lambda goal: goal.is_closed),
+        verbatim("decide +kernel", 3, when=lambda goal: goal.is_closed),
         power_laws,
         Method(
             "monotonicity",
@@ -304,7 +304,7 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         ),
     ],
     Effort.DEEP: [
-        tactic("exact?", 30, when=lambda goal: max(goal.profile.goals) == 1),
+        verbatim("exact?", 30, when=lambda goal: max(goal.profile.goals) == 1),
         each_library_definition,
         library_theorems,
         library_definitions,

@@ -63,15 +63,16 @@ fun looping ctxt given goal facts =
       end;
     val started = Timing.start ();
     fun in_time () = #elapsed (Timing.result started) < seconds 0.8;
-    fun sort_out fact (calm, wild) =
-      if in_time () andalso ends 0.08 (calm @ [fact]) then (calm @ [fact], wild) else (calm, fact :: wild);
+    fun sort_out fact (ending, endless) =
+      if in_time () andalso ends 0.08 (ending @ [fact]) then (ending @ [fact], endless)
+      else (ending, fact :: endless);
     val (open_facts, ground) = List.partition (general o #2) facts;
     val (known, others) =
       List.partition (member (op aconv) (Synchronized.value suspects) o Thm.prop_of o #2) facts;
-    fun noted wild =
+    fun noted endless =
       (if in_time ()
-       then Synchronized.change suspects (take 12 o union (op aconv) (map (Thm.prop_of o #2) wild))
-       else (); wild);
+       then Synchronized.change suspects (take 12 o union (op aconv) (map (Thm.prop_of o #2) endless))
+       else (); endless);
   in
     if null facts orelse ends 0.15 facts orelse not (ends 0.1 []) then []
     else if not (null known) andalso ends 0.15 others then known

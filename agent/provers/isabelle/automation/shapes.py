@@ -1,0 +1,104 @@
+"""Isabelle's methods for goals of one shape, such as an instance, and at the end their order."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from agent.provers.isabelle.automation.situation import (
+    BRIEF,
+    USUAL,
+    Situation,
+    method,
+    unique,
+    verbatim,
+)
+from agent.provers.isabelle.automation.splits import Opening
+from agent.provers.methods import Method
+from agent.provers.recipe import Recipe
+
+
+@method("locale", 2, when=lambda goal: goal.profile.of_locale)
+def locale_with_premises(goal: Situation) -> Iterator[Recipe]:
+    rules = [*goal.all_definitions, *goal.premises[:4]]
+    for opening in ("unfold_locales", "standard", "intro_classes"):
+        yield goal.by("auto", goal.safe, rules, opening=Opening(opening))
+
+
+@method("rule inversion", USUAL, when=lambda goal: goal.intros)
+def rule_inversion(goal: Situation) -> Iterator[Recipe]:
+    by = partial(goal.by, intro=goal.intros)
+    cases = [rule.replace(".intros", ".cases") for rule in goal.intros]
+    yield by("auto", goal.safe, elim=cases, limit=BRIEF)
+    for derivation in goal.profile.derivations[:4]:
+        rule, _, fact = derivation.partition(" ")
+        opening = Opening(f"(cases rule: {rule.removesuffix('induct')}cases)")
+        yield by("auto", unique([fact] * bool(fact), goal.safe), opening=opening)
+    yield by("blast", goal.facts, elim=cases)
+
+
+@method("each general fact", USUAL)
+def each_general_fact(goal: Situation) -> Iterator[Recipe]:
+    for fact in goal.profile.general[:3]:
+        yield goal.by("metis", [fact], limit=BRIEF)
+        for name in ("auto", "force"):
+            yield goal.by(
+                name, goal.safe_ground, goal.definitions, opening=Opening(f"(intro {fact})")
+            )
+        yield goal.by("auto", goal.safe, dest=[fact], limit=BRIEF)
+
+
+@method("one unfolding", USUAL)
+def one_unfolding(goal: Situation) -> Iterator[Recipe]:
+    for facts in filter(None, (goal.profile.unfoldings[:1], goal.profile.unfoldings)):
+        yield goal.by("auto", [*facts, *goal.safe_ground], split=goal.profile.splits)
+
+
+@method("general facts as rules", 2, when=lambda goal: goal.general)
+def general_facts_force(goal: Situation) -> Iterator[Recipe]:
+    """As conditional rules they also apply under a binder, where a fact does not."""
+    yield goal.by("fastforce", goal.safe_ground, goal.general, limit=USUAL)
+    yield goal.by("force", goal.safe_ground, goal.general)
+
+
+@method("subst", BRIEF)
+def subst(goal: Situation) -> Iterator[Recipe]:
+    """For a function whose equations loop, or are no rules of the simplifier."""
+    for equations in [rule for rule in goal.profile.own_rules if rule.endswith(".simps")][:2]:
+        opening = Opening(f"(subst {equations})")
+        yield goal.by("auto", goal.instantiated, goal.general, opening=opening)
+
+
+@method("witnesses", USUAL, when=lambda goal: goal.shows(r"\\<exists>"))
+def witnesses(goal: Situation) -> Iterator[Recipe]:
+    yield goal.by("presburger", goal.safe, opening=Opening("simp"))
+    for witness in ("0", "1", '"[]"', '"{}"'):
+        opening = Opening(f"(intro exI[of _ {witness}])")
+        yield goal.by("auto", goal.safe, goal.definitions, opening=opening, limit=BRIEF)
+
+
+@method("obtain as an existential", USUAL, when=lambda goal: goal.shows("thesis"))
+def obtain_as_existential(goal: Situation) -> Iterator[Recipe]:
+    opening = Opening("atomize_elim")
+    yield goal.by("presburger", goal.ground[:3], opening=opening)
+    for name in ("auto", "force"):
+        yield goal.by(name, goal.instantiated, goal.general, opening=opening)
+
+
+@method("extensionality", USUAL, when=lambda goal: "=" in goal.text and not goal.arithmetic)
+def extensionality(goal: Situation) -> Iterator[Recipe]:
+    yield goal.by("auto", goal.safe, [*goal.definitions, "fun_eq_iff"])
+
+
+IN_ORDER: list[Method[Situation]] = [
+    locale_with_premises,
+    verbatim("lexicographic_order", 2, when=lambda goal: goal.shows(r"_dom|All \(accp")),
+    verbatim("size_change", 2, when=lambda goal: goal.shows(r"_dom|All \(accp")),
+    verbatim("pat_completeness auto", 2, when=lambda goal: goal.shows(r"\\<Longrightarrow> P")),
+    rule_inversion,
+    each_general_fact,
+    one_unfolding,
+    general_facts_force,
+    subst,
+    witnesses,
+    obtain_as_existential,
+    extensionality,
+]
