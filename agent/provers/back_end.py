@@ -5,8 +5,10 @@ from collections.abc import Collection, Mapping
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
+from agent.errors import BadInput
 from agent.provers.interface import Announce, Language, Prover
 from agent.provers.notation import Notation
+from agent.provers.upgrader import Project, Upgrader
 from agent.settings import Settings
 from agent.source import Source
 
@@ -38,6 +40,12 @@ class BackEnd(ABC):
 
     @abstractmethod
     async def install(self, announce: Announce) -> Path: ...
+
+    def upgrader(
+        self, project: Project, prover: Prover, settings: Settings, announce: Announce
+    ) -> AbstractAsyncContextManager[Upgrader]:
+        """`prover` is the one that `start` gave, and also searches for the project's proofs."""
+        raise BadInput(f"`upgrade` does not know {self.language.title}. Use `solve`.")
 
     def imported_files(self, source: Source, among: frozenset[Path]) -> set[Path]:
         """Those of some resolved paths that a file imports."""

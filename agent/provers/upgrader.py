@@ -1,0 +1,112 @@
+"""What `upgrade` knows of a prover: its build, its complaints, and the changes that answer them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+from typing import Protocol
+
+from agent.source import Edit, Source
+
+
+@dataclass(frozen=True)
+class Project:
+    """A working copy, which is ours to write in. What lies around it is linked, and is not."""
+
+    root: Path
+    original: Path
+    """The user's folder that `root` is a copy of. Nothing is written there."""
+    files: tuple[Path, ...]
+    """The sources that the user has named, or that lie in the folders named, in the copy."""
+    named: tuple[Path, ...]
+    """Those of `files` that were not merely found by a search of the whole project."""
+    whole: bool
+    """The user has named the whole project, and so asks for its default build."""
+
+
+@dataclass(frozen=True)
+class Complaint:
+    """An error of the prover's, or its warning that something is deprecated."""
+
+    offset: int
+    message: str
+    """In the prover's own words."""
+    cause: str
+    """A few words that all complaints with one cause share: "unknown name `foo`"."""
+    place: tuple[int, int]
+    """The start and end of its declaration, with the proof, or else of its command."""
+    breaks: bool = True
+    """False for a warning."""
+    in_proof: bool = False
+    """A new proof could answer it. The search runs on a file only if it has such an error."""
+
+
+@dataclass(frozen=True)
+class Change:
+    edits: tuple[Edit, ...]
+    """Anywhere in the file. One that several changes share, such as an import, is made once."""
+    evidence: str
+    """For the user: "NEWS of Isabelle2021: card_empty ~> card.empty"."""
+    lesson: str = ""
+    """What it has in common with the same change elsewhere. One that has worked is tried first."""
+
+
+class Basis(Enum):
+    """What a suggestion rests on, and so what it takes for one of its changes to be kept."""
+
+    RECORD = auto()
+    """The prover's records say that the meaning stays. The first change is kept, unless it breaks
+    a place that had no error. Other errors may well remain, or come to light."""
+    TRIAL = auto()
+    """A guess that cannot change a statement or a definition: one inside a proof, or an option.
+    The first change is kept with which its place has no error."""
+    ELIMINATION = auto()
+    """Candidates in a statement or a definition. All are tried. One is kept if it alone leaves
+    its place with no error outside the proof. If several do, they are reported."""
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    place: tuple[int, int]
+    """As in `Complaint`."""
+    basis: Basis
+    changes: Sequence[Change]
+    """Alternatives, best first. Each costs a check, which all places of a file share."""
+
+
+class Upgrader(Protocol):
+    """For one project. Files come in import order, and a file's imports are saved in the working
+    copy before anything is asked about it: each as it was mended, or as its `stand_in`."""
+
+    async def configuration(self) -> Mapping[Path, Sequence[Change]]:
+        """Changes, all on record, to files that are no sources, such as a session's name in a
+        ROOT file. They are saved before anything else is asked."""
+        ...
+
+    async def files(self) -> Sequence[Path]:
+        """The sources that the build asked for has, with those of the project that they import."""
+        ...
+
+    async def build(self) -> str | None:
+        """The user's own build of the working copy as it is saved: its errors, if it fails.
+
+        It runs first, and again at the end if a file has changed and none has a stand-in.
+        """
+        ...
+
+    async def complaints(self, source: Source) -> Sequence[Complaint]:
+        """About any text for one of the files. A hole is none. It is asked of each file, so it
+        should answer from the last build where that has seen the same text and imports."""
+        ...
+
+    async def suggestions(
+        self, source: Source, complaints: Sequence[Complaint]
+    ) -> Sequence[Suggestion]:
+        """It is asked again after each round of changes, until none is kept. All that are on
+        record are made in one round, before any other is tried."""
+        ...
+
+    async def stand_in(self, source: Source) -> Source | None:
+        """A text that importing files can use in place of one that may still have errors. The
+        proofs that stayed open are holes already. None if there is none: they are not reached."""
+        ...
