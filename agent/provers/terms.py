@@ -159,13 +159,25 @@ class Induction:
 
 
 @dataclass(frozen=True)
+class Case:
+    """One case of an induction, in the order of the constructors or of the rule's equations."""
+
+    variables: tuple[Variable, ...] = ()
+    """Names for the constructor's fields, or for the variables of the equation's patterns from
+    left to right. The arbitrary variables keep their own names."""
+    splits: tuple[Term, ...] = ()
+    """Terms whose constructors have to be told apart first, since they block a definition."""
+    searches: bool = False
+    """Simplifying is not enough: it takes `facts`, or a hypothesis from right to left."""
+
+
+@dataclass(frozen=True)
 class Plan:
     """How a claim is expected to be proved: an induction or none, and automation on each case."""
 
     induction: Induction | None = None
+    cases: tuple[Case, ...] = (Case(),)
     rewrites: tuple[str, ...] = ()
     """The names of lemmas that are safe to simplify with, from left to right."""
     facts: tuple[str, ...] = ()
     """The names of lemmas that are needed in another way, and may loop as rewrite rules."""
-    cases: tuple[Term, ...] = ()
-    """Terms over the claim's own variables whose constructors have to be told apart."""
