@@ -33,6 +33,10 @@ class Source:
     """The file as it is saved, with its BOM and its own line ends."""
 
     @classmethod
+    def of(cls, file: "Path | Source") -> "Source":
+        return file if isinstance(file, Source) else cls.read(file)
+
+    @classmethod
     def read(cls, path: Path) -> "Source":
         try:
             with path.open("rb") as file:

@@ -26,12 +26,11 @@ def check(
     arguments: dict[str, Any] = dict(locals())
 
     async def work() -> int:
-        from agent.solving.check import check_file
-        from agent.solving.provers import open_provers
+        from agent.solving.workspace import open_workspace
 
         settings = options.settings_from(arguments, file)
-        async with open_provers(settings, say) as provers:
-            result = await check_file(file, against, settings, provers)
+        async with open_workspace(settings, say) as workspace:
+            result = await workspace.check(file, against)
         print(result.model_dump_json() if as_json else legible(result.text()))
         return 0 if result.ok else 1
 

@@ -160,10 +160,8 @@ def solve(
     async def work() -> int:
         from agent.record.folder import RunFolder
         from agent.record.summary import print_plan, print_summary
-        from agent.solving.plan import plan
-        from agent.solving.provers import open_provers
         from agent.solving.resuming import earlier_request
-        from agent.solving.run import solve_files
+        from agent.solving.workspace import open_workspace
 
         paths = files or []
         settings = options.settings_from(arguments, next(iter(paths), None))
@@ -176,13 +174,15 @@ def solve(
             settings = options.settings_from(arguments, base=earlier_settings)
         if not paths:
             raise BadInput("Name a .thy or .lean file, a folder, or a run to go on with --resume.")
-        async with open_provers(settings, say) as provers:
+        async with open_workspace(settings, say) as workspace:
             if dry_run:
-                planned = await plan(paths, settings, provers)
+                planned = await workspace.plan(paths)
                 print(planned.model_dump_json()) if as_json else print_plan(planned)
                 return 1 if planned.unopened else 0
             with _progress(settings, verbose) as listener:
-                result = await solve_files(paths, settings, provers, [listener], folder, stop)
+                result = await workspace.solve(
+                    paths, settings, [listener], resume=folder, stop=stop
+                )
         print(result.model_dump_json()) if as_json else print_summary(result, settings, program())
         if result.unavailable:
             say(f"error: {result.unavailable}")

@@ -33,10 +33,14 @@ class Job:
         return self.source
 
 
-def read_files(paths: Sequence[Path], settings: Settings) -> list[Job]:
+def read_files(paths: Sequence[Path | Source], settings: Settings) -> list[Job]:
     """Refuses what it can before any prover starts. One unreadable file of several is not that."""
     sources: dict[Path, Job] = {}
     for path in paths:
+        if isinstance(path, Source):
+            back_end_for(path.path)
+            sources[Job(path).resolved] = Job(path)
+            continue
         files = [*sources_in(path, settings.runs_dir)] if path.is_dir() else [path]
         if not files:
             raise BadInput(f"{path} holds no {' or '.join(suffixes())} file.")

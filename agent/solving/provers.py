@@ -49,9 +49,12 @@ class Provers:
                 self._started[name] = await self._group.start(self._hold, name)
         return self._started[name].prover
 
+    def serve(self, settings: Settings) -> bool:
+        return all(getattr(settings, n) == getattr(self._settings, n) for n in _FIXED_AT_START)
+
     async def adopt(self, settings: Settings) -> None:
         """Between runs: stop the provers if they were started with other settings than these."""
-        if any(getattr(settings, n) != getattr(self._settings, n) for n in _FIXED_AT_START):
+        if not self.serve(settings):
             while self._started:
                 _, held = self._started.popitem()
                 held.stop.set()

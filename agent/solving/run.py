@@ -30,7 +30,7 @@ STORE_NAME = "proofs.sqlite"
 
 
 async def solve_files(
-    paths: Sequence[Path],
+    paths: Sequence[Path | Source],
     settings: Settings,
     provers: Provers,
     listeners: Sequence[Listener] = (),
@@ -50,8 +50,9 @@ async def solve_files(
     store = settings.runs_dir / STORE_NAME if reuses else None
     files = [File.of(job, number, folder) for number, job in enumerate(jobs)]
     model: Sampler | None = None
+    named = [path.path if isinstance(path, Source) else path for path in paths]
 
-    with open_run(folder, paths, settings, listeners, store, earlier=earlier) as run:
+    with open_run(folder, named, settings, listeners, store, earlier=earlier) as run:
 
         def announce(line: str) -> None:
             run.log.info("notice", message=line)

@@ -5,10 +5,9 @@ Each visit starts from the text that the user saved, so lines and diffs are alwa
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import anyio
 
@@ -23,14 +22,13 @@ from agent.solving.document import Solver
 from agent.solving.files import Job
 from agent.solving.provers import Provers
 from agent.solving.selection import Selection
+from agent.solving.stamps import Stamps
 from agent.solving.stop import Stop
 from agent.solving.turns import Turn, turns
 from agent.task import Run
 
 _MOST_CHANGES = 2
 """How often a file is solved again because its imports keep changing."""
-
-Stamps = Mapping[Path, tuple[int, int, int] | None]
 
 
 @dataclass
@@ -44,7 +42,7 @@ class File:
     refuted: frozenset[str] = frozenset()
     unavailable: Unavailable | None = None
     """How its prover failed in its last visit. Another file's may still work."""
-    stamps: Stamps = field(default_factory=dict)
+    stamps: Stamps = field(default_factory=Stamps)
     """Of its imports, as its last visit began."""
 
     @classmethod
@@ -60,7 +58,7 @@ class File:
 
     @property
     def imports_changed(self) -> bool:
-        return any(_stamp(path) != stamp for path, stamp in self.stamps.items())
+        return bool(self.stamps.changed())
 
 
 @dataclass(frozen=True)
@@ -109,7 +107,7 @@ class Visits:
         must = self._is_outdated(file) and bool(file.cases)
         name, log = file.result.file, self.run.log
         if self.stop.cause and not must:
-            file.stamps = {}
+            file.stamps = Stamps()
             return
         log.info("file_started", file=name, number=file.number + 1, of=len(self.files))
         opened, file.unavailable = False, None
@@ -143,8 +141,8 @@ class Visits:
             self.run.graph.invalidate()
             for case in file.cases.values():
                 case.forget_failures()
-        file.stamps = {}  # for a file whose imports cannot be found
-        file.stamps = {path: _stamp(path) for path in back_end.sources_under(source, settings)}
+        file.stamps = Stamps()  # for a file whose imports cannot be found
+        file.stamps = Stamps.of(back_end.sources_under(source, settings))
         prover = await self.provers.for_file(source.path)
         if any(other.delivery.rewritten for other in self._imports_of(file)):
             await back_end.rebuild_imports(source, file.job.imports, self.provers.announce)
@@ -193,11 +191,3 @@ class Visits:
                 theorem.status, theorem.message = Status.OPEN, "it could not be checked again"
                 theorem.semi_proof, theorem.proof = theorem.proof, None
                 theorem.counterexample, theorem.depends_on = None, []
-
-
-def _stamp(path: Path) -> tuple[int, int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
