@@ -27,7 +27,7 @@ FILE_NAME = "agent.toml"
 PREFIX = "PROOF_AGENT_"
 """Not `AGENT_`: other tools export AGENT_MODEL, which would name a model that the user did not."""
 
-_OF_ONE_RUN = {"theorems", "lines", "drafts", "output", "in_place"}
+_OF_ONE_RUN = {"theorems", "lines", "drafts", "output", "in_place", "partial", "summary"}
 _LASTING = Settings.model_fields.keys() - _OF_ONE_RUN
 _READ_BY_PROVERS = {b.language.name + ending for b in BACK_ENDS for ending in ("", "_stepper")}
 

@@ -76,6 +76,9 @@ class Settings(BaseModel):
 
     output: Path | None = None
     in_place: bool = False
+    partial: bool = False
+    """What was mended of an open theorem is written too, with a hole where goals remain."""
+    summary: Path | None = None
     runs_dir: Path = Path("runs")
 
     trust_compiler: bool | None = None

@@ -28,7 +28,7 @@ from pathlib import Path
 import psutil
 
 from agent.graph.store import Store
-from agent.solving.run import STORE_NAME
+from agent.solving.start import STORE_NAME
 
 FILES = {
     "lean": (

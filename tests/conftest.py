@@ -7,6 +7,7 @@ import pytest
 
 from agent import launcher
 from agent.errors import Unavailable
+from agent.provers import BACK_ENDS
 from agent.provers.isabelle.prover import STEPPER_SETTING as ISABELLE_STEPPER
 from agent.provers.isabelle.setup.toolchain import find_program
 from agent.provers.lean.setup.accelerator import STEPPER_SETTING
@@ -14,6 +15,7 @@ from agent.provers.lean.setup.toolchain import find_lean, toolchain_in
 from agent.settings import Settings
 from agent.solving.provers import open_provers
 from agent.solving.run import solve_files
+from tests.toy.back_end import ToyBackEnd
 
 ROOT = Path(__file__).parent.parent
 CHECK_TIMEOUT = 10
@@ -75,6 +77,13 @@ def isabelle_provers(request, provers, theories_provers):
     """Runs a test on each of Isabelle's steppers."""
     need(".thy")
     return provers if request.param == "service" else theories_provers
+
+
+@pytest.fixture
+def toy_prover():
+    BACK_ENDS.append(back_end := ToyBackEnd())
+    yield
+    BACK_ENDS.remove(back_end)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from typing import cast
 
 import typer
 
-from agent.cli import audit, bench, check, doctor, mcp, probe, report, setup, solve, trace
+from agent.cli import audit, bench, check, doctor, mcp, probe, report, setup, solve, trace, upgrade
 
 app = typer.Typer(
     help="Fill in and repair proofs in Isabelle/HOL and Lean 4 files, and check them.",
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 for command in (
     solve.solve,
+    upgrade.upgrade,
     check.check,
     audit.audit,
     trace.trace,

@@ -1,8 +1,9 @@
 """`solve`"""
 
+import functools
 import sys
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,6 +16,7 @@ from agent.errors import BadInput
 
 if TYPE_CHECKING:
     from agent.record.events import Listener
+    from agent.record.folder import RunFolder
     from agent.settings import Settings
 
 
@@ -36,9 +38,18 @@ def solve(
     dry_run: Annotated[
         bool, option("List the targets and the most that the run can cost.", "--dry-run")
     ] = False,
-    output: Annotated[Path | None, option("Write the solved file here.", metavar="FILE")] = None,
+    output: Annotated[
+        Path | None, option("Write the solved file here; for upgrade, the patch.", metavar="FILE")
+    ] = None,
     in_place: Annotated[
         bool | None, option("Write the proofs into the file itself.", "--in-place")
+    ] = None,
+    partial: Annotated[
+        bool | None,
+        option("Also write what was mended of an open theorem, with holes.", "--partial"),
+    ] = None,
+    summary: Annotated[
+        Path | None, option("Write the outcome as Markdown, for a pull request.", metavar="FILE.md")
     ] = None,
     runs_dir: options.RunsDir = None,
     resume: Annotated[str | None, option("Go on in that run's folder.", metavar="RUN")] = None,
@@ -158,28 +169,16 @@ def solve(
     stop = Stop()
 
     async def work() -> int:
-        from agent.record.folder import RunFolder
         from agent.record.summary import print_plan, print_summary
-        from agent.solving.resuming import earlier_request
         from agent.solving.workspace import open_workspace
 
-        paths = files or []
-        settings = options.settings_from(arguments, next(iter(paths), None))
-        folder = RunFolder.find(resume, settings.runs_dir) if resume else None
-        if folder:
-            earlier_files, earlier_settings = earlier_request(folder, settings)
-            if output or in_place:
-                earlier_settings |= {"output": None, "in_place": False}
-            paths = paths or earlier_files
-            settings = options.settings_from(arguments, base=earlier_settings)
-        if not paths:
-            raise BadInput("Name a .thy or .lean file, a folder, or a run to go on with --resume.")
+        paths, settings, folder = request(arguments, "solve")
         async with open_workspace(settings, say) as workspace:
             if dry_run:
                 planned = await workspace.plan(paths)
                 print(planned.model_dump_json()) if as_json else print_plan(planned)
                 return 1 if planned.unopened else 0
-            with _progress(settings, verbose) as listener:
+            with progress(settings, verbose) as listener:
                 result = await workspace.solve(
                     paths, settings, [listener], resume=folder, stop=stop
                 )
@@ -188,11 +187,36 @@ def solve(
             say(f"error: {result.unavailable}")
         return result.exit_status
 
-    wind_down = None if dry_run else partial(stop.ask, Stopped.INTERRUPTED)
+    wind_down = None if dry_run else functools.partial(stop.ask, Stopped.INTERRUPTED)
     run_command(work, "Interrupted. A run goes on with: --resume latest", wind_down)
 
 
-def _progress(settings: "Settings", verbose: bool) -> AbstractContextManager["Listener"]:
+def request(
+    arguments: Mapping[str, Any], command: str
+) -> tuple[list[Path], "Settings", "RunFolder | None"]:
+    """The files and settings asked for, and the folder of the run to go on with."""
+    from agent.record.folder import RunFolder
+    from agent.solving.resuming import earlier_request
+
+    paths, resume = arguments["files"] or [], arguments["resume"]
+    settings = options.settings_from(arguments, next(iter(paths), None))
+    folder = RunFolder.find(resume, settings.runs_dir) if resume else None
+    if folder:
+        if folder.command != command:
+            raise BadInput(
+                f"{folder.path} is a run of `{folder.command}`. Go on with that command."
+            )
+        earlier_files, earlier_settings = earlier_request(folder, settings)
+        if arguments["output"] or arguments["in_place"]:
+            earlier_settings |= {"output": None, "in_place": False}
+        paths = paths or earlier_files
+        settings = options.settings_from(arguments, base=earlier_settings)
+    if not paths:
+        raise BadInput("Name a .thy or .lean file, a folder, or a run to go on with --resume.")
+    return paths, settings, folder
+
+
+def progress(settings: "Settings", verbose: bool) -> AbstractContextManager["Listener"]:
     from rich.console import Console
 
     from agent.record.live import live_view

@@ -25,6 +25,8 @@ class BackEnd(ABC):
     named `Lemma` with one hole, for `doctor`."""
     build_files: frozenset[str] = frozenset()
     """The names of files and folders in a project that hold none of the user's theorems."""
+    build_folders: frozenset[str] = frozenset()
+    """The names of the folders that a build writes. A working copy leaves them to the back end."""
     root_files: tuple[str, ...] = ()
     """The names of the files that make a folder a project."""
     release_file: str | None = None

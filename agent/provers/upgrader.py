@@ -39,6 +39,8 @@ class Complaint:
     """False for a warning."""
     in_proof: bool = False
     """A new proof could answer it. The search runs on a file only if it has such an error."""
+    candidates: tuple[str, ...] = ()
+    """For the user: changes of which more than one would do."""
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,8 @@ class Upgrader(Protocol):
     copy before anything is asked about it: each as it was mended, or as its `stand_in`."""
 
     async def configuration(self) -> Mapping[Path, Sequence[Change]]:
-        """Changes, all on record, to files that are no sources, such as a session's name in a
-        ROOT file. They are saved before anything else is asked."""
+        """Changes, all on record, that need no prover, such as a session's name in a ROOT file.
+        They are saved before anything else is asked."""
         ...
 
     async def files(self) -> Sequence[Path]:
@@ -90,13 +92,19 @@ class Upgrader(Protocol):
     async def build(self) -> str | None:
         """The user's own build of the working copy as it is saved: its errors, if it fails.
 
-        It runs first, and again at the end if a file has changed and none has a stand-in.
+        It runs first, unless `configuration` has changes, and again at the end if a file has
+        changed and no error is left.
         """
         ...
 
-    async def complaints(self, source: Source) -> Sequence[Complaint]:
+    async def complaints(
+        self, source: Source, within: Sequence[tuple[int, int]] = ()
+    ) -> Sequence[Complaint]:
         """About any text for one of the files. A hole is none. It is asked of each file, so it
-        should answer from the last build where that has seen the same text and imports."""
+        should answer from the last build where that has seen the same text and imports.
+
+        `within` are the places of a trial. With it, what lies elsewhere may be left unchecked.
+        """
         ...
 
     async def suggestions(

@@ -54,6 +54,15 @@ class RunFolder:
     def exchanges(self) -> Path:
         return self.path / "exchanges"
 
+    @property
+    def checkpoints(self) -> Path:
+        """What `upgrade` has made of each file."""
+        return self.path / "checkpoints"
+
+    @property
+    def command(self) -> str:
+        return "upgrade" if self.checkpoints.is_dir() else "solve"
+
     def place_for(self, file: Path, kind: str, number: int) -> Path:
         """Where a copy of the run's file of this number goes. It keeps the name, as provers ask."""
         folder = self.path / kind / (str(number + 1) if number else "")

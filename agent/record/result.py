@@ -97,8 +97,12 @@ class RunResult(BaseModel):
             return INTERRUPTED
         if self.unavailable:
             return Unavailable.exit_status
+        return 0 if self.is_complete else 1
+
+    @property
+    def is_complete(self) -> bool:
         proved = all(theorem.status is Status.PROVED for theorem in self.theorems)
-        return 0 if proved and all(file.reached and not file.faults for file in self.files) else 1
+        return proved and all(file.reached and not file.faults for file in self.files)
 
 
 class PlannedTarget(BaseModel):

@@ -23,14 +23,14 @@ _STYLES = {
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
-def _console() -> Console:
+def plain_console() -> Console:
     # Theorems and goals are full of brackets, which must stay text.
     return Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 def print_summary(result: RunResult, settings: Settings, program: Sequence[str]) -> None:
     """`program` is how the user starts us."""
-    console = _console()
+    console = plain_console()
     for file in result.files:
         for line in file.diff.split("\n") if file.diff else ():
             console.print(inert(line), style=_DIFF_STYLES.get(line[:1]))
@@ -124,7 +124,7 @@ def _what_is_left(theorem: TheoremResult) -> str:
 
 
 def print_plan(plan: Plan) -> None:
-    console, usage = _console(), plan.usage
+    console, usage = plain_console(), plan.usage
     for target in plan.targets:
         error = f" (error: {target.error})" if target.error else ""
         console.print(legible(f"{target.file}:{target.line}: {target.name}{error}"))

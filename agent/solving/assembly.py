@@ -14,8 +14,10 @@ from agent.policies import load_policy
 from agent.presets import preset_of
 from agent.record.events import Event, Listener, open_log
 from agent.record.folder import FORMAT_VERSION, RunFolder
+from agent.record.markdown import markdown
 from agent.record.result import RunResult
 from agent.settings import Settings
+from agent.source import write_atomically
 from agent.task import Run
 
 _GRAPH_SECONDS = 3
@@ -54,6 +56,8 @@ def open_run(
 
 def end_run(run: Run, folder: RunFolder, result: RunResult) -> None:
     folder.write("result", result.model_dump(mode="json"))
+    if run.settings.summary:
+        write_atomically(run.settings.summary, markdown(result))
     run.log.info("run_ended", seconds=result.seconds)
 
 

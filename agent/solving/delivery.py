@@ -1,7 +1,7 @@
 """Writes a solved file into the run's folder, and to where the user asked for it."""
 
 import difflib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent.errors import BadInput
@@ -24,12 +24,14 @@ class Delivery:
     """What the run has written over the user's file."""
 
     def deliver(self, solved: Solved, settings: Settings, announce: Announce) -> FileResult:
+        if settings.partial:
+            solved = replace(solved, output=solved.partial)
         path, faults = self.source.path, [*solved.faults]
         output = self.folder.place_for(path, "output", self.number)
         solved.output.write(output)
         destination = path if settings.in_place else settings.output
         overwrites = destination is not None and destination.resolve() == path.resolve()
-        if overwrites and not self._is_as_we_left_it():
+        if overwrites and not self.is_as_we_left_it():
             message = f"{path} changed during the run, and is left alone."
             message += f" The proofs are in {output}." * (solved.output != self.source)
             announce(message)
@@ -53,7 +55,7 @@ class Delivery:
             faults=faults,
         )
 
-    def _is_as_we_left_it(self) -> bool:
+    def is_as_we_left_it(self) -> bool:
         path, known = self.source.path, self.rewritten or self.source
         return path.is_file() and path.read_bytes() == known.saved.encode()
 

@@ -47,6 +47,10 @@ class Solved:
     """What else keeps the output from building."""
     refuted: frozenset[str]
     """Its false theorems, as the holes of an importing file name them."""
+    holed: Source
+    """The output with a hole for each proof that is open, which an importing file can use."""
+    partial: Source
+    """The output with what was mended of each open theorem. The others are as they were."""
 
 
 @dataclass
@@ -106,7 +110,10 @@ class Solver:
         semi_proofs = self._patched(unfinished, holed=True) if unfinished else None
         output, refuted = self._patched({}, holed=False), self._refuted()
         exported = frozenset(d.exported or d.name for d in declarations if d.id in refuted)
-        return Solved(theorems, output, semi_proofs, self._faults(), exported)
+        bare = self.document.language.holes
+        begun = {site: text for site, text in unfinished.items() if text.strip() not in bare}
+        holed, in_part = self._patched({}, holed=True), self._patched(begun, holed=False)
+        return Solved(theorems, output, semi_proofs, self._faults(), exported, holed, in_part)
 
     async def _search_each(self, cases: Sequence[Case], turn: Turn) -> None:
         at_once, waiting = targets_at_once(self.run.settings), len(cases)

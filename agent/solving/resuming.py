@@ -24,8 +24,8 @@ def earlier_request(folder: RunFolder, now: Settings) -> tuple[list[Path], dict[
         return Path(path) if then == Path.cwd() else then / path
 
     paths = {name: [*map(here, settings[name])] for name in ("drafts", "session_dirs")}
-    output = settings["output"] and here(settings["output"])
-    moved = {**paths, "output": output, "runs_dir": folder.path.parent}
+    written = {n: settings.get(n) and here(settings[n]) for n in ("output", "summary")}
+    moved = {**paths, **written, "runs_dir": folder.path.parent}
     moved |= named_again(settings, now, folder.path)
     return [*map(here, request["files"])], settings | moved | _learnt(folder, settings)
 

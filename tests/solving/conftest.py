@@ -1,18 +1,9 @@
 import pytest
 
-from agent import provers as registry
 from agent.failure import plain_errors
 from agent.settings import Settings
 from agent.solving.provers import open_provers
 from agent.solving.run import solve_files
-from tests.toy.back_end import ToyBackEnd
-
-
-@pytest.fixture
-def toy_prover():
-    registry.BACK_ENDS.append(back_end := ToyBackEnd())
-    yield
-    registry.BACK_ENDS.remove(back_end)
 
 
 @pytest.fixture

@@ -9,7 +9,8 @@ from agent.provers.lean import prover as lean_prover
 from agent.provers.lean.process.sandbox import can_sandbox
 from agent.settings import Settings
 from agent.solving.provers import open_provers
-from agent.solving.run import STORE_NAME, solve_files
+from agent.solving.run import solve_files
+from agent.solving.start import STORE_NAME
 from agent.source import Source
 from tests.conftest import CHECK_TIMEOUT, need
 from tests.scripted import scripted

@@ -11,7 +11,7 @@ from agent.record.summary import print_summary
 from agent.settings import Settings
 from agent.solving.plan import plan
 from agent.solving.provers import open_provers
-from agent.solving.run import STORE_NAME
+from agent.solving.start import STORE_NAME
 from tests.scripted import refusal, scripted
 from tests.toy.back_end import ToyProver
 

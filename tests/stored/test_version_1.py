@@ -11,7 +11,8 @@ from agent.record.folder import RunFolder
 from agent.record.result import RunResult
 from agent.settings import Settings
 from agent.solving.resuming import earlier_request, earlier_spending
-from agent.solving.run import STORE_NAME, solve_files
+from agent.solving.run import solve_files
+from agent.solving.start import STORE_NAME
 from tests.conftest import need
 from tests.scripted import scripted
 

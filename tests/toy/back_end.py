@@ -6,6 +6,7 @@ from agent.provers.back_end import BackEnd
 from tests.toy.checking import imports_of, read
 from tests.toy.document import document_of
 from tests.toy.syntax import LANGUAGE, ToyNotation
+from tests.toy.upgrader import ToyUpgrader
 
 
 class ToyProver:
@@ -34,6 +35,10 @@ class ToyBackEnd(BackEnd):
     @asynccontextmanager
     async def start(self, settings, announce):
         yield ToyProver()
+
+    @asynccontextmanager
+    async def upgrader(self, project, prover, settings, announce):
+        yield ToyUpgrader(project)
 
     def find(self):
         return Path(__file__)

@@ -1,0 +1,51 @@
+"""Gives the proofs that still fail to the search of `solve`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agent.provers.interface import Prover, Target
+from agent.provers.upgrader import Complaint
+from agent.record.upgrade_result import EditResult
+from agent.solving.document import Solved, Solver
+from agent.solving.selection import Selection
+from agent.solving.stop import Stop
+from agent.solving.turns import Turn
+from agent.source import Source
+from agent.task import Run
+
+_MOST_NOTES = 12
+
+
+@dataclass(frozen=True)
+class ProofSearch:
+    run: Run
+    prover: Prover
+    drafts: Sequence[str]
+    stop: Stop
+
+    async def mend(
+        self, name: str, source: Source, errors: Sequence[Complaint], known: Sequence[EditResult]
+    ) -> Solved:
+        """A hole that the author has left is not asked for. `known` are the edits made so far."""
+        lines = [(source.line_at(e.place[0]), source.line_at(e.place[1])) for e in errors]
+        async with self.prover.open(source) as document:
+            failing = {d.id for d in document.examination.declarations if d.error}
+            targets = [
+                _with_evidence(target, known)
+                for target in Selection(self.run.settings).targets(document)
+                if target.id in failing
+                if any(first <= target.last_line and target.line <= last for first, last in lines)
+            ]
+            solver = Solver(self.run, self.prover, document, self.drafts, self.stop)
+            solver.take(targets)
+            self.run.log.info("file_opened", file=name, targets=len(targets))
+            await solver.solve([Turn()])
+            return solver.solved()
+
+
+def _with_evidence(target: Target, known: Sequence[EditResult]) -> Target:
+    """A model reads the comment above a theorem."""
+    notes = [*dict.fromkeys(edit.evidence for edit in reversed(known))][:_MOST_NOTES]
+    lines = ["This proof worked with an earlier release of the prover."]
+    lines += ["Known changes:", *(f"- {note}" for note in notes)] if notes else []
+    return replace(target, comment="\n".join([target.comment, *lines]).strip())

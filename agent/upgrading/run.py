@@ -1,0 +1,164 @@
+"""One run of `upgrade`, from the folders that the user names to its result."""
+
+import shutil
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from agent.errors import BadInput, Unavailable
+from agent.provers.interface import Announce
+from agent.provers.working_copy import WorkingCopy
+from agent.record.events import Listener
+from agent.record.folder import RunFolder
+from agent.record.result import FaultResult, Stopped
+from agent.record.upgrade_result import UpgradedFile, UpgradeResult
+from agent.settings import Settings
+from agent.solving.assembly import end_run
+from agent.solving.delivery import Delivery
+from agent.solving.document import Solved
+from agent.solving.provers import Provers
+from agent.solving.start import Start
+from agent.solving.stop import Stop
+from agent.solving.workspace import open_workspace
+from agent.source import Source, write_atomically
+from agent.task import Run
+from agent.upgrading.checkpoints import Checkpoints
+from agent.upgrading.patch import patch_of
+from agent.upgrading.projects import Request, requests, working_copy
+from agent.upgrading.proofs import ProofSearch
+from agent.upgrading.revision import Revision
+from agent.upgrading.upgrade import File, Upgrade
+
+PATCH_NAME = "upgrade.patch"
+
+
+async def upgrade_folders(
+    paths: Sequence[Path],
+    settings: Settings,
+    listeners: Sequence[Listener] = (),
+    resume: RunFolder | None = None,
+    stop: Stop | None = None,
+    *,
+    searches: bool = True,
+    provers: Provers | None = None,
+) -> UpgradeResult:
+    """With `stop`, the caller can end it and still get what has been mended.
+
+    With `provers`, it borrows those. They have to need no folder of sessions.
+    """
+    started, stop = time.monotonic(), stop or Stop()
+    asked = requests(paths, settings)
+    if settings.output and (settings.output.is_dir() or not settings.output.parent.is_dir()):
+        raise BadInput(f"--output {settings.output} is not a file in a folder that exists.")
+    if settings.output and any(settings.output.resolve() in request.files for request in asked):
+        raise BadInput(f"--output names the patch, and {settings.output} is a source.")
+    start = Start.of(settings, resume)
+    start.folder.checkpoints.mkdir(exist_ok=True)
+    copy, upgrades = working_copy(start.folder), list[Upgrade]()
+    with start.open(paths, listeners) as run:
+        try:
+            async with start.searching(run, stop) as searching:
+                if searching:
+                    work = _Work(copy, start, stop, searches, upgrades)
+                    await work.make(asked, searching, provers)
+        except Unavailable as error:
+            if not any(file.reached for upgrade in upgrades for file in upgrade.files.values()):
+                raise
+            stop.fail(error)
+        finally:
+            if not stop.cause:
+                shutil.rmtree(copy.base, ignore_errors=True)
+        result = _result(upgrades, len(asked), run, start.folder, stop)
+        result.seconds = round(time.monotonic() - started, 2)
+        start.add_failures(result, stop.failure)
+        end_run(run, start.folder, result)
+    return result
+
+
+@dataclass(frozen=True)
+class _Work:
+    copy: WorkingCopy
+    start: Start
+    stop: Stop
+    searches: bool
+    upgrades: list[Upgrade]
+    """It gains one for each project that is begun."""
+
+    async def make(self, asked: Sequence[Request], run: Run, provers: Provers | None) -> None:
+        copy, checkpoints, files = self.copy, Checkpoints(self.start.folder), dict[Path, File]()
+        projects = [request.copied(copy, run.settings) for request in asked]
+        dirs = tuple(copy.link(folder.resolve()) for folder in run.settings.session_dirs)
+        settings = run.settings.model_copy(update={"session_dirs": dirs})
+
+        def announce(line: str) -> None:
+            run.log.info("notice", message=copy.in_users_words(line))
+
+        async with open_workspace(settings, announce, provers) as workspace:
+            for request, project in zip(asked, projects, strict=True):
+                if self.stop.cause:
+                    break
+                prover = await workspace.provers.for_file(project.files[0])
+                own = replace(run, settings=settings, store=run.store.of_project(request.root))
+                search = ProofSearch(own, prover, self.start.drafts, self.stop)
+                async with request.back_end.upgrader(project, prover, settings, announce) as side:
+                    upgrade = Upgrade(side, search, copy, checkpoints, files, self.searches)
+                    self.upgrades.append(upgrade)
+                    await upgrade.make()
+
+
+def _result(
+    upgrades: Sequence[Upgrade], asked: int, run: Run, folder: RunFolder, stop: Stop
+) -> UpgradeResult:
+    settings = run.settings
+    files = [*upgrades[0].files.values()] if upgrades else []
+
+    def announce(line: str) -> None:
+        run.log.info("notice", message=line)
+
+    builds = len(upgrades) == asked and all(upgrade.builds for upgrade in upgrades)
+    errors = (u.copy.in_users_words(u.build_errors) for u in upgrades if u.build_errors)
+    result = UpgradeResult(
+        run=str(folder.path),
+        seconds=0,
+        theorems=[theorem for file in files for theorem in file.state.theorems],
+        files=[_deliver(file, n, folder, settings, announce) for n, file in enumerate(files)],
+        usage=run.budget.spent,
+        stopped=None if stop.cause is Stopped.DEADLINE and builds else stop.cause,
+        builds=builds,
+        build_errors="\n".join(errors) or None,
+    )
+    versions = [(f.saved, Source(f.saved.path, f.output(settings))) for f in files]
+    changed = [(old, new) for old, new in versions if old != new]
+    if changed or settings.output:
+        text, place = patch_of(changed)
+        patch = settings.output or folder.path / PATCH_NAME
+        write_atomically(patch, text)
+        result.patch, result.patch_folder = str(patch), str(place)
+    return result
+
+
+def _deliver(
+    file: File, number: int, folder: RunFolder, settings: Settings, announce: Announce
+) -> UpgradedFile:
+    state, name = file.state, str(file.name)
+    saved, output = Source(file.name, file.saved.saved), Source(file.name, file.output(settings))
+    faults = [FaultResult(line=1, message=file.fault)] if file.fault else []
+    delivery = Delivery(saved, folder, number)
+    result = UpgradedFile(file=name, output=name, faults=faults)
+    if output != saved or not delivery.is_as_we_left_it():
+        solved = Solved([], output, None, faults, frozenset(), output, output)
+        try:
+            delivered = delivery.deliver(
+                solved, settings.model_copy(update={"output": None}), announce
+            )
+            result = UpgradedFile(**delivered.model_dump())
+        except BadInput as error:
+            result.faults.append(FaultResult(line=1, message=str(error)))
+    in_output = Revision(output, Source(file.name, state.mended)).original_line
+    result.places = [
+        place if place.mended else place.model_copy(update={"line": in_output(place.line)})
+        for place in state.places
+    ]
+    result.edits, result.reached = sorted(state.edits, key=lambda edit: edit.line), file.reached
+    return result
