@@ -53,6 +53,10 @@ class Source:
                 f"{path} is not UTF-8 (byte {error.start}). Save it as UTF-8."
             ) from error
 
+    @property
+    def has_bom(self) -> bool:
+        return self.saved.startswith(_BOM)
+
     @cached_property
     def text(self) -> str:
         """No BOM, and `\\n` for each line end. Every offset in the program counts into this."""
@@ -91,7 +95,7 @@ class Source:
         return [match.start() - n for n, match in enumerate(re.finditer("\r\n", saved))]
 
     def _saved_offset(self, offset: int) -> int:
-        return offset + self.saved.startswith(_BOM) + bisect_left(self._crlf_ends, offset)
+        return offset + self.has_bom + bisect_left(self._crlf_ends, offset)
 
     def _narrowed(self, edit: Edit) -> Edit:
         """Leave out what the edit would only write again, so that its line ends stay as saved."""

@@ -11,34 +11,16 @@ import json
 import os
 import statistics
 import tempfile
-import time
 from pathlib import Path
 
 import anyio
+from walk import walk
 
-from agent.provers.interface import Advanced, Document, State
 from agent.provers.lean.process.sandbox import private_bytes
 from agent.provers.lean.prover import LeanProver, start_lean
 from agent.provers.lean.setup.accelerator import STEPPER_SETTING
-from agent.provers.outline import Block
 from agent.settings import Settings
 from agent.source import Source
-
-_STEP_SECONDS = 10
-
-
-async def walk(document: Document, state: State, block: Block, seconds: list[float]) -> None:
-    for step in block.steps:
-        started = time.monotonic()
-        outcome = await document.session.step(state, step, _STEP_SECONDS)
-        seconds.append(time.monotonic() - started)
-        if not isinstance(outcome, Advanced):
-            return
-        for start, slot in zip(outcome.slots, step.slots, strict=True):
-            if not start.done:
-                await walk(document, start, slot, seconds)
-        if (state := outcome.state).done:
-            return
 
 
 async def main(arguments: argparse.Namespace) -> None:
@@ -57,7 +39,7 @@ async def main(arguments: argparse.Namespace) -> None:
             for row, target in zip(rows, document.targets, strict=True):
                 draft = document.language.proof_in(row["proposal"], row["formal_statement"])
                 block = await document.syntax.outline(draft)
-                await walk(document, target.sites[0].state, block, seconds)
+                seconds += await walk(document, target.sites[0].state, block)
                 processes = prover.servers.workers[0].server.processes()[-1:]
                 sizes.append((private_bytes(processes) >> 20, row["name"]))
             print(

@@ -14,33 +14,20 @@ from pathlib import Path
 
 import anyio
 import psutil
+from walk import walk
 
-from agent.provers.interface import Advanced, Document, State
 from agent.provers.lean.process.repl.worker import Worker
 from agent.provers.lean.process.replies import Reply, Report
 from agent.provers.lean.process.sandbox import private_bytes
 from agent.provers.lean.prover import LeanProver, start_lean
 from agent.provers.lean.setup.project import Projects
-from agent.provers.outline import Block
 from agent.settings import Settings
 from agent.source import Source
-from agent.tools.semi_proof import STEP_SECONDS
 
 
 def cpu_seconds(prover: LeanProver) -> float:
     processes = [psutil.Process(), *prover.pool.workers[0].processes()]
     return sum(sum(process.cpu_times()[:2]) for process in processes)
-
-
-async def walk(document: Document, state: State, block: Block) -> None:
-    """The steps that Algorithm 1 runs."""
-    for step in block.steps:
-        outcome = None if state.done else await document.session.step(state, step, STEP_SECONDS)
-        if not isinstance(outcome, Advanced):
-            return
-        for start, slot in zip(outcome.slots, step.slots, strict=True):
-            await walk(document, start, slot)
-        state = outcome.state
 
 
 async def plain_check(prover: LeanProver, source: Source, theorem_at: int) -> float:

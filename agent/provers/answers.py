@@ -21,6 +21,7 @@ class Stated:
 
 
 T = TypeVar("T", bound=Stated)
+C = TypeVar("C")
 
 
 def command_starts(bare: str, command: re.Pattern[str]) -> list[int]:
@@ -31,16 +32,24 @@ def command_starts(bare: str, command: re.Pattern[str]) -> list[int]:
 def asked_for(
     code: str, bare: str, starts: Sequence[int], read: Callable[[str, str], T | None], name: str
 ) -> tuple[T, list[T]] | None:
-    """The last theorem of that name, or else the last of all, with those above it.
-
-    None if there is none, or if the code starts with a bare proof and never uses the name.
-    """
+    """As `asked_among`. None also if the code starts with a bare proof and never has the name."""
     theorems = [t for a, b in pairwise(starts) if (t := read(code[a:b], bare[a:b]))]
-    namesakes = [i for i, theorem in enumerate(theorems) if name and theorem.name == name]
-    if not theorems or (not namesakes and bare[: starts[0]].strip()):
+
+    def is_own(theorem: T) -> bool:
+        return bool(name) and theorem.name == name
+
+    if not any(map(is_own, theorems)) and bare[: starts[0]].strip():
         return None
-    index = namesakes[-1] if namesakes else len(theorems) - 1
-    return theorems[index], theorems[:index]
+    return asked_among(theorems, lambda _: True, is_own)
+
+
+def asked_among(
+    commands: Sequence[C], is_theorem: Callable[[C], bool], is_own: Callable[[C], bool]
+) -> tuple[C, list[C]] | None:
+    """The last theorem with the target's name, or else the last of all, and all above it."""
+    theorems = [i for i, command in enumerate(commands) if is_theorem(command)]
+    own = [i for i in theorems if is_own(commands[i])] or theorems
+    return (commands[own[-1]], [*commands[: own[-1]]]) if own else None
 
 
 def helpers_of(theorem: T, above: Sequence[T], names_in: Callable[[str], Iterable[str]]) -> list[T]:

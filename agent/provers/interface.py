@@ -103,6 +103,12 @@ class Fault:
     message: str
 
 
+def encoding_faults(source: Source, prover: str) -> list[Fault]:
+    """For a prover whose build does not take the file as it is saved."""
+    mark = f"the file starts with a byte order mark, which {prover} rejects"
+    return [Fault(1, f"{mark}. Save it as UTF-8 without one")] if source.has_bom else []
+
+
 @dataclass(frozen=True)
 class Advanced:
     state: State

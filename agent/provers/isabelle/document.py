@@ -8,8 +8,8 @@ from agent.provers.isabelle.automation.guide import IsabelleGuide
 from agent.provers.isabelle.checking.scan import Scan
 from agent.provers.isabelle.session import IsabelleSession
 from agent.provers.isabelle.syntax.helper_syntax import IsabelleHelpers
+from agent.provers.isabelle.syntax.keywords import COMMAND_WORDS
 from agent.provers.isabelle.syntax.language import LANGUAGE
-from agent.provers.isabelle.syntax.notation import COMMAND_WORDS
 from agent.provers.isabelle.syntax.proofs import IsabelleSyntax, Place
 from agent.provers.isabelle.syntax.seats import seat_of
 from agent.provers.isabelle.syntax.symbols import Symbols

@@ -7,13 +7,8 @@ from dataclasses import dataclass, field
 from agent.provers.brief import MOST_PREMISES, Brief, nearby, premise_label, premises_in
 from agent.provers.interface import Advanced, Goal, HelperSyntax, Session, State, Target
 from agent.provers.isabelle.process.stepper import Stepper
-from agent.provers.isabelle.syntax.declarations import (
-    DEFINITIONS,
-    NAME,
-    TYPES_AND_LOCALES,
-    Declared,
-    declared_in,
-)
+from agent.provers.isabelle.syntax.declarations import NAME, Declared, declared_in
+from agent.provers.isabelle.syntax.keywords import DEFINITIONS, TYPES_AND_LOCALES
 from agent.provers.isabelle.syntax.lexer import masked
 from agent.provers.outline import Step
 

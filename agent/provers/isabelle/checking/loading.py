@@ -75,7 +75,7 @@ class Loader:
     async def _first_broken(self, server: Server, project: Project) -> Imported | None:
         unscanned = {t.source.path: t for t in project.theories if t.stand_in is None}
         for theory in unscanned.values():
-            if theory.source.saved.startswith("\ufeff"):  # Isabelle would not find its header.
+            if theory.source.has_bom:  # Isabelle would not find its header.
                 return theory
 
         async def check() -> list[Node]:

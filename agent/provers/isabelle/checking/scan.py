@@ -13,6 +13,7 @@ from agent.provers.interface import (
     State,
     Target,
     TimedOut,
+    encoding_faults,
 )
 from agent.provers.isabelle.checking.blockage import NAME, Blockage, broken_at
 from agent.provers.isabelle.checking.causes import Loss, Vocabulary
@@ -30,8 +31,6 @@ from agent.provers.isabelle.syntax.commands import (
     theorem_name,
 )
 from agent.source import Edit, Source
-
-_BOM = "the file starts with a byte order mark, which Isabelle rejects. Save it without one"
 
 
 @dataclass(frozen=True)
@@ -83,8 +82,7 @@ class Scan:
         for broken in self.imports.broken:
             self.blockage.places |= broken.blockage.places
             self.losses += [(0, loss) for loss in broken.losses]
-        if self.source.saved.startswith("\ufeff"):
-            self.faults.append(Fault(1, _BOM))
+        self.faults += encoding_faults(self.source, "Isabelle")
         everything = await self.stepper.commands(self.source.text)
         commands = [command for command in everything if command.start >= body_start]
         self._plan = [

@@ -5,23 +5,14 @@ import textwrap
 from dataclasses import dataclass
 
 from agent.provers.answers import Stated, asked_for, command_starts, helpers_of
+from agent.provers.isabelle.syntax.keywords import COMMAND_WORDS, PROOF_START
 from agent.provers.isabelle.syntax.lexer import masked
 from agent.provers.text import column, dedented_lines
 
-_COMMAND = re.compile(
-    r"^ *(?:theory|lemma|theorem|corollary|proposition|lemmas|definition|abbreviation|fun|primrec"
-    r"|function|termination|datatype|type_synonym|typedef|record|inductive|inductive_set|locale"
-    r"|context|class|instantiation|instance|axiomatization|declare|end|section|subsection|value"
-    r"|export_code)(?![\w'.])|(?<![\w'.])end\s*\Z",
-    re.MULTILINE,
-)
+_COMMAND = re.compile(rf"^ *(?:{COMMAND_WORDS})(?![\w'.])|(?<![\w'.])end\s*\Z", re.MULTILINE)
 _THEOREM = re.compile(
     r"\s*(?:lemma|theorem|corollary|proposition)\b\s*(?:\(in [\w. ]+\)\s*)?"
     r"(?:(?P<name>[\w']+)\s*)?(?P<attributes>\[[^\]]*\]\s*)?(?P<colon>:(?!:))?"
-)
-_PROOF = re.compile(
-    r"(?<![\w'.])(?:(?:proof|by|using|unfolding|apply|subgoal|supply|including|done|sorry|oops"
-    r"|sledgehammer)(?![\w'])|\.\.?(?![\w.]))|\\<proof>"
 )
 _ELEMENT = re.compile(r"\b(fixes|assumes|shows|obtains|if|for)\b")
 _QUOTED = re.compile(r'"[^"]*"')
@@ -57,7 +48,7 @@ def stated(declaration: str) -> tuple[str, str] | None:
     bare = masked(declaration)
     if not (head := _THEOREM.match(bare)) or not (theorem := _theorem(declaration, bare)):
         return None
-    proof = _PROOF.search(bare, head.end())
+    proof = PROOF_START.search(bare, head.end())
     return declaration[: len(bare[: proof.start() if proof else None].rstrip())], theorem.proof
 
 
@@ -67,7 +58,7 @@ def _theorem(code: str, bare: str) -> _Lemma | None:
         return None
     named = head["colon"] is not None
     start = head.end() if named or not head["name"] else head.start("name")
-    proof = _PROOF.search(bare, start)
+    proof = PROOF_START.search(bare, start)
     end = proof.start() if proof else len(code)
     marks = [*_ELEMENT.finditer(bare, start, end)]
     bounds = [*(mark.start() for mark in marks), end]

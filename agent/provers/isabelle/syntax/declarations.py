@@ -7,27 +7,17 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from agent.provers.helper import before_prose
+from agent.provers.isabelle.syntax.keywords import (
+    DECLARING_WORDS,
+    DEFINITIONS,
+    PROOF_START,
+    THEOREMS,
+)
 from agent.provers.isabelle.syntax.lexer import masked
 
-THEOREMS = ("lemma", "theorem", "corollary", "proposition")
-DEFINITIONS = ("definition", "fun", "primrec", "function", "inductive", "inductive_set")
-TYPES_AND_LOCALES = (
-    *("datatype", "codatatype", "type_synonym", "typedef", "typedecl", "record", "abbreviation"),
-    *("coinductive", "primcorec", "partial_function", "lift_definition", "locale", "class"),
-    *("consts", "axiomatization"),
+_START = re.compile(
+    rf"^[ \t]*(?:private |qualified )?({DECLARING_WORDS})(?![\w'.])|\b(end)\s*\Z", re.M
 )
-FRAME = (
-    *("theory", "end", "context", "chapter", "section", "subsection", "subsubsection", "text"),
-    *("value", "thm", "term", "find_theorems"),
-)
-"""Commands that an answer may have, and that nothing rests on."""
-_OTHERS = (
-    r"lemmas|declare|instantiation|instance|interpretation|sublocale|(?:no_)?notation|syntax"
-    r"|translations|ML\w*|(?:\w+_)?setup|oracle|hide_\w+|code_\w+|export_code|overloading"
-    r"|inductive_cases|named_theorems|method|bundle|unbundle|notepad"
-)
-_WORDS = "|".join([*THEOREMS, *DEFINITIONS, *TYPES_AND_LOCALES, *FRAME, _OTHERS])
-_START = re.compile(rf"^[ \t]*(?:private |qualified )?({_WORDS})(?![\w'.])|\b(end)\s*\Z", re.M)
 NAME = r"[^\W\d](?:[\w']|\\<\^sub>)*"
 _OPTIONS = re.compile(r"\s*(?:\([^()]*\)\s*)*")
 _LABEL = re.compile(rf"(?<![\w'])({NAME})\s*(?:\[[^\[\]]*\]\s*)?:(?!:)")
@@ -46,7 +36,7 @@ class Declared:
         options = _OPTIONS.match(bare, len(self.keyword))
         assert options is not None
         start = options.end()
-        end = re.search(r"(?<![\w'])(?:by|proof|apply|using|unfolding|sorry)(?![\w'])|\Z", bare)
+        end = PROOF_START.search(bare, start)
         head = bare[start : end.start() if end else None]
         if self.keyword in THEOREMS:
             context = r"\b(?:fixes|assumes|defines|notes|obtains|if)\b.*?(?:\bshows\b|\Z)"

@@ -5,19 +5,14 @@ import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from agent.provers.answers import asked_among
 from agent.provers.helper import Helper, Proposal, left_out_note
 from agent.provers.interface import Advanced, Session, Target
 from agent.provers.isabelle.syntax.answers import stated
 from agent.provers.isabelle.syntax.commands import Command
-from agent.provers.isabelle.syntax.declarations import (
-    DEFINITIONS,
-    FRAME,
-    NAME,
-    THEOREMS,
-    Declared,
-    declared_in,
-)
+from agent.provers.isabelle.syntax.declarations import NAME, Declared, declared_in
 from agent.provers.isabelle.syntax.fence import refusal
+from agent.provers.isabelle.syntax.keywords import DEFINITIONS, FRAME, THEOREMS
 from agent.provers.isabelle.syntax.lexer import masked, quoted
 from agent.provers.isabelle.syntax.proofs import IsabelleSyntax
 from agent.provers.outline import Step
@@ -42,13 +37,12 @@ class IsabelleHelpers:
     async def read(self, code: str, target: Target) -> Proposal | None:
         code = code.replace("\r\n", "\n").expandtabs(2).encode(errors="replace").decode()
         commands = [*declared_in(self.syntax.spell(code))]
-        theorems = [d for d in commands if d.keyword in THEOREMS]
-        own = [d for d in theorems if d.names[:1] == (target.name,)]
-        if not (theorem := next(reversed(own or theorems), None)):
+        found = asked_among(
+            commands, lambda d: d.keyword in THEOREMS, lambda d: d.names[:1] == (target.name,)
+        )
+        if not found or not (parts := stated(found[0].text)) or not parts[1]:
             return None
-        if not (parts := stated(theorem.text)) or not parts[1]:
-            return None
-        above = commands[: next(i for i, d in enumerate(commands) if d is theorem)]
+        _, above = found
         file = "".join(self.syntax.spell(self.text).split())
         left_out = [
             left_out_note(d.text)

@@ -3,15 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from agent.provers.isabelle.syntax.keywords import COMMAND_WORDS, PROOF_START
 from agent.provers.isabelle.syntax.lexer import quoted
 from agent.provers.notation import STEM, Notation
-
-COMMAND_WORDS = (
-    r"lemmas?|theorem|corollary|proposition|definition|abbreviation|fun|function|termination"
-    r"|primrec|datatype|record|type_synonym|typedef|inductive|inductive_set|locale|context|class"
-    r"|instantiation|instance|interpretation|declare|notation|value|consts|axiomatization|text"
-    r"|(?:sub)*section|end"
-)
 
 
 class IsabelleNotation(Notation):
@@ -39,11 +33,7 @@ class IsabelleNotation(Notation):
         return ((span.start, span.end) for span in quoted(text))
 
     def _proof_start(self, code: str) -> int:
-        proof = re.search(
-            r"(?<![\w'])(?:proof|by|using|unfolding|apply|supply|including|sorry|oops|nitpick"
-            r"|quickcheck|sledgehammer)(?![\w'>])|\\<proof>|(?<!\S)\.\.?(?!\S)",
-            code,
-        )
+        proof = PROOF_START.search(code)
         return proof.start() if proof else len(code)
 
     def with_answer(self, text: str) -> str:

@@ -9,14 +9,13 @@ from dataclasses import replace
 import anyio
 
 from agent.failure import plain_errors
-from agent.provers.interface import Examination, Fault
+from agent.provers.interface import Examination, Fault, encoding_faults
 from agent.provers.lean.checking.plain import PlainLean, Run
 from agent.provers.lean.checking.scan import Scan
 from agent.source import Source
 
 _IMPORT_SECONDS = 120
 _STRICT = re.compile(r"warningAsError|(?<!\S)(?:-E|--error)")
-_BOM = "the file starts with a byte order mark, which Lean rejects. Save it as UTF-8 without one"
 
 
 async def with_plain_check(scan: Scan, plain: PlainLean) -> Examination:
@@ -63,9 +62,10 @@ def _needs_plain_check(scan: Scan) -> bool:
 
 def _merged(scan: Scan, run: Run | None) -> Examination:
     source, found = scan.source, scan.examination
-    declarations, faults = {d.id: d for d in found.declarations}, [*found.faults]
-    if source.saved.startswith("\ufeff"):
-        faults.insert(0, Fault(1, _BOM))
+    declarations, faults = (
+        {d.id: d for d in found.declarations},
+        [*encoding_faults(source, "Lean"), *found.faults],
+    )
     # A proof that does not parse is still run as far as it does, and may loop there.
     if run and run.failure and not _is_refused(found):
         for id, d in declarations.items():

@@ -19,11 +19,11 @@ from agent.provers.lean.syntax.keywords import (
 )
 from agent.provers.lean.syntax.lexer import CLOSING, Token, masked, partners, tokenize
 from agent.provers.lean.syntax.outliner import HOLES, proof_blocks
+from agent.provers.lean.syntax.signature import value_index
 from agent.provers.text import column, word_set
 
 _AFTER_VALUE = word_set("where termination_by decreasing_by partial_fixpoint deriving")
 CONTINUING = _AFTER_VALUE | word_set("by with fun then else from extends") | frozenset(HOLES)
-_BINDS = word_set("let have letI haveI suffices")
 _BEFORE_TACTIC = word_set("by decreasing_by · . ; <;> | all_goals any_goals try focus repeat")
 _BEFORE_TERM = word_set(":= , ⟨ ↦ ▸ <| $ exact refine apply from")
 
@@ -193,7 +193,9 @@ class _Reader:
             whole = ".".join([*filter(None, scopes), self._source(index)])
             name = whole.rpartition("_root_.")[2]
         end = tokens[piece.end - 1].end
-        value = self._value(piece) if keyword in WITH_VALUE else None
+        value, within = None, range(piece.keyword, piece.end)
+        if keyword in WITH_VALUE:
+            value = value_index(self._text, self._tokens, self._closers, within)
         first = piece.first + (self._word(piece.first) == "/--")
         return Written(
             span=(tokens[piece.first].start, end),
@@ -202,31 +204,6 @@ class _Reader:
             name=name,
             value=None if value is None else (tokens[value].start, end),
         )
-
-    def _value(self, piece: _Piece) -> int | None:
-        """The statement may have a `:=` or alternatives of its own."""
-        index, bindings, matching = piece.keyword, 0, False
-        while index < piece.end:
-            token = self._tokens[index]
-            bindings += token.text in _BINDS
-            matching |= token.text == "match" or (
-                token.text == "fun" and self._word(index + 1) == "|"
-            )
-            if token.text == "where" or (token.text == ":=" and not bindings):
-                return index
-            bindings -= token.text == ":="
-            # `|x|` has no space after its bar.
-            spaced = self._text[token.end : token.end + 1].isspace()
-            if token.text == "|" and spaced and not matching and self._has_arrow(index, piece.end):
-                return index
-            index = self._closers.get(index, index) + 1
-        return None
-
-    def _has_arrow(self, bar: int, end: int) -> bool:
-        if not self._text[self._tokens[bar].start - 1].isspace():
-            return False
-        words = (token.text for token in self._tokens[bar + 1 : end])
-        return next((word for word in words if word in ("=>", ":=", "fun")), None) == "=>"
 
 
 def regions(text: str, command: Command) -> list[Region]:

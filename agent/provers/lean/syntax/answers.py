@@ -8,6 +8,7 @@ from agent.provers.answers import Stated, asked_for, command_starts, helpers_of
 from agent.provers.lean.syntax.declarations import blank_comments
 from agent.provers.lean.syntax.keywords import COMMAND_WORDS
 from agent.provers.lean.syntax.lexer import PLAIN_NAME
+from agent.provers.lean.syntax.signature import value_opener
 from agent.provers.text import column, dedented_lines
 
 _COMMAND = re.compile(
@@ -16,9 +17,6 @@ _COMMAND = re.compile(
 _THEOREM = re.compile(
     r"\s*(?P<attributes>@\[[^\]]*\]\s*)?(?:(?:private|protected|public|nonrec)\s+)*"
     rf"(?:(?:theorem|lemma)\s+(?P<name>{PLAIN_NAME})|example\b)"
-)
-_IN_SIGNATURE = re.compile(
-    r":=|[(\[{⟨⦃]|[)\]}⟩⦄]|\b(?:letI?|haveI?|match)\b|^ *\|(?= )", re.MULTILINE
 )
 _BY = re.compile(r"\s*by(?![\w'])")
 _HINTS = re.compile(r"^(?:termination_by|decreasing_by)\b", re.MULTILINE)
@@ -46,11 +44,11 @@ def stated(declaration: str) -> tuple[str, str] | None:
     """A theorem's text up to its proof, and that proof as tactics with its termination hints."""
     bare = blank_comments(declaration)
     head, theorem = _THEOREM.match(bare), _theorem(declaration, bare)
-    if not head or not theorem or not (end := _signature_end(bare, head.end())):
+    if not head or not theorem or not (end := value_opener(bare)):
         return None
     hints = _HINTS.search(bare)
     tail = f"\n{declaration[hints.start() :]}" if hints else ""
-    return declaration[: end.start()].rstrip(), theorem.proof and theorem.proof + tail
+    return declaration[: end.start].rstrip(), theorem.proof and theorem.proof + tail
 
 
 def _theorem(code: str, bare: str) -> _Lemma | None:
@@ -58,37 +56,15 @@ def _theorem(code: str, bare: str) -> _Lemma | None:
     if not head:
         return None
     name, is_simp = head["name"] or "", "simp" in (head["attributes"] or "")
-    end = _signature_end(bare, head.end())
-    if not end:
+    end = value_opener(bare)
+    if not end or end.text == "where":
         return _Lemma(name, "", is_simp, can_help=False, signature="")
-    if end[0] == ":=":
-        proof = _body(code, bare, end.end())
+    if end.text == ":=":
+        proof = _body(code, bare, end.end)
     else:
-        proof = "exact fun\n" + _indented(_block(code, bare, end.start()))
-    signature = code[head.end() : end.start()].rstrip()
+        proof = "exact fun\n" + _indented(_block(code, bare, end.start))
+    signature = code[head.end() : end.start].rstrip()
     return _Lemma(name, proof, is_simp, bool(name and proof), signature)
-
-
-def _signature_end(bare: str, start: int) -> re.Match[str] | None:
-    """Its `:=`, or its first equation. A `let` or a `match` in the statement has its own."""
-    depth, bindings, matching = 0, 0, False
-    for token in _IN_SIGNATURE.finditer(bare, start):
-        text = token[0].strip()
-        if text in "([{⟨⦃":
-            depth += 1
-        elif text in ")]}⟩⦄":
-            depth -= 1
-        elif depth > 0:
-            continue
-        elif text == "match":
-            matching = True
-        elif text[0].isalpha():
-            bindings += 1
-        elif text == ":=" and bindings:
-            bindings -= 1
-        elif text == ":=" or not matching:
-            return token
-    return None
 
 
 def _unintroduced(code: str, bare: str) -> str:

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from agent.provers.answers import asked_among
 from agent.provers.helper import Helper, Proposal, left_out_note
 from agent.provers.interface import Advanced, Session, Target
 from agent.provers.lean.syntax.answers import stated
@@ -29,13 +30,14 @@ class LeanHelpers:
 
     async def read(self, code: str, target: Target) -> Proposal | None:
         commands = [*declared_in(textwrap.dedent(cleaned(code)))]
-        theorems = [d for d in commands if d.keyword in THEOREMS]
-        own = [d for d in theorems if f".{target.name}".endswith(f".{d.name}")]
-        if not (theorem := next(reversed(own or theorems), None)):
+        found = asked_among(
+            commands,
+            lambda d: d.keyword in THEOREMS,
+            lambda d: f".{target.name}".endswith(f".{d.name}"),
+        )
+        if not found or not (parts := stated(found[0].text)) or not parts[1]:
             return None
-        if not (parts := stated(theorem.text)) or not parts[1]:
-            return None
-        above = commands[: next(i for i, d in enumerate(commands) if d is theorem)]
+        theorem, above = found
         file = " ".join(self.text.split())
         lines = dict.fromkeys(line for d in (*above, theorem) for line in d.context)
         new = [line for line in lines if line not in file]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from agent.provers.lean.syntax.keywords import COMMAND_WORDS
 from agent.provers.lean.syntax.lexer import opaque_spans
+from agent.provers.lean.syntax.signature import value_opener
 from agent.provers.notation import Notation
 
 
@@ -40,15 +41,8 @@ class LeanNotation(Notation):
         return None if used else match
 
     def _proof_start(self, code: str) -> int:
-        depth = bindings = 0
-        for token in re.finditer(r"[(\[{⟨⦃]|[)\]}⟩⦄]|:=|\b(?:let|have)I?\b", code):
-            if token[0] in "([{⟨⦃)]}⟩⦄":
-                depth += 1 if token[0] in "([{⟨⦃" else -1
-            elif depth == 0:
-                bindings += -1 if token[0] == ":=" else 1
-                if bindings < 0:
-                    return token.end()
-        return len(code)
+        opener = value_opener(code)
+        return opener.end if opener and opener.text == ":=" else len(code)
 
     def comment_above(self, header: str) -> tuple[str, str | None]:
         *_, last = self.commands(header)
