@@ -245,6 +245,7 @@ async def test_an_import_that_is_not_found_is_named(solve):
         'sorry\ndefnition f :: nat where "f = 1"',
         'by simp\n\n  lemmma b: "True" by auto',
         "sorry\xa0",
+        'by simp\n  lemmma b: "True" by auto',
         "sorry (* never closed\nlemma b: True ..",
     ],
 )

@@ -127,13 +127,26 @@ def foreign_text(proof: Sequence[Command], text: str) -> Token | None:
     command before it.
     """
     for command in proof:
-        depth = 0
+        depth, opener = 0, None
         for before, token in pairwise(command.tokens):
             depth += (before.text in ("(", "[")) - (before.text in (")", "]"))
             gap = text[before.end : token.start]
+            if opener and not depth and _only_in_a_declaration(token, command):
+                return opener
+            if "\n" in gap and not depth and token.code == "w" and token.text[0].isalpha():
+                opener = opener or token
             separate = gap.count("\n") > 1 or (command.ends_goal and gap.endswith("\n"))
             opens = token.code == "w" and token.text[0].isalpha() and not depth and separate
             trails = command.name in _BARE and token.code != "f"
             if token.code == "e" or trails or (opens and token is not command.tokens[-1]):
                 return token
     return None
+
+
+def _only_in_a_declaration(token: Token, command: Command) -> bool:
+    """Outside brackets, no method and no list of facts has such a token."""
+    takes_method = command.name in ("by", "apply", "proof", "qed")
+    if takes_method and token.text.startswith(('"', "\\<open>")):
+        return True
+    takes_facts = command.name in ("using", "unfolding")
+    return (takes_method or takes_facts) and token.text in (":", "::", "=", "where")
