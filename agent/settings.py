@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from agent.machine import free_memory, usable_cores
 
 ANSWER_TOKENS = 2048
+_CHECK_SECONDS = 300
 _REASONING_TOKENS = 32768
 _WORKER_BYTES = 2 * 2**30
 _REASONING_MODEL = re.compile(
@@ -67,7 +68,8 @@ class Settings(BaseModel):
     timeout: float = Field(default_factory=_default_timeout, gt=0)
     deadline: float | None = Field(default=None, gt=0)
     """Seconds for the whole run, after which what it has found is checked and delivered."""
-    check_timeout: float = Field(default=300, gt=0)
+    check_timeout: float | None = Field(default=None, gt=0)
+    """None leaves it to `check_limit`, and lets a search replace a slow proof sooner."""
     max_calls: int = Field(default=64, ge=0)
     max_tokens: int | None = Field(default=None, ge=0)
     max_cost: float | None = Field(default=None, ge=0)
@@ -87,6 +89,11 @@ class Settings(BaseModel):
     session_dirs: tuple[Path, ...] = ()
     pass_env: tuple[str, ...] = ()
     """The names of more environment variables for child processes."""
+
+    @property
+    def check_limit(self) -> float:
+        """The most seconds for one command of the user's."""
+        return self.check_timeout or _CHECK_SECONDS
 
     @property
     def chats(self) -> bool:

@@ -1,6 +1,7 @@
 """The task tree of one theorem: its agents, their children, and the clock."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -15,6 +16,9 @@ from agent.task import Draft, Hole, Policy, Task, Theorem
 from agent.tools.drafts import draft_of
 from agent.tools.race import all_of
 from agent.tools.reuse import work_once
+
+_DESCRIBE_SECONDS = 2
+"""After the clock has stopped a search, for the goals that it has not looked at."""
 
 
 @dataclass(frozen=True)
@@ -71,10 +75,10 @@ async def search(
                 reasons.append(f"the goal at one of its holes is false: {values}")
             case GaveUp(reason):
                 reasons.append(reason)
-    return _unfinished(theorem, proofs, reasons[0]) if reasons else Found(proofs)
+    return await _unfinished(theorem, proofs, reasons[0]) if reasons else Found(proofs)
 
 
-def _unfinished(theorem: Theorem, proofs: Mapping[Site, Closed], reason: str) -> Unfinished:
+async def _unfinished(theorem: Theorem, proofs: Mapping[Site, Closed], reason: str) -> Unfinished:
     def merit(snapshot: Snapshot) -> tuple[bool, bool, int, int]:
         false = any(theorem.counterexamples.known(hole) for hole in snapshot.holes)
         return snapshot.steps > 0, not false, -len(snapshot.holes), snapshot.steps
@@ -86,6 +90,9 @@ def _unfinished(theorem: Theorem, proofs: Mapping[Site, Closed], reason: str) ->
             if best := max(theorem.progress.snapshots(site.state), key=merit, default=None):
                 texts[site] = best.text
             holes += best.holes if best else [site.state]
+    with anyio.move_on_after(_DESCRIBE_SECONDS), suppress(Crashed):
+        for hole in holes:
+            await theorem.goals.describe(hole)
     goals = tuple(goal.text for hole in holes if (goal := theorem.goals.known(hole)))
     return Unfinished(reason, texts, goals)
 

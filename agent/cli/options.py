@@ -37,7 +37,9 @@ TrustCompiler = Annotated[
 ]
 CheckTimeout = Annotated[
     float | None,
-    option("Seconds for each existing proof (300).", panel="Prover", metavar="SECONDS"),
+    option(
+        "Seconds for each existing proof (300; 30 if replaced).", panel="Prover", metavar="SECONDS"
+    ),
 ]
 Session = Annotated[
     str | None, option("The Isabelle heap to start from.", panel="Prover", metavar="NAME")

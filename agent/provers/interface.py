@@ -71,6 +71,21 @@ class Site:
 
 
 @dataclass(frozen=True)
+class Fault:
+    """An error in a file, in the prover's words."""
+
+    line: int
+    message: str
+    column: int = field(default=1, compare=False)
+    """In characters. Both count from 1."""
+
+    @classmethod
+    def at(cls, source: Source, offset: int, message: str) -> "Fault":
+        line = source.line_at(offset)
+        return cls(line, message, offset - source.offset_at(line, 0) + 1)
+
+
+@dataclass(frozen=True)
 class Target:
     """A declaration with a proof that has a hole, fails or is missing."""
 
@@ -93,14 +108,10 @@ class Target:
     """Other such names, which may as well be meant as variables."""
     seat: Seat | None = None
     """Where its helpers go, if declarations can stand above it."""
-
-
-@dataclass(frozen=True)
-class Fault:
-    """A broken command that is no proof."""
-
-    line: int
-    message: str
+    errors: tuple[Fault, ...] = ()
+    """Those of its text as the author wrote it. A hole is none."""
+    slow: bool = False
+    """Its proof was stopped early, and may check if `Prover.examine` gives it the whole limit."""
 
 
 def encoding_faults(source: Source, prover: str) -> list[Fault]:
@@ -126,6 +137,8 @@ class Failed:
     message: str
     conclusive: bool = True
     """The prover refused the step itself, and would do so again."""
+    line: int = field(default=0, compare=False)
+    """Of the step's text, from 1, where the prover says."""
 
 
 @dataclass(frozen=True)
@@ -204,6 +217,7 @@ class Declaration:
 class Examination:
     declarations: tuple[Declaration, ...]
     faults: tuple[Fault, ...] = ()
+    """The broken commands that are no proofs."""
     axioms: frozenset[str] = frozenset()
     """Those that the file declares or imports."""
     modules: Mapping[str, Path] = field(default_factory=dict)

@@ -33,6 +33,13 @@ class Stopped(StrEnum):
         }[self]
 
 
+class ProverError(BaseModel):
+    line: int
+    column: int
+    """In characters. Both count from 1."""
+    message: str
+
+
 class TheoremResult(BaseModel):
     name: str
     file: str
@@ -53,7 +60,11 @@ class TheoremResult(BaseModel):
     """The tools and repairs that made the proof."""
     usage: Usage = Usage()
     message: str | None = None
-    """Why it is `open` or `error`."""
+    """Why it is `open` or `error`, or that its old proof counted as looping."""
+    errors: list[ProverError] = []
+    """Of an `open` or `error` theorem's text, as its author wrote it."""
+    tried: list[str] = []
+    """For an `open` theorem: each round's methods, and the model."""
     counterexample: str | None = None
     semi_proof: str | None = None
     goals: list[str] = []

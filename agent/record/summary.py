@@ -20,6 +20,7 @@ _STYLES = {
     Status.OPEN: "yellow",
     Status.ERROR: "red",
 }
+_UNSOLVED = Status.OPEN, Status.ERROR
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
@@ -42,7 +43,7 @@ def print_summary(result: RunResult, settings: Settings, program: Sequence[str])
         console.print(_table(result))
     files = {file.file: file for file in result.files}
     for theorem in result.theorems:
-        if theorem.status in (Status.OPEN, Status.ERROR):
+        if theorem.status in _UNSOLVED:
             console.print(legible(f"\n{theorem.file}:{theorem.line}: {theorem.name}"), style="bold")
             console.print(textwrap.indent(legible(_what_is_left(theorem)), "  "))
         if theorem.status is Status.OPEN and not result.stopped:
@@ -93,7 +94,7 @@ def _remark(theorem: TheoremResult) -> str:
         "rests on": ", ".join(theorem.depends_on),
         "trusts": ", ".join(theorem.trusts),
         "counterexample:": theorem.counterexample,
-        "note:": theorem.message if theorem.status is Status.REFUTED else None,
+        "note:": theorem.message if theorem.status not in _UNSOLVED else None,
     }
     return "; ".join(f"{label} {text}" for label, text in remarks.items() if text)
 
@@ -115,12 +116,15 @@ def _totals(result: RunResult, settings: Settings) -> str:
 
 def _what_is_left(theorem: TheoremResult) -> str:
     goals = [f"Remaining goal:\n{textwrap.indent(goal, '  ')}" for goal in theorem.goals]
+    errors = [f"{theorem.file}:{e.line}:{e.column}: {e.message}" for e in theorem.errors]
     message = theorem.message or ""
-    if goals and message.startswith("This goal") and "false" not in message:
+    is_repeated = any(error.message == message for error in theorem.errors)
+    if is_repeated or (goals and message.startswith("This goal") and "false" not in message):
         message = ""
     elif "automation" in message.partition("\n")[0]:
-        message = f"Tried: {message}"
-    return "\n".join(filter(None, [message, *goals]))
+        message = "" if theorem.tried and "\n" not in message else f"Tried: {message}"
+    tried = [f"Tried {what}" for what in theorem.tried]
+    return "\n".join(filter(None, [*errors, message, *goals, *tried]))
 
 
 def print_plan(plan: Plan) -> None:

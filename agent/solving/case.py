@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from agent.budget import Budget
 from agent.final_check import Verified
 from agent.graph.results import Refuted
+from agent.provers import patience
 from agent.provers.interface import Target
-from agent.record.result import Status, TheoremResult
+from agent.record.legible import counted
+from agent.record.result import ProverError, Status, TheoremResult
 from agent.solving.seating import Seated
 from agent.supervisor import Ending, Found, Unfinished
 from agent.tally import Tally
@@ -31,6 +33,13 @@ class Case:
     rejections: int = 0
     avoided: frozenset[str] = frozenset()
     refused: frozenset[tuple[str, str]] = frozenset()
+    waited: bool = False
+    """Its slow proof has had the whole limit, and did not check."""
+
+    @property
+    def is_provisional(self) -> bool:
+        """It is a target only because its proof was stopped early."""
+        return self.target.slow and not self.waited
 
     @property
     def wants_time(self) -> bool:
@@ -76,8 +85,9 @@ class Case:
             methods=self.tally.counts,
             seconds=round(self.seconds, 2),
         )
+        errors = [ProverError(**asdict(error)) for error in target.errors]
         if target.error:
-            return result(status=Status.ERROR, message=target.error)
+            return result(status=Status.ERROR, message=target.error, errors=errors)
         match self.ending:
             case Refuted(values) if target.unknown:
                 message = f"{_misread(target.unknown)} Read so, it is false: {values}"
@@ -88,11 +98,19 @@ class Case:
             case Unfinished(reason, texts, goals):
                 semi = "\n".join(texts.values()) or None
                 reason += f"\n{_misread(target.unknown)}" if target.unknown else ""
-                return result(status=Status.OPEN, message=reason, semi_proof=semi, goals=[*goals])
+                return result(
+                    status=Status.OPEN,
+                    message=reason,
+                    errors=errors,
+                    tried=self._tried(),
+                    semi_proof=semi,
+                    goals=[*goals],
+                )
             case Found(whole=whole):
                 assert self.verified is not None and written is not None
                 return result(
                     status=Status.CONDITIONAL if self.verified.depends_on else Status.PROVED,
+                    message=_looped() if self.is_provisional else None,
                     proof="\n".join(written.proofs.values()),
                     helpers=[helper.name for helper in written.helpers],
                     helper_text=written.above.strip() or None,
@@ -102,6 +120,23 @@ class Case:
                     depends_on=[names.get(id, id) for id in self.verified.depends_on],
                     trusts=[*self.verified.trusts],
                 )
+
+    def _tried(self) -> list[str]:
+        rounds: dict[str, list[str]] = {}
+        for name, count in self.tally.counts.items():
+            effort, _, method = name.partition("/")
+            if count.tries:
+                rounds.setdefault(effort, []).append(method)
+        tried = [f"{effort} automation: {'; '.join(names)}" for effort, names in rounds.items()]
+        calls = self.budget.spent.model_calls
+        return tried + [counted(calls, "model call")] * bool(calls)
+
+
+def _looped() -> str:
+    return (
+        f"its old proof counts as looping: it ran for {patience.SLOW_SECONDS:g} s, and this one is"
+        f" at least {patience.SPEED_UP} times faster"
+    )
 
 
 def _misread(names: Sequence[str]) -> str:

@@ -1,7 +1,7 @@
 """Solves one open file: search, the final check, and search again for what that refuses."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from agent.errors import BadInput, Unavailable
 from agent.failure import plain_errors
 from agent.final_check import Refused, Verified, judge
 from agent.graph.results import Refuted
+from agent.provers import patience
 from agent.provers.interface import Document, Effort, Examination, Prover, Site, Target
 from agent.record.result import FaultResult, TheoremResult
 from agent.solving.case import NOT_SEARCHED, Case
@@ -21,6 +22,7 @@ from agent.solving.damage import damage
 from agent.solving.neighbours import Neighbours
 from agent.solving.seating import Seated, seated
 from agent.solving.selection import answers_to
+from agent.solving.slow import after_waiting, has_checked, is_much_faster, unexpected_errors
 from agent.solving.stop import Stop
 from agent.solving.turns import Turn, targets_at_once
 from agent.source import Source
@@ -66,6 +68,10 @@ class Solver:
     cases: dict[str, Case] = field(default_factory=dict)
     _checked: Examination | None = None
     """By the last final check."""
+    _waited: set[str] = field(default_factory=set)
+    """The ids of the slow proofs that have had their whole limit."""
+    _sound: set[str] = field(default_factory=set)
+    """Those of them that checked, and so are no targets after all."""
 
     def take(self, targets: Sequence[Target], earlier: Mapping[str, Case] = {}) -> None:
         """`earlier` has the cases of the file's last opening, which go on."""
@@ -84,7 +90,7 @@ class Solver:
             if pending:
                 await self._seek_independence(turn)
         try:
-            while again := await self._check():
+            while again := await self._wait_for_slow() or await self._check():
                 await self._search_each(again, turns[-1])
         except (BadInput, Unavailable):
             for case in self._found():
@@ -137,6 +143,8 @@ class Solver:
         run, has_proof = self.run, isinstance(case.ending, Found)
         left = run.settings.timeout - case.seconds
         seconds = min(left, share)
+        if case.is_provisional:
+            seconds = min(seconds, patience.SLOW_SECONDS)
         if has_proof:
             seconds = min(seconds, run.settings.timeout * _SHARE_FOR_INDEPENDENCE)
         if self.stop.cause or seconds <= (0 if has_proof else case.tried_for):
@@ -163,7 +171,7 @@ class Solver:
             cut_short = seconds <= spent and seconds < left
             if self.stop.cause:
                 ending = replace(ending, reason=f"no proof yet: {self.stop.cause.reason}")
-            elif cut_short:
+            elif cut_short and not case.is_provisional:
                 ending = replace(ending, reason="no proof in its share of --deadline")
             if isinstance(case.ending, Unfinished) and not ending.texts and case.ending.texts:
                 ending = replace(case.ending, reason=ending.reason)
@@ -186,6 +194,39 @@ class Solver:
                 case.avoided = unproved
                 again.append(case)
         await self._search_each(again, turn)
+
+    async def _wait_for_slow(self) -> list[Case]:
+        """Gives the whole limit to each slow proof with no fast replacement. Gives the cases that
+        still need a proof then."""
+        slow = [t for t in self._targets() if t.slow and t.id not in self._waited]
+        slow = [target for target in slow if not await self._is_replaced(target)]
+        if not slow:
+            return []
+        ids, checked = {target.id for target in slow}, None
+        with anyio.CancelScope() as waiting, self.stop.watching(waiting):
+            names = ", ".join(target.name for target in slow)
+            self.run.log.info("notice", message=f"Waiting longer for the proof of {names}")
+            checked = await self.prover.examine(self._patched({}, holed=True, as_written=ids))
+        self._waited, self._checked = self._waited | ids, checked or self._checked
+        self._sound |= {t.id for t in slow if checked and has_checked(t, checked)}
+        for id in ids & self.cases.keys():
+            case = self.cases[id]
+            if id in self._sound:
+                del self.cases[id]
+            elif checked:
+                case.target, case.waited = after_waiting(case.target, checked), True
+            elif isinstance(case.ending, Found):
+                case.withdraw("its old proof may check, and the new one is not much faster")
+        return [case for id, case in self.cases.items() if id in ids and case.wants_time]
+
+    async def _is_replaced(self, target: Target) -> bool:
+        ending = case.ending if (case := self.cases.get(target.id)) else None
+        if isinstance(ending, Found):
+            return await is_much_faster(self.document, ending)
+        return isinstance(ending, Refuted) or bool(target.error)
+
+    def _targets(self) -> list[Target]:
+        return [target for target in self.document.targets if target.id not in self._sound]
 
     async def _check(self) -> list[Case]:
         """Run the final check on all the proofs found. Gives the cases that lost theirs."""
@@ -258,12 +299,15 @@ class Solver:
         """The broken commands, and the failing proofs that the user did not ask for."""
         examination = self.document.examination
         faults = [FaultResult(line=f.line, message=f.message) for f in examination.faults]
-        left_out = {target.id for target in self.document.targets} - self.cases.keys()
+        left_out = {target.id for target in self._targets()} - self.cases.keys()
         faults += [
             FaultResult(line=d.line, message=f"{d.name} fails, and was not asked for: {d.error}")
             for d in examination.declarations
             if d.error and d.id in left_out
         ]
+        if self._sound and self._checked and not self.cases:
+            # No final check has followed, and the opening could not judge the whole text.
+            faults += unexpected_errors(examination, self._checked)
         return faults + self._holes_in_no_target()
 
     def _holes_in_no_target(self) -> list[FaultResult]:
@@ -284,16 +328,21 @@ class Solver:
     def _neighbours(self) -> Neighbours:
         return Neighbours(self.document.source, self.files, self.run.settings.runs_dir)
 
-    def _seated(self) -> dict[str, Seated]:
+    def _seated(self, but: Collection[str] = ()) -> dict[str, Seated]:
         found = [(c.target, c.ending) for c in self.cases.values() if isinstance(c.ending, Found)]
-        return seated(self.document, found, self._neighbours.have)
+        return seated(
+            self.document, [f for f in found if f[0].id not in but], self._neighbours.have
+        )
 
-    def _patched(self, unfinished: Mapping[Site, str], *, holed: bool) -> Source:
+    def _patched(
+        self, unfinished: Mapping[Site, str], *, holed: bool, as_written: Collection[str] = ()
+    ) -> Source:
         """The file with the proofs found. The other targets get a hole, or stay as they were."""
-        document, written = self.document, self._seated()
+        document, written = self.document, self._seated(as_written)
         proofs = {site: text for w in written.values() for site, text in w.proofs.items()}
         proofs |= unfinished
-        sites = [s for t in document.targets for s in t.sites if holed or s in proofs]
+        targets = (target for target in self._targets() if target.id not in as_written)
+        sites = [s for t in targets for s in t.sites if holed or s in proofs]
         edits = [document.syntax.place(site, proofs.get(site)) for site in sites]
         for target in document.targets:
             if target.seat and target.id in written and (above := written[target.id].above):

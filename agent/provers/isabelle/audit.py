@@ -12,6 +12,7 @@ from agent.provers.isabelle.checking.scan import Scan
 from agent.provers.isabelle.process.stepper import HOLE_ORACLE, Ran, Stepper
 from agent.provers.isabelle.syntax.commands import Command, theorem_name
 from agent.provers.isabelle.syntax.symbols import Symbols
+from agent.provers.patience import Patience
 from agent.provers.statements import Operation, Reading, Statement, Statements, Variable
 from agent.source import Source
 
@@ -165,10 +166,10 @@ async def read_statements(
     stepper: Stepper,
     imports: Imports,
     symbols: Symbols,
-    limit: float,
+    patience: Patience,
 ) -> Statements:
     # A byte order mark fails a build, but changes no statement.
-    scan = _Scan(Source(source.path, source.text), stepper, imports, limit)
+    scan = _Scan(Source(source.path, source.text), stepper, imports, patience)
     faults = (await scan.examine(body_start)).faults
     errors = [(u.target.line, u.target.error) for u in scan.unproved if u.target.error]
     scan.broken = sorted([*((fault.line, fault.message) for fault in faults), *errors])

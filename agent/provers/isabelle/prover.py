@@ -30,6 +30,7 @@ from agent.provers.isabelle.setup.project import Project, SessionSpec, find_proj
 from agent.provers.isabelle.setup.toolchain import Toolchain, find_toolchain
 from agent.provers.isabelle.syntax.header import Header, read_header
 from agent.provers.isabelle.syntax.language import LANGUAGE
+from agent.provers.patience import Patience
 from agent.provers.statements import Statements
 from agent.provers.steppers import Choice, Failure, Unfit, cache_entry, forced
 from agent.settings import Settings
@@ -58,6 +59,7 @@ class Isabelle:
         self._users: list[SessionSpec] = []
         self._services: dict[tuple[SessionSpec, tuple[str, ...]], tuple[Project, Service]] = {}
         self._loader = Loader(scratch, self._scan_import)
+        self._patience = Patience(settings)
         self._loading = anyio.Lock()
         identity = str(toolchain.program.resolve()), str(toolchain.program.stat().st_mtime)
         self._failure = Failure(cache_entry(toolchain.name, *identity, *source_texts()))
@@ -81,7 +83,7 @@ class Isabelle:
                 f"`isabelle build` wants {symbols.encode(glyph)} for {glyph}."
             )
         async with self.stepper(source, header) as (stepper, imports):
-            scan = Scan(source, stepper, imports, self._settings.check_timeout, named)
+            scan = Scan(source, stepper, imports, self._patience, named, hurried=True)
             examination = await scan.examine(header.end)
             await self._loader.remember(scan, examination)
             # With no target, no final check follows.
@@ -99,8 +101,11 @@ class Isabelle:
     async def examine(self, source: Source) -> Examination:
         header = read_header(source)
         async with self.stepper(source, header) as (stepper, imports):
-            scan = Scan(source, stepper, imports, self._settings.check_timeout)
-            return await self._confirmed(scan, await scan.examine(header.end))
+            scan = Scan(source, stepper, imports, self._patience)
+            examination = await scan.examine(header.end)
+            if scan.was_patient:
+                self._loader.forget(source.path)
+            return await self._confirmed(scan, examination)
 
     async def _confirmed(self, scan: Scan, examination: Examination) -> Examination:
         if examination.faults:
@@ -114,7 +119,7 @@ class Isabelle:
     ) -> AsyncIterator[tuple[Scan, Examination]]:
         header = read_header(source)
         with closing(await self._new_stepper(source, header, imports.project)) as stepper:
-            scan = Scan(source, stepper, imports, self._settings.check_timeout)
+            scan = Scan(source, stepper, imports, self._patience)
             yield scan, await scan.examine(header.end)
 
     @asynccontextmanager
@@ -122,7 +127,7 @@ class Isabelle:
         header, symbols = read_header(source), self._toolchain.symbols
         async with self.stepper(source, header) as (stepper, imports):
             yield await read_statements(
-                source, header.end, stepper, imports, symbols, self._settings.check_timeout
+                source, header.end, stepper, imports, symbols, self._patience
             )
 
     async def about(self, folder: Path | None = None) -> Mapping[str, str]:
@@ -183,7 +188,7 @@ class Isabelle:
                 self._toolchain,
                 source.path.resolve().parent,
                 source.text[header.start : header.end],
-                self._settings.check_timeout,
+                self._patience.whole,
             )
             await self._test_once(stepper)
         else:
@@ -257,7 +262,7 @@ class Isabelle:
             for idle in self._servers.keys() - {*self._users}:
                 await self._servers.pop(idle).stop()
             self._servers[spec] = Server(
-                self._toolchain, spec, self._announce, self._settings.check_timeout
+                self._toolchain, spec, self._announce, self._patience.whole
             )
         return self._servers[spec]
 

@@ -30,6 +30,7 @@ from agent.provers.lean.process.stepper import Stepper
 from agent.provers.lean.setup.project import Context, Projects
 from agent.provers.lean.syntax.fence import may_run_code
 from agent.provers.lean.syntax.language import LANGUAGE
+from agent.provers.patience import Patience
 from agent.provers.statements import Statements
 from agent.settings import Settings
 from agent.source import Source
@@ -56,6 +57,7 @@ class LeanProver:
         self._inspectors = inspectors
         self._open: list[Path] = []
         self._settings = settings
+        self._patience = Patience(settings)
         self._projects = Projects(announce)
 
     @asynccontextmanager
@@ -103,18 +105,22 @@ class LeanProver:
             scan: Scan
             async with self._plain(source) as (plain, repl):
                 if repl:
-                    scanned = self._repl_scan(source, plain.context, self.pool, followers)
+                    scanned = self._repl_scan(
+                        source, plain.context, self.pool, followers, hurried=judged
+                    )
                     scan = by_repl = await stack.enter_async_context(scanned)
                     imports = plain.context.imports
                     stepper: Stepper = ReplStepper(
                         self.pool, imports, by_repl.transcript, trust_compiler=trust
                     )
                 else:
-                    scan = await self._plain_scan(source, plain, self.servers, final=False)
+                    scan = await self._plain_scan(
+                        source, plain, self.servers, final=False, hurried=judged
+                    )
                     stepper = ServerStepper(
                         self.servers,
                         scan.holed_file(),
-                        self._settings.check_timeout,
+                        self._patience.whole,
                         trust_compiler=trust,
                     )
                 if judged:
@@ -122,14 +128,21 @@ class LeanProver:
             yield scan, stepper
 
     async def _plain_scan(
-        self, source: Source, plain: PlainLean, servers: Servers, *, final: bool
+        self,
+        source: Source,
+        plain: PlainLean,
+        servers: Servers,
+        *,
+        final: bool,
+        hurried: bool = False,
     ) -> PlainScan:
         async with (
             servers.lend(plain.context, plain) as worker,
             self._inspectors.lend(plain.context.imports) as inspector,
         ):
-            limit = self._settings.check_timeout
-            scan = PlainScan(source, plain, worker, inspector, limit, final=final)
+            scan = PlainScan(
+                source, plain, worker, inspector, self._patience, final=final, hurried=hurried
+            )
             await scan.run()
             worker.load_seconds = 0
         return scan
@@ -149,11 +162,18 @@ class LeanProver:
         pool: Pool,
         followers: int = 0,
         *,
+        hurried: bool = False,
         async_replay: bool = False,
     ) -> AsyncIterator[ReplScan]:
-        transcript = Transcript(pool.open_file(), self._settings.check_timeout)
+        transcript = Transcript(pool.open_file(), self._patience.whole)
         scan = ReplScan(
-            source, context, transcript, final=pool is self.checkers, async_replay=async_replay
+            source,
+            context,
+            transcript,
+            self._patience,
+            final=pool is self.checkers,
+            hurried=hurried,
+            async_replay=async_replay,
         )
 
         def job(worker: Worker, checkpoint: Callable[[bool], None]) -> None:

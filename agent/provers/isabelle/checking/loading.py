@@ -48,6 +48,10 @@ class Loader:
         if any(declaration.undecided for declaration in examination.declarations):
             await self._keep(scan, examination)
 
+    def forget(self, file: Path) -> None:
+        """What seemed to loop there was only slow."""
+        self._broken.pop(file.resolve(), None)
+
     async def _keep(self, scan: Scan, examination: Examination) -> None:
         file, fault = scan.source.path.resolve(), _first_fault(scan, examination)
         losses = [*(loss for line, loss in scan.losses if line), *await false_statements(scan)]

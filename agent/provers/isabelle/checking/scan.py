@@ -1,6 +1,7 @@
 """Checks a theory command by command, and finds its targets and its broken commands."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
@@ -13,13 +14,14 @@ from agent.provers.interface import (
     State,
     Target,
     TimedOut,
+    digest,
     encoding_faults,
 )
 from agent.provers.isabelle.checking.blockage import NAME, Blockage, broken_at
 from agent.provers.isabelle.checking.causes import Loss, Vocabulary
 from agent.provers.isabelle.checking.imports import Imports, hole_name
 from agent.provers.isabelle.checking.ledger import Ledger
-from agent.provers.isabelle.process.stepper import Ran, Stepper
+from agent.provers.isabelle.process.stepper import Expected, Ran, Stepper
 from agent.provers.isabelle.syntax.commands import (
     HOLES,
     SEARCHES,
@@ -30,6 +32,7 @@ from agent.provers.isabelle.syntax.commands import (
     stray_claim,
     theorem_name,
 )
+from agent.provers.patience import SLOW, Patience
 from agent.source import Edit, Source
 
 
@@ -53,9 +56,11 @@ class Scan:
     source: Source
     stepper: Stepper
     imports: Imports
-    limit: float
+    patience: Patience
     named: Sequence[str] = ()
     """Theorems that are targets even if they end in `oops`."""
+    hurried: bool = False
+    """A proof gets less than the whole limit at first."""
 
     unproved: list[Unproved] = field(default_factory=list)
     ledger: Ledger = field(init=False)
@@ -67,16 +72,24 @@ class Scan:
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     has_skipped: bool = False
     """It has text that a build runs and a stepper does not."""
+    was_patient: bool = False
+    """A proof that had been stopped early has come to its end."""
+    _keys: dict[int, str] = field(default_factory=dict)
+    """For `Patience`, by the start of each proof."""
     _edits: list[Edit] = field(default_factory=list)
     """They make the text into the one that was run."""
     _end: int = -1
     """Where the `end` of the theory stands."""
-    _plan: Sequence[tuple[int, str]] = ()
-    """The start and the text of each step that it runs if none fails."""
+    _plan: list[Expected] = field(default_factory=list)
+    """The steps that it runs if none fails."""
     _in_instance: bool = False
 
     def __post_init__(self) -> None:
         self.ledger = Ledger(self.imports)
+
+    @property
+    def limit(self) -> float:
+        return self.patience.whole
 
     async def examine(self, body_start: int) -> Examination:
         for broken in self.imports.broken:
@@ -85,10 +98,7 @@ class Scan:
         self.faults += encoding_faults(self.source, "Isabelle")
         everything = await self.stepper.commands(self.source.text)
         commands = [command for command in everything if command.start >= body_start]
-        self._plan = [
-            (step[0].start, self.source.text[step[0].start : step[-1].end])
-            for step in _likely_steps(commands[:-1])
-        ]
+        self._make_plan(commands[:-1])
         self.has_skipped = any(map(_is_skipped, everything))
         self._outside(takewhile(lambda c: c.name != "theory", everything), "above the header")
         state, index, blocks = self.stepper.root, 0, [self.source.line_at(body_start)]
@@ -140,6 +150,18 @@ class Scan:
         """With a hole for each failing proof, and no broken command. No line moves."""
         return self.source.patched([*self._edits, Edit(self._end, self._end, before_end)]).text
 
+    def _make_plan(self, commands: Sequence[Command]) -> None:
+        imported = (theory.source.text for theory in self.imports.project.theories)
+        above = digest(str(self.source.path), self.stepper.root.text, *imported)
+        for step in _likely_steps(commands):
+            start, limit = step[0].start, self.limit
+            key = digest(above, text := self.source.text[start : step[-1].end])
+            if step[-1].is_proof_text and step[-1].name != "oops":
+                self._keys[start], limit = key, self.patience.limit(key, hurried=self.hurried)
+            else:
+                above = key
+            self._plan.append(Expected(start, text, limit, self.patience.is_futile(key, limit)))
+
     def _outside(self, commands: Iterable[Command], where: str) -> None:
         """Only prose can stand there, and whether it may is for the plain check to say."""
         found = list(commands)
@@ -174,7 +196,7 @@ class Scan:
             return after
         cause = self.blockage.cause([command])
         if cause is None:
-            self.faults.append(Fault(line, outcome.message))
+            self.faults.append(_error_in(self.source, [command], outcome))
         self._lose([command], cause)
         return None
 
@@ -203,6 +225,8 @@ class Scan:
         if not isinstance(outcome, Ran):
             cause = blocked or self.blockage.cause([head])
             self._lose(commands, cause)
+            errors = () if cause else (_error_in(self.source, [head], outcome),)
+            target = replace(target, errors=errors)
             self._error(target, name or head.name, _blocked_by(cause) if cause else outcome.message)
             return state
         self.vocabulary.add(head)
@@ -212,9 +236,7 @@ class Scan:
         meaning = await self.stepper.meaning(stated)
         id = self.ledger.new_id(name or f"{head.name} {meaning}")
         fact = name if head.kind == "thy_goal_stmt" else ""
-        after, outcome = (
-            await self._run(stated, proof) if proof else (stated, Failed("it has no proof"))
-        )
+        after, outcome, slow = await self._prove(stated, proof)
         if isinstance(outcome, Ran) and outcome.in_proof and head.states_theorem:
             outcome = Failed("its proof does not end")
         self.ledger.owners[after.id] = id
@@ -227,7 +249,9 @@ class Scan:
                 declaration = replace(declaration, holes=(*{*declaration.holes, id},))
         elif not abandoned:
             assert not isinstance(outcome, Ran)
-            declaration = replace(declaration, error=outcome.message, holes=(id,))
+            fault = _error_in(self.source, proof or [head], outcome, SLOW if slow else None)
+            target = replace(target, errors=(fault,) if proof else (), slow=slow)
+            declaration = replace(declaration, error=fault.message, holes=(id,))
             declaration = replace(declaration, undecided=isinstance(outcome, TimedOut))
             after = await self._holed(state, stated, id)
 
@@ -283,13 +307,31 @@ class Scan:
     async def _examination(self, state: State) -> Examination:
         return self.ledger.examination(await self.stepper.summary(state, self.limit))
 
+    async def _prove(
+        self, stated: State, proof: Sequence[Command]
+    ) -> tuple[State, Ran | Failed | TimedOut, bool]:
+        """Also tells whether it was stopped early."""
+        if not proof:
+            return stated, Failed("it has no proof"), False
+        text = self.source.text[proof[0].start : proof[-1].end]
+        if not (key := self._keys.get(proof[0].start)):
+            return *await self._run(stated, proof), False
+        limit = self.patience.limit(key, hurried=self.hurried)
+        if self.patience.is_futile(key, limit):
+            return stated.after(text), TimedOut(limit), self.patience.is_slow(key, limit)
+        after, outcome = await self._run(stated, proof, limit)
+        self.patience.note(key, limit, timed_out=(late := isinstance(outcome, TimedOut)))
+        self.was_patient |= self.patience.has_ended(key)
+        return after, outcome, late and self.patience.is_slow(key, limit)
+
     async def _run(
-        self, state: State, commands: Sequence[Command]
+        self, state: State, commands: Sequence[Command], limit: float | None = None
     ) -> tuple[State, Ran | Failed | TimedOut]:
         after = state.after(self.source.text[commands[0].start : commands[-1].end])
         self.ledger.lines[after.id] = self.source.line_at(commands[0].start)
-        self.stepper.expect([text for start, text in self._plan if start >= commands[-1].end])
-        return after, await self.stepper.run(after, self.limit)
+        following = bisect_left(self._plan, commands[-1].end, key=lambda step: step.start)
+        self.stepper.expect(self._plan[following:])
+        return after, await self.stepper.run(after, limit or self.limit)
 
     def _error(self, target: Target, name: str, message: str) -> None:
         id = self.ledger.new_id(name)
@@ -304,6 +346,20 @@ class Scan:
         if before and before.name == "text" and before.words:
             return re.sub(r"^\\<open>|\\<close>$", "", before.words[-1]).strip()
         return ""
+
+
+def _error_in(
+    source: Source, step: Sequence[Command], outcome: Failed | TimedOut, words: str | None = None
+) -> Fault:
+    """At the command of the step that has failed. Isabelle names only its line."""
+    line = source.line_at(step[0].start) + (outcome.line - 1 if isinstance(outcome, Failed) else 0)
+    there = [command for command in step if source.line_at(command.start) == line] or step[:1]
+    named = re.findall(r'^Undefined \w+: "(.*?)"', outcome.message)
+    has_failed = outcome.message.startswith(("Failed to finish", "Failed to apply"))
+    likely = [c for c in there if any(name in c.words for name in named)]
+    likely += [c for c in there if has_failed and (c.ends_goal or c.name in ("apply", "proof"))]
+    failed = [*likely, *there][0]
+    return Fault.at(source, failed.start, words or outcome.message)
 
 
 def _likely_steps(commands: Sequence[Command]) -> Iterator[Sequence[Command]]:

@@ -106,10 +106,12 @@ class _Check:
         results: list[Probed] = []
         for reply, (first, after) in zip(self._replies, self._lines, strict=True):
             messages = [message for message in node.messages if first <= message.pos.line < after]
-            errors = [message.message for message in messages if message.kind == "error"]
+            errors = [message for message in messages if message.kind == "error"]
             answered = any(message.message == str(reply) for message in messages)
             if errors and (results or answered):
-                return [*results, Probed(Answer.read("failed", "message", errors[0]))], True
+                # A step's own text begins below the line that marks it.
+                said = "message", errors[0].message, "line", str(errors[0].pos.line - first)
+                return [*results, Probed(Answer.read("failed", *said))], True
             if not answered:
                 break
             results.append(Probed(_answer(reply.read_bytes()), _said(messages, after - 1)))

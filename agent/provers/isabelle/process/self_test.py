@@ -4,7 +4,13 @@ from itertools import accumulate
 from pathlib import Path
 
 from agent.provers.interface import Crashed, Failed, State, TimedOut
-from agent.provers.isabelle.process.stepper import HOLE_ORACLE, QUERY_SECONDS, Ran, Stepper
+from agent.provers.isabelle.process.stepper import (
+    HOLE_ORACLE,
+    QUERY_SECONDS,
+    Expected,
+    Ran,
+    Stepper,
+)
 from agent.provers.steppers import Unfit
 from agent.source import Source
 
@@ -23,7 +29,7 @@ async def self_test(stepper: Stepper) -> None:
 
     ran = {}
     for index, state in enumerate(states):
-        stepper.expect(texts[index + 1 :])
+        stepper.expect([Expected(0, text, QUERY_SECONDS) for text in texts[index + 1 :]])
         ran[state] = await stepper.run(state, QUERY_SECONDS)
         if isinstance(ran[state], TimedOut):
             raise Crashed("the self-test ran out of time")

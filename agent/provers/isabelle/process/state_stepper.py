@@ -10,7 +10,7 @@ import anyio
 from agent.provers.interface import Crashed, Failed, State, TimedOut
 from agent.provers.isabelle.process.server import Lost
 from agent.provers.isabelle.process.service import Service
-from agent.provers.isabelle.process.stepper import Answer, Ran, Stepper
+from agent.provers.isabelle.process.stepper import Answer, Expected, Ran, Stepper
 from agent.provers.isabelle.setup.toolchain import Toolchain
 
 CACHED_STATES = 400
@@ -49,7 +49,7 @@ class StateStepper(Stepper):
             self._hold(state)
         return self._outcome(answer, limit)
 
-    def expect(self, texts: Sequence[str]) -> None:
+    def expect(self, steps: Sequence[Expected]) -> None:
         """A step costs no more alone than with others."""
 
     def pin(self, state: State) -> None:

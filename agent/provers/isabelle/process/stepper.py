@@ -13,6 +13,7 @@ from agent.provers.isabelle.syntax.commands import Command, read_spans
 QUERY_SECONDS = 60
 HOLE_ORACLE = "Pure.skip_proof"
 UNSOUND_ORACLE = "normalization, which can give false results before Isabelle2025-1"
+_FAILED_LINE = re.compile(r'\nAt command "[^"]*" \(line (\d+) of')
 _OUR_POSITIONS = re.compile(r'\s*\(line \d+ of "[0-9a-f]{32}"\)|\\<\^here>|\nAt command "[^"]*"')
 
 
@@ -31,6 +32,16 @@ class Ran:
     """In Isar's prove mode, where a method can stand."""
     oracles: tuple[Oracle, ...] | None = None
     """Those of the goal that the last command finished, if it finished one."""
+
+
+@dataclass(frozen=True)
+class Expected:
+    """A step that a scan is going to run."""
+
+    start: int
+    text: str
+    limit: float
+    loops: bool = False
 
 
 @dataclass(frozen=True)
@@ -163,7 +174,7 @@ class Stepper(ABC):
         """Run `state.text` on `state.parent`."""
 
     @abstractmethod
-    def expect(self, texts: Sequence[str]) -> None:
+    def expect(self, steps: Sequence[Expected]) -> None:
         """These steps will follow the next one, if none fails."""
 
     @abstractmethod
@@ -290,7 +301,9 @@ class Stepper(ABC):
             return TimedOut(limit)
         fields = answer.fields
         if answer.status != "ok":
-            return Failed(_OUR_POSITIONS.sub("", fields["message"][0]) or "out of memory")
+            message = fields["message"][0]
+            line = int([*fields["line"], *_FAILED_LINE.findall(message), 0][0])
+            return Failed(_OUR_POSITIONS.sub("", message) or "out of memory", line=line)
         oracles = [Oracle(*entry.split("\n")) for entry in fields["oracle"]]
         if not self._toolchain.normalizes_soundly:
             suspect = [o for o in oracles if o.name.endswith(".normalization_by_evaluation")]

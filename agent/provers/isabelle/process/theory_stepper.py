@@ -23,6 +23,7 @@ from agent.provers.isabelle.process.sources import PROBES
 from agent.provers.isabelle.process.stepper import (
     QUERY_SECONDS,
     Answer,
+    Expected,
     Ran,
     Stepper,
     isar_string,
@@ -68,7 +69,7 @@ class TheoryStepper(Stepper):
         self._pinned: set[State] = set()
         self._checkpoints: dict[State, str] = {}
         """Each with its text from the one above."""
-        self._expected: Sequence[str] = ()
+        self._expected: Sequence[Expected] = ()
         self._foreseen: dict[tuple[str, State], Answer] = {}
 
     async def load(self) -> None:
@@ -101,8 +102,8 @@ class TheoryStepper(Stepper):
             self._outside_proofs[state] = "global" in answer.fields
         return self._outcome(answer, limit)
 
-    def expect(self, texts: Sequence[str]) -> None:
-        self._expected = texts
+    def expect(self, steps: Sequence[Expected]) -> None:
+        self._expected = steps
 
     def pin(self, state: State) -> None:
         self._pinned.add(state)
@@ -149,10 +150,11 @@ class TheoryStepper(Stepper):
         """Run this step and those that are expected, and ask what a scan will ask."""
         assert state.parent is not None
         asked: list[tuple[State, Probe]] = []
-        for step in self._from(state):
-            asked.append((step, self._step(step, limit)))
-            asked += [(step, Probe("", (question,), limit)) for question in _OF_EACH_STEP]
-        asked.append((asked[-1][0], Probe("", ("summary",), limit)))
+        patience = max(limit, self._server.limit)
+        for step, seconds in self._from(state, limit):
+            asked.append((step, self._step(step, seconds)))
+            asked += [(step, Probe("", (question,), patience)) for question in _OF_EACH_STEP]
+        asked.append((asked[-1][0], Probe("", ("summary",), patience)))
         results = await self._probe(state.parent, [probe for _, probe in asked])
         self._foreseen |= {
             (probe.question[0], step): probed.answer
@@ -160,12 +162,12 @@ class TheoryStepper(Stepper):
             if probe.text or probed.answer.status == "ok"
         }
 
-    def _from(self, state: State) -> Iterator[State]:
-        yield state
-        for text in self._expected:
-            if not _is_closed(text):
+    def _from(self, state: State, limit: float) -> Iterator[tuple[State, float]]:
+        yield state, limit
+        for step in self._expected:
+            if step.loops or not _is_closed(step.text):
                 return
-            yield (state := state.after(text))
+            yield (state := state.after(step.text)), step.limit
 
     def _step(self, state: State, limit: float) -> Probe:
         watch = f"{self._base.name}.proof_agent_watch"

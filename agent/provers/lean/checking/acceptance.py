@@ -101,5 +101,5 @@ def _merged(scan: Scan, run: Run | None) -> Examination:
         for id in ids:
             declarations[id] = replace(declarations[id], error=message.text)
         if not (ids and scan.final):
-            faults.append(Fault(source.line_at(message.offset), message.text))
+            faults.append(Fault.at(source, message.offset, message.text))
     return replace(found, declarations=tuple(declarations.values()), faults=tuple(faults))

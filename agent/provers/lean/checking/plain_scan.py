@@ -30,6 +30,7 @@ from agent.provers.lean.process.server.pool import ServerWorker
 from agent.provers.lean.process.stepper import IMPORT_SECONDS
 from agent.provers.lean.syntax.fence import may_run_code
 from agent.provers.lean.syntax.keywords import ALSO_TACTICS
+from agent.provers.patience import Patience
 from agent.source import Edit, Source
 
 _PART = re.compile(r"(.+)\._(default|impl|unsafe_rec)")
@@ -51,15 +52,15 @@ class PlainScan(Scan):
         plain: PlainLean,
         worker: ServerWorker,
         inspector: Inspector,
-        limit: float,
+        patience: Patience,
         *,
         final: bool,
+        hurried: bool,
     ) -> None:
-        super().__init__(source, plain.context, limit, final=final)
+        super().__init__(source, plain.context, patience, final=final, hurried=hurried)
         self._plain = plain
         self._worker = worker
         self._inspector = inspector
-        self._starts = [command.span[0] for command in self.commands]
         self._treatments: dict[int, Treatment] = {}
         self._findings: dict[int, _Finding] = {}
         self._visited: set[int] = set()
@@ -68,7 +69,8 @@ class PlainScan(Scan):
     async def run(self) -> None:
         # A command that is cut in the wrong place would seem to fail.
         certain = all(command.is_known for command in self.commands)
-        if certain and not self.final and len(self.commands) <= _FEW_COMMANDS:
+        loops = not all(map(self._limit_for, range(len(self.commands))))
+        if loops or (certain and not self.final and len(self.commands) <= _FEW_COMMANDS):
             with suppress(Stuck):
                 await self._visit_each(range(len(self.commands)))
         compiled, inspection, constants = await self._compiled()
@@ -117,9 +119,6 @@ class PlainScan(Scan):
         ]
         return HoledFile(self.context, holed.text, found, constants)
 
-    def _index(self, offset: int) -> int:
-        return max(0, bisect_right(self._starts, offset) - 1)
-
     def _rewritten(self, count: int, *, to_compile: bool) -> Rewritten:
         """The text before the command of this number, with what is settled so far."""
         text, edits = self.source.text, list[Edit]()
@@ -138,7 +137,9 @@ class PlainScan(Scan):
             version = Source(self.source.path, copy.text)
             version = self.source if copy.text == self.source.text else version
             started = anyio.current_time()
-            run = await self._plain.run(version, self.whole_limit)
+            unvisited = self._hurried and len(self._visited) < len(self.commands)
+            limit = self._patience.first + 3 * self._spent if unvisited else self.whole_limit
+            run = await self._plain.run(version, limit)
             if run.failure:
                 await self._visit_all(run.failure)
                 continue
@@ -235,7 +236,8 @@ class PlainScan(Scan):
                 self.commands[index],
                 above,
             )
-            first = await prober.as_written()
+            first = await prober.as_written(limit := self._limit_for(index))
+            self._note_time(index, limit, first)
             passed += 0 if prober.has_hung else anyio.current_time() - started
             self._spent = max(self._spent, passed)
             await self._settle(index, prober, first)
@@ -250,6 +252,10 @@ class PlainScan(Scan):
             return anyio.from_thread.run(prober.with_holes, patch.cuts)
 
         found = await anyio.to_thread.run_sync(self._locate, first, first.span, attempt)
+        if isinstance(found, Unlocated) and index in self._slow:
+            self._slow.remove(index)
+            await self._settle(index, prober, await prober.as_written(self._limit))
+            return
         self._findings[index] = _Finding(first, found)
         if isinstance(found, Located):
             self._treatments[index] = Treatment(found.patch.cuts)

@@ -43,16 +43,17 @@ class Prober:
     def __post_init__(self) -> None:
         self._regions = tuple(regions(self.text, self.command))
 
-    async def as_written(self) -> Report:
+    async def as_written(self, limit: float) -> Report:
         await self._reach()
-        return await self.with_holes(())
+        return await self.with_holes((), limit)
 
-    async def with_holes(self, cuts: Sequence[Region]) -> Report:
+    async def with_holes(self, cuts: Sequence[Region], limit: float | None = None) -> Report:
         edits = [hole_at(cut, _probe(self.text, cut, number)) for number, cut in enumerate(cuts)]
         probed, above = Rewritten(self.text, edits, self.command.span), self.above
         if not self.worker.server.serves(self.context):
             await self._reach()
-        said = await self._messages(above + probed.text, each=False)
+        limit = self.limit if limit is None else limit
+        said = await self._messages(above + probed.text, limit, each=False)
         late = said is None
         self.has_hung |= late
         if said is None:
@@ -78,14 +79,14 @@ class Prober:
         return failing(self.command, errors).model_copy(update=found)
 
     async def _reach(self) -> None:
-        if await self._messages(self.above, each=True) is None:
+        if await self._messages(self.above, self.limit, each=True) is None:
             raise Stuck
 
-    async def _messages(self, text: str, *, each: bool) -> list[Message] | None:
+    async def _messages(self, text: str, limit: float, *, each: bool) -> list[Message] | None:
         """None if Lean hangs, or ends twice. The limit is for `each` command, or for all."""
         for _ in range(2):
             with suppress(Died):
-                said = await self.worker.load(self.context, text, self.limit, each=each)
+                said = await self.worker.load(self.context, text, limit, each=each)
                 return said if said is None else [*map(_message, said)]
         return None
 

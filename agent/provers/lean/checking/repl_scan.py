@@ -2,6 +2,7 @@
 
 import re
 import time
+from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
@@ -16,6 +17,7 @@ from agent.provers.lean.process.repl.worker import Worker
 from agent.provers.lean.process.replies import Begun, Ended, Report, Span
 from agent.provers.lean.process.stepper import IMPORT_SECONDS
 from agent.provers.lean.setup.project import Context
+from agent.provers.patience import Patience
 from agent.provers.text import column, line_before
 from agent.source import Source
 
@@ -34,14 +36,18 @@ class ReplScan(Scan):
         source: Source,
         context: Context,
         transcript: Transcript,
+        patience: Patience,
         *,
         final: bool,
+        hurried: bool,
         async_replay: bool,
     ) -> None:
-        super().__init__(source, context, transcript.limit, final=final)
+        super().__init__(source, context, patience, final=final, hurried=hurried)
         self.transcript = transcript
         self.async_replay = async_replay
         """The kernel replays while Lean elaborates, and gives one verdict for the whole file."""
+        self._reached = 0
+        """The end of the last command."""
 
     def run(self, worker: Worker, checkpoint: Callable[[bool], None]) -> None:
         self._worker, self._checkpoint = worker, checkpoint
@@ -104,13 +110,19 @@ class ReplScan(Scan):
             self.transcript.replay(self._worker, len(self.transcript.entries), self._checkpoint)
             return ask()
 
-    def _command(self, offset: int | None) -> tuple[bool, int | None]:
+    def _command(self, offset: int | None, *, patient: bool = False) -> tuple[bool, int | None]:
         """Gives whether the file has ended, and where it goes on after a syntax error."""
         step = {"op": "next", "offset": offset, "elaborate": True}
         skip = {**step, "elaborate": False}
-        first = self._report(step, None) or self._report(skip, None)
+        index = bisect_left(self._starts, self._reached)
+        limit = self._limit if patient else self._limit_for(index)
+        first = (limit and self._report(step, None, limit)) or self._report(skip, None)
         if first is None:
             raise Died("it ends each time that it reads a command")
+        if self._starts[index : index + 1] == [first.span[0]]:
+            self._note_time(index, limit, first)
+        elif first.timed_out and limit < self._limit:
+            return self._again(offset)
         strays = [p for p in first.problems if p.syntactic and p.offset < first.span[0]]
         for stray in strays[:1]:
             self._fault(stray.offset, stray.message)
@@ -127,12 +139,17 @@ class ReplScan(Scan):
         self.written += () if syntactic else first.written
         holed = not self.final and has_own_hole(first.constants)
         if not (first.timed_out or problems or holed):
+            self._reached = first.span[1]
             self._record_checked(first.span, first.written, first.constants)
             self.transcript.add(self._worker, Request(step))
             return False, None
 
         span = self._extent(first.span) if syntactic else first.span
         found = self._locate(first, span, lambda patch: self._attempt(patch, skip))
+        if not isinstance(found, Located) and index in self._slow:
+            self._slow.remove(index)
+            return self._again(offset)
+        self._reached = span[1]
         if isinstance(found, Located):
             patch = found.patch
             states = [digest(str(self.transcript.file), str(cut.outer)) for cut in patch.cuts]
@@ -145,6 +162,11 @@ class ReplScan(Scan):
             return False, None
         following = _NEXT_TOKEN.search(self._code, span[1])
         return False, following.start() if following else len(self._code)
+
+    def _again(self, offset: int | None) -> tuple[bool, int | None]:
+        """What was stopped early is no proof that a search could replace."""
+        self._worker.progress.pop(self.transcript.file, None)
+        return self._command(offset, patient=True)
 
     def _apart_from_what_follows(self, first: Report, skip: Mapping[str, object]) -> Report:
         """The REPL blames a command for text after it that is no command, if that is indented.
@@ -169,7 +191,7 @@ class ReplScan(Scan):
         return start, next((c.span[1] for c in self.commands if c.span[1] > start), start)
 
     def _report(
-        self, request: Mapping[str, object], skip: Mapping[str, object] | None
+        self, request: Mapping[str, object], skip: Mapping[str, object] | None, limit: float = 0
     ) -> Report | None:
         """None if the command hangs, or ends the process twice. `skip` steps onto that command."""
         extra = {"file": self.transcript.file, "report": True}
@@ -180,7 +202,7 @@ class ReplScan(Scan):
             try:
                 if lost and skip:
                     self._worker.ask(Report, self.transcript.limit, {**skip, **extra})
-                report = self._worker.ask(Report, self.transcript.limit, {**request, **extra})
+                report = self._worker.ask(Report, limit or self._limit, {**request, **extra})
             except Hung:
                 return None
             except Died:

@@ -1,11 +1,13 @@
 """What a scan of a file finds: declarations, targets and faults. Each stepper has its own scan."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from agent.errors import BadInput
-from agent.provers.interface import Examination, Fault
+from agent.provers.interface import Examination, Fault, digest
 from agent.provers.lean.checking.causes import (
     Broken,
     bound,
@@ -21,6 +23,7 @@ from agent.provers.lean.setup.project import Context
 from agent.provers.lean.syntax.keywords import SYNTAX, THEOREMS
 from agent.provers.lean.syntax.lexer import masked, opaque_spans
 from agent.provers.lean.syntax.outliner import HOLES
+from agent.provers.patience import SLOW, Patience
 from agent.source import Source
 
 _PRELUDE = "`prelude`, which lets a file define what the kernel takes on trust"
@@ -37,11 +40,15 @@ class Unproved:
     error: str | None = None
     unknown: tuple[str, ...] = ()
     doubtful: tuple[str, ...] = ()
-    """These two are as in `Target`."""
+    errors: tuple[Fault, ...] = ()
+    slow: bool = False
+    """These four are as in `Target`."""
 
 
 class Scan:
-    def __init__(self, source: Source, context: Context, limit: float, *, final: bool) -> None:
+    def __init__(
+        self, source: Source, context: Context, patience: Patience, *, final: bool, hurried: bool
+    ) -> None:
         self.source = source
         self.context = context
         self.final = final
@@ -55,8 +62,12 @@ class Scan:
         self._body = len(self._code) - len(self._code.lstrip()) + len(context.header)
         """Where the header ends."""
         self.commands = commands(source.text, self._body if context.header else 0)
-        self._limit = limit
-        """The time limit for one command."""
+        self._starts = [command.span[0] for command in self.commands]
+        self._patience, self._hurried = patience, hurried
+        self._limit = patience.whole
+        """The time limit for one command. If `hurried`, a theorem gets less at first."""
+        self._slow: set[int] = set()
+        """The numbers of the commands that have run out of that."""
         self._spent = 0.0
         """The seconds of the longest pass over the file so far."""
         self._faults: list[Fault] = []
@@ -73,12 +84,45 @@ class Scan:
         """Whether some command does not check in time as it is written."""
         errors = [d.error or "" for d in self.examination.declarations]
         errors += [fault.message for fault in self.examination.faults]
-        return any(error.startswith(TIMED_OUT) for error in errors)
+        return any(error.startswith((TIMED_OUT, SLOW)) for error in errors)
+
+    def _index(self, offset: int) -> int:
+        return max(0, bisect_right(self._starts, offset) - 1)
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        """Each command's, for `Patience`."""
+        text, keys = self.source.text, []
+        above = digest(str(self.source.path), self.context.imports.key)
+        for command in self.commands:
+            start, end = command.span
+            keys.append(digest(above, text[start:end]))
+            values = (w.value[0] for w in command.written if w.value)
+            is_proof = command.keyword in THEOREMS
+            above = digest(above, text[start : next(values, end) if is_proof else end])
+        return keys
+
+    def _limit_for(self, index: int) -> float:
+        """For a command as it is written. It is 0 if that has been waited for in vain."""
+        if index >= len(self.commands):
+            return self._limit
+        key, is_proof = self._keys[index], self.commands[index].keyword in THEOREMS
+        limit = self._patience.limit(key, hurried=self._hurried and is_proof)
+        return 0 if self._patience.is_futile(key, limit) else limit
+
+    def _note_time(self, index: int, limit: float, first: Report) -> None:
+        if index >= len(self.commands):
+            return
+        key = self._keys[index]
+        if limit:
+            self._patience.note(key, limit, timed_out=first.timed_out)
+        if first.timed_out and self._patience.is_slow(key, limit):
+            self._slow.add(index)
 
     def _conclude(self, imported_axioms: Iterable[str], ended: Ended) -> None:
         oracles = [f"the compiled replacement of {name}" for name in sorted(ended.replaced)]
         declarations = tuple(
-            replace(d, undecided=d.error == TIMED_OUT)
+            replace(d, undecided=d.error in (TIMED_OUT, SLOW))
             for d in self.ledger.declarations(oracles, ended)
         )
         if "prelude" in masked(self.context.header).split():
@@ -88,7 +132,7 @@ class Scan:
         self.examination = Examination(declarations, (*self._faults,), axioms, self.context.modules)
 
     def _fault(self, offset: int, message: str) -> None:
-        self._faults.append(Fault(self.source.line_at(offset), message))
+        self._faults.append(Fault.at(self.source, offset, message))
 
     def _bad_imports(self, message: str) -> BadInput:
         root = self.context.imports.root
@@ -141,6 +185,8 @@ class Scan:
         states: Sequence[str],
     ) -> None:
         patch, report, error = found.patch, found.report, _error(first)
+        slow = first.timed_out and self._index(span[0]) in self._slow
+        error = SLOW if slow else error
         entries = self.ledger.add(constants, None)
         if error and not entries:
             self._fault(patch.cuts[0].outer[0], error)
@@ -169,8 +215,19 @@ class Scan:
             else:
                 doubtful = tuple(name for name in unknown if meant_as_variable(name, statement))
                 misread = tuple(name for name in unknown if name not in doubtful)
-                unproved = Unproved(entry, written, cuts, None, misread, doubtful)
-            self.unproved.append(unproved)
+                unproved = Unproved(entry, written, cuts, None, misread, doubtful, slow=slow)
+            errors = self._errors(first, span, entries, entry)
+            if first.timed_out and error:
+                errors = (Fault.at(self.source, cuts[0][0].outer[0], error),)
+            self.unproved.append(replace(unproved, errors=errors))
+
+    def _errors(
+        self, first: Report, span: Span, entries: list[Entry], entry: Entry
+    ) -> tuple[Fault, ...]:
+        """Those of a command that belong to one of its declarations."""
+        placed = sorted({(min(p.offset, span[1]), p.message) for p in first.problems})
+        own = (problem for problem in placed if _holder(entries, problem[0]) is entry)
+        return tuple(Fault.at(self.source, *problem) for problem in own)
 
     def _statement(self, entry: Entry, written: Written | None) -> str:
         end = written.value[0] if written and written.value else entry.span[1]
@@ -240,7 +297,8 @@ class Scan:
             if (message and theorem) or (
                 why.data and entry.declaration.id in entry.declaration.holes
             ):
-                self.unproved.append(Unproved(entry, place, error=why.message))
+                errors = self._errors(first, span, entries, entry)
+                self.unproved.append(Unproved(entry, place, error=why.message, errors=errors))
                 targets += 1
         if message:
             self._broken_ids |= {entry.declaration.id for entry in entries}

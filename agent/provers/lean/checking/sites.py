@@ -132,6 +132,8 @@ def target_of(source: Source, unproved: Unproved) -> tuple[Target, list[Place]]:
         unproved.error,
         unproved.unknown,
         unproved.doubtful,
+        errors=unproved.errors,
+        slow=unproved.slow,
     )
     return target, places
 
