@@ -1,5 +1,7 @@
+import inspect
+import re
 import sys
-from contextlib import suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import anyio
@@ -19,6 +21,28 @@ from tests.toy.back_end import ToyBackEnd
 
 ROOT = Path(__file__).parent.parent
 CHECK_TIMEOUT = 10
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under `--dist loadgroup`, one worker gets all tests of a warm Isabelle, and starts it once.
+
+    A test in the wrong group costs only a second start.
+    """
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(_warm_isabelle(item) or item.path.stem))
+
+
+def _warm_isabelle(item):
+    if not {"provers", "theories_provers"} & {*item.fixturenames}:
+        return None
+    case = item.name.partition("[")[2]
+    if "theories" in case or "provers" not in item.fixturenames:
+        return "theories"
+    if re.search("lean", case, re.I) or "lean" in item.path.relative_to(ROOT).parts:
+        return None
+    text = item.nodeid + inspect.getsource(item.function)
+    return "service" if re.search(r"isabelle|\bthy\b", text, re.I) else None
 
 
 @pytest.fixture(scope="session")
@@ -48,27 +72,38 @@ async def provers():
         yield provers
 
 
+@asynccontextmanager
+async def provers_with(variable, stepper):
+    """Each starts on first use. A stepper is chosen once, by whatever asks first."""
+    settings = Settings(jobs=2, check_timeout=CHECK_TIMEOUT)
+    async with open_provers(settings, lambda line: None) as provers:
+        for_file, chosen = provers.for_file, set()
+
+        async def choosing(path):
+            if path.suffix not in chosen:
+                with pytest.MonkeyPatch.context() as patch:
+                    patch.setenv(variable, stepper)
+                    prover = await for_file(path)
+                    if path.suffix == ".lean":
+                        await prover.about()
+                chosen.add(path.suffix)
+            return await for_file(path)
+
+        provers.for_file = choosing
+        yield provers
+
+
 @pytest.fixture(scope="session")
 async def provers_with_no_repl():
     """The same, with Lean on its language server."""
-    settings = Settings(jobs=2, check_timeout=CHECK_TIMEOUT)
-    async with open_provers(settings, lambda line: None) as provers:
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv(STEPPER_SETTING, "server")
-            # The stepper is chosen once, by whatever asks first.
-            if find_lean():
-                await (await provers.for_file(Path("T.lean"))).about()
+    async with provers_with(STEPPER_SETTING, "server") as provers:
         yield provers
 
 
 @pytest.fixture(scope="session")
 async def theories_provers():
     """The same, with Isabelle on the stepper for any release. That takes a server of its own."""
-    settings = Settings(jobs=2, check_timeout=CHECK_TIMEOUT)
-    async with open_provers(settings, lambda line: None) as provers:
-        with pytest.MonkeyPatch.context() as patch, suppress(Unavailable):
-            patch.setenv(ISABELLE_STEPPER, "theories")
-            await provers.for_file(Path("Any.thy"))
+    async with provers_with(ISABELLE_STEPPER, "theories") as provers:
         yield provers
 
 
