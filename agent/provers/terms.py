@@ -137,6 +137,30 @@ class Fact:
 
 
 @dataclass(frozen=True)
+class Spelling:
+    """What a back end needs to write claims and proofs. The search never reads it."""
+
+    forms: Mapping[str, str] = field(default_factory=dict)
+    """How each symbol is written, with `ARG0`, `ARG1`… for its arguments."""
+    types: Mapping[str, str] = field(default_factory=dict)
+    """The same for types. For a type variable, what declares it with its classes."""
+    inductions: Mapping[str, str] = field(default_factory=dict)
+    """What a proof cites for a function's own rule."""
+    unfoldings: Mapping[str, str] = field(default_factory=dict)
+    """What it cites for the equations of a function, where automation has to be told."""
+    predicates: Mapping[str, str] = field(default_factory=dict)
+    """What it cites for the rules of an inductive predicate."""
+    splittings: Mapping[str, str] = field(default_factory=dict)
+    """What it cites to split a match on a datatype."""
+    propositions: frozenset[str] = frozenset()
+    """The functions and variables that give a proposition, where that is no Boolean."""
+    introduced: tuple[str, ...] = ()
+    """The names for what the goal's own quantifiers bind."""
+    taken: frozenset[str] = frozenset()
+    """The names that no new variable may have."""
+
+
+@dataclass(frozen=True)
 class Problem:
     goal: Claim
     """Its variables have the names by which a proof at its state knows them."""
@@ -145,8 +169,7 @@ class Problem:
     facts: tuple[Fact, ...] = ()
     """The user's own lemmas about these functions, and the library's simplification rules that
     speak of these symbols alone."""
-    spelling: Mapping[str, str] = field(default_factory=dict)
-    """What the back end wants to remember for printing. The search never reads it."""
+    spelling: Spelling = Spelling()
 
 
 @dataclass(frozen=True)

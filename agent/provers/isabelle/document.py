@@ -5,6 +5,7 @@ from dataclasses import replace
 from agent.provers.interface import Document, Examination, Site, State
 from agent.provers.isabelle.automation.advisor import IsabelleAdvisor
 from agent.provers.isabelle.automation.guide import IsabelleGuide
+from agent.provers.isabelle.automation.terms import IsabelleTerms
 from agent.provers.isabelle.checking.scan import Scan
 from agent.provers.isabelle.session import IsabelleSession
 from agent.provers.isabelle.syntax.helper_syntax import IsabelleHelpers
@@ -37,5 +38,5 @@ async def document_of(
     syntax = IsabelleSyntax(stepper.commands, spell, places, trust_compiler)
     helpers = IsabelleHelpers(source.text, syntax, session)
     guide = IsabelleGuide(source.text, stepper.release, stepper, session, helpers)
-    parts = session, syntax, advisor, helpers, guide
+    parts = session, syntax, advisor, helpers, guide, IsabelleTerms(stepper, helpers)
     return Document(source, LANGUAGE, header, (*targets,), examination, *parts)

@@ -275,6 +275,10 @@ class Stepper(ABC):
         answer = await self._query("library", state)
         return Library(answer["rule"], answer["equation"], answer["instance"])
 
+    async def export(self, state: State) -> str | None:
+        """The JSON of `ml/automation/export.ML`."""
+        return next(iter((await self._query("export", state))["problem"]), None)
+
     async def cases(self, state: State, opening: str) -> list[Case]:
         entries = (await self._query("cases", state, self._symbols.encode(opening)))["case"]
         return [Case(name, (*fixed,), goal) for goal, name, *fixed in map(str.split, entries)]

@@ -2,6 +2,7 @@
 
 signature AGENT_PROFILE =
 sig
+  val lemmas: Proof.context -> (string * thm list) list
   val profile: Proof.state -> Agent_Questions.fields
 end;
 
@@ -134,6 +135,20 @@ fun fact_fields ctxt chained goals facts unfoldings =
     map (pair "wider_instance") (instances far)
   end;
 
+(* Those that the user has stated, under their full names. *)
+fun lemmas ctxt =
+  let
+    val thy = Proof_Context.theory_of ctxt;
+    fun generated name =
+      member (op =) ["simps", "psimps", "elims", "pelims", "induct", "pinduct", "inducts", "cases",
+        "intros", "exhaust", "termination"] (Long_Name.base_name name);
+    val global =
+      Name_Space.get_names (Facts.space_of (Global_Theory.facts_of thy))
+      |> filter (Agent_Terms.own_names thy)
+      |> map_filter (fn name => Option.map (pair name) (try (Global_Theory.get_thms thy) name))
+      |> filter (forall (fn thm => Thm.legacy_get_kind thm = Thm.theoremK) o #2);
+  in filter (fn (name, thms) => length thms <= 4 andalso not (generated name)) (locale_facts ctxt @ global) end;
+
 (* The user's lemmas, the one that shares most with the goal first. *)
 fun premises ctxt terms =
   let
@@ -147,17 +162,8 @@ fun premises ctxt terms =
     fun score thms =
       let val (shared, other) = List.partition (member (op =) wanted) (atoms (map Thm.prop_of thms))
       in total shared * total shared / (1.0 + total shared + total other) end;
-    fun generated name =
-      member (op =) ["simps", "psimps", "elims", "pelims", "induct", "pinduct", "inducts", "cases",
-        "intros", "exhaust", "termination"] (Long_Name.base_name name);
-    val global = Global_Theory.facts_of thy;
-    val lemmas =
-      Name_Space.get_names (Facts.space_of global) |> filter own
-      |> map_filter (fn name => Option.map (pair name) (try (Global_Theory.get_thms thy) name))
-      |> filter (forall (fn thm => Thm.legacy_get_kind thm = Thm.theoremK) o #2);
   in
-    locale_facts ctxt @ lemmas
-    |> filter (fn (name, thms) => length thms <= 4 andalso not (generated name))
+    lemmas ctxt
     |> map (fn (name, thms) => (score thms, name))
     |> filter (fn (score, _) => score > 0.5)
     |> sort (Real.compare o swap o apply2 #1)
