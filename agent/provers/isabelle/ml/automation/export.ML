@@ -167,6 +167,12 @@ fun is_pattern ctxt t = can HOLogic.dest_number t orelse
 
 fun is_call_of c t = (case head_of t of Const (d, _) => c = d | _ => false);
 
+(* Inside its locale, a constant's facts do without the locale's assumptions. *)
+fun fact_of ctxt c suffix =
+  let val inner = "local." ^ Long_Name.base_name c ^ suffix in
+    if has_fact ctxt inner andalso has_fact ctxt (c ^ suffix) then inner else c ^ suffix
+  end;
+
 fun equations_of ctxt (c, T) =
   let
     fun equation thm =
@@ -180,8 +186,8 @@ fun equations_of ctxt (c, T) =
       |> filter (Spec_Rules.is_equational o #rough_classification) |> maps #rules;
     val of_record = map (Long_Name.qualify (Long_Name.qualifier c)) ["select_convs", "update_convs"];
   in
-    [named (these (AList.lookup (op =) better_equations c)), named [c ^ ".simps"],
-      named (c :: of_record), specified, named [c ^ "_def"]]
+    [named (these (AList.lookup (op =) better_equations c)), named [fact_of ctxt c ".simps"],
+      named (c :: of_record), specified, named [fact_of ctxt c "_def"]]
     |> get_first (fn source => Option.filter (not o null) (map_filter equation (source ())))
     |> these
   end;
@@ -202,7 +208,7 @@ fun function ctxt own met (c, T) =
   let
     val introductions =
       if can (Inductive.the_inductive_global ctxt) c andalso has_fact ctxt (c ^ ".intros")
-      then map (statement ctxt) (Proof_Context.get_thms ctxt (c ^ ".intros")) else [];
+      then map (statement ctxt) (Proof_Context.get_thms ctxt (fact_of ctxt c ".intros")) else [];
     val equations = if null introductions then equations_of ctxt (c, T) else [];
     val lefts = map #1 equations @ filter (is_call_of c) (map #2 introductions);
     val U = (case lefts of left :: _ => fastype_of (head_of left) | [] => T);
@@ -218,7 +224,7 @@ fun function ctxt own met (c, T) =
     fun equation (patterns, body) = array [array (map (term ctxt met) patterns), term ctxt met body];
     val is_plain = null introductions andalso not (has_fact ctxt (c ^ ".simps"));
     fun citation key suffix wanted =
-      if wanted then map (pair key o text) (the_list (cited ctxt (c ^ suffix))) else [];
+      if wanted then map (pair key o text) (the_list (cited ctxt (fact_of ctxt c suffix))) else [];
   in
     object
      ([("symbol", text c), ("word", text (word c)), ("form", text (form ctxt (c, U) arity)),
@@ -296,7 +302,8 @@ fun facts ctxt own reached =
 
 fun export state =
   let
-    val ctxt = Proof.context_of state;
+    (* A name that hides the library's needs no theory before it. *)
+    val ctxt = Config.put Name_Space.names_unique false (Proof.context_of state);
     val own = Agent_Terms.own_names (Proof.theory_of state);
     fun closed t = fold_rev Logic.all (map Var (Term.add_vars t [])) t;
     val reverted = map_aterms (fn Free (x, T) => Free (Variable.revert_fixed ctxt x, T) | t => t);
