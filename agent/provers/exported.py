@@ -214,7 +214,7 @@ class _Reader:
 
     def _decided(self, rules: Sequence[Claim], parameters: Sequence[Type]) -> list[Equation]:
         """An inductive predicate as equations, if its arguments say which rule applies, and how."""
-        equations = []
+        equations: list[Equation] = []
         for rule in rules:
             head = rule.conclusion
             bound = [*free_variables(head)]

@@ -14,6 +14,7 @@ from agent.provers.comments import Lexer
 from agent.provers.helper import Helper, Proposal, Seat
 from agent.provers.methods import Candidate
 from agent.provers.outline import Block, Step
+from agent.provers.recipe import Sketch
 from agent.provers.statements import Statements
 from agent.provers.terms import Claim, Plan, Problem
 from agent.source import Edit, Source
@@ -371,7 +372,7 @@ class Terms(Protocol):
         """A claim as a person would state it. Its variables keep their names in the proof."""
         ...
 
-    def proofs(self, problem: Problem, claim: Claim, plan: Plan) -> Sequence[str]:
+    def proofs(self, problem: Problem, claim: Claim, plan: Plan) -> Sequence[str | Sketch]:
         """Stand-alone proofs that follow a plan, plainest first: of `problem.goal` at its state,
         or of another claim as `lemma` states it."""
         ...

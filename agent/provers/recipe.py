@@ -23,3 +23,12 @@ class Recipe:
 
 def plain(text: str) -> Recipe:
     return Recipe(lambda _: text)
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A stand-alone proof that may have holes."""
+
+    text: str
+    closers: Sequence[Sequence[Recipe]] = ()
+    """What to try in each hole, in the order of the text."""

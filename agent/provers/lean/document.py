@@ -6,6 +6,7 @@ from functools import partial
 from agent.provers.interface import Document
 from agent.provers.lean.automation.advisor import LeanAdvisor
 from agent.provers.lean.automation.guide import LeanGuide
+from agent.provers.lean.automation.terms import LeanTerms
 from agent.provers.lean.checking.overrun import unless_overrun
 from agent.provers.lean.checking.scan import Scan
 from agent.provers.lean.checking.seats import seat_of
@@ -38,4 +39,5 @@ def document_of(scan: Scan, stepper: Stepper, *, trust_compiler: bool) -> Docume
     helpers = LeanHelpers(source.text, fence, session)
     release = f"Lean {scan.context.imports.toolchain.version}"
     parts = session, syntax, advisor, helpers, LeanGuide(source.text, release, stepper, helpers)
-    return Document(source, LANGUAGE, header, targets, scan.examination, *parts)
+    terms = LeanTerms(stepper, helpers)
+    return Document(source, LANGUAGE, header, targets, scan.examination, *parts, terms)

@@ -1,6 +1,6 @@
 """Tries one round of the prover's methods on one hole, and counts what each costs and wins."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from math import inf
@@ -36,6 +36,16 @@ async def hammer(task: Task, hole: Hole, effort: Effort) -> Result:
         return result
 
     return await work_once(task, hole.state, goal, key, f"hammer {effort} {hole.failed}", (), work)
+
+
+async def first_recipe(task: Task, hole: Hole, method: str, recipes: Iterable[Recipe]) -> Result:
+    """The first that closes the hole, without the parts that it can spare."""
+    _, key = await task.theorem.locate(hole.state)
+    round = _Round(task, hole.state, key, Effort.STRUCTURAL)
+    for recipe in recipes:
+        if proof := await round.attempt(Candidate(method, recipe)):
+            return proof
+    return GaveUp(method)
 
 
 async def _try_round(task: Task, hole: Hole, key: str, effort: Effort) -> Result:

@@ -75,8 +75,8 @@ class IsabellePrinter(Printer):
                     r"\<lambda>", variable, body
                 )
             case Match(subject, ((Variable() as x, body),)):
-                value, scope = self.term(subject).text, self.term(body).text
-                return Text(f"(let {self.name(x.name)} = {value} in {scope})")
+                bound, scope = self.term(subject).text, self.term(body).text
+                return Text(f"(let {self.name(x.name)} = {bound} in {scope})")
             case Match(subject, branches):
                 head = f"case {self.term(subject).text} of "
                 rows = (

@@ -177,6 +177,10 @@ class Safety(Reply):
     safe: bool
 
 
+class Exported(Reply):
+    problem: str
+
+
 class Counterexample(Reply):
     values: str | None
 

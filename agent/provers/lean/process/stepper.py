@@ -100,6 +100,10 @@ class Stepper(Protocol):
         """What the imports have for the first goal."""
         ...
 
+    async def export(self, state: State, limit: float) -> str | None:
+        """The first goal as `provers/exported.py` reads it, if this stepper can tell it."""
+        ...
+
     async def refute(self, state: State, limit: float) -> str | None:
         """Values at which the kernel has found each fact of a goal true, and its target false."""
         ...

@@ -1,4 +1,5 @@
 import Repl.Audit.Questions
+import Repl.Automation.Export
 import Repl.Automation.Library
 import Repl.Automation.NearestNames
 import Repl.Checking.File
@@ -96,6 +97,9 @@ def ask (captures : Array Capture) (op : String) (request : Json) (stop : IO.Can
     let found ← first.run stop do profile (← Elab.Tactic.getMainGoal)
     return (toJson found).setObjVal! "goals" (toJson (captures.map (·.goals.length)))
   | "library" => toJson <$> first.run stop do library (← Elab.Tactic.getMainGoal)
+  | "export" =>
+    let found ← first.run stop do Terms.exported (← Elab.Tactic.getMainGoal)
+    return json% { problem: $found }
   | "refute" =>
     let found ← captures.findSomeM? fun capture => capture.run stop (capture.goals.findSomeM? (refute ·))
     return json% { values: $found }

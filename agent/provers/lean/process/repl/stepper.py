@@ -12,6 +12,7 @@ from agent.provers.lean.process.replies import (
     Counterexample,
     Described,
     DescribedGoal,
+    Exported,
     Library,
     Parsed,
     Profile,
@@ -55,6 +56,9 @@ class ReplStepper:
 
     async def library(self, state: State, limit: float) -> Library:
         return await self._ask(state, Library, limit, op="library")
+
+    async def export(self, state: State, limit: float) -> str | None:
+        return (await self._ask(state, Exported, limit, op="export")).problem
 
     async def refute(self, state: State, limit: float) -> str | None:
         return (await self._ask(state, Counterexample, limit, op="refute")).values

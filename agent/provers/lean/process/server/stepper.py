@@ -92,6 +92,10 @@ class ServerStepper:
     async def library(self, state: State, limit: float) -> Library:
         return await self._names.library(state, await self._opening(state, limit), limit)
 
+    async def export(self, state: State, limit: float) -> str | None:
+        """It takes code inside Lean to read a definition's equations with their types."""
+        return None
+
     async def refute(self, state: State, limit: float) -> str | None:
         opening = await self._opening(state, limit)
         if self._decide is None:

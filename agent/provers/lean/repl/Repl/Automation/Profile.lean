@@ -77,7 +77,7 @@ private def headOf (e : Expr) : String :=
 def nameInScope (name : Name) : MetaM String :=
   toString <$> unresolveNameGlobalAvoidingLocals name
 
-private partial def introduce (goal : MVarId) (names : Array String) :
+partial def introduce (goal : MVarId) (names : Array String) :
     MetaM (MVarId × Array String) := goal.withContext do
   let .forallE binder domain _ _ := (← instantiateMVars (← goal.getType)).cleanupAnnotations
     | return (goal, names)
@@ -113,7 +113,7 @@ def isUnfoldable (name : Name) : MetaM Bool := do
     && (info.type.getForallBody.isProp || !info.type.getForallBody.isSort)
 
 /-- Lean's and Mathlib's own definitions come with lemmas, which serve better than unfolding. -/
-private def isUsers (env : Environment) (name : Name) : Bool :=
+def isUsers (env : Environment) (name : Name) : Bool :=
   (env.getModuleIdxFor? name).all fun index => isUsersModule env env.header.modules[index.toNat]!.module
 
 def reachedDefinitions (start : Array Name) : MetaM (Array Name) := do

@@ -1,0 +1,35 @@
+"""Translates between a Lean file and the term language."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from agent.provers.exported import problem_in
+from agent.provers.helper import Helper
+from agent.provers.interface import HelperSyntax, State
+from agent.provers.lean.automation import plans
+from agent.provers.lean.automation.printer import LeanPrinter
+from agent.provers.lean.process.errors import Hung, Rejected
+from agent.provers.lean.process.stepper import Stepper
+from agent.provers.lean.session import QUERY_SECONDS
+from agent.provers.recipe import Sketch
+from agent.provers.terms import Claim, Plan, Problem
+
+
+@dataclass(frozen=True)
+class LeanTerms:
+    stepper: Stepper
+    helpers: HelperSyntax
+
+    async def export(self, state: State) -> Problem | None:
+        with suppress(Rejected, Hung):
+            if exported := await self.stepper.export(state, QUERY_SECONDS):
+                return problem_in(exported)
+        return None
+
+    def lemma(self, problem: Problem, name: str, claim: Claim, proof: str | None) -> Helper:
+        statement = f"theorem {name} {LeanPrinter(problem, claim).signature()}"
+        return self.helpers.with_proof(Helper((name,), "", statement), proof)
+
+    def proofs(self, problem: Problem, claim: Claim, plan: Plan) -> Sequence[Sketch]:
+        return plans.sketches(LeanPrinter(problem, claim), plan)
