@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from agent.errors import BadInput
+from agent.exchange import exchange
 
 MAX_BYTES = 10 * 2**20
 _BOM = "\ufeff"
@@ -82,8 +83,12 @@ class Source:
             position = self._saved_offset(edit.end)
         return Source(self.path, "".join([*pieces, self.saved[position:]]))
 
-    def write(self, path: Path) -> None:
-        write_atomically(path, self.saved)
+    def cut(self, end: int, closing: str = "") -> "Source":
+        """With `closing` in place of all that follows."""
+        return Source(self.path, self.saved[: self._saved_offset(end)] + closing)
+
+    def write(self, path: Path, *, over: "Source | None" = None) -> bool:
+        return write_atomically(path, self.saved, over=over.saved if over else None)
 
     @cached_property
     def _line_ends(self) -> list[int]:
@@ -105,8 +110,11 @@ class Source:
         return Edit(edit.start + head, edit.end - tail, new[head : len(new) - tail])
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """Readers see the old file or the new one. Its mode, owner and symbolic links are kept."""
+def write_atomically(path: Path, text: str, *, over: str | None = None) -> bool:
+    """Readers see the old file or the new one. Its mode, owner and symbolic links are kept.
+
+    With `over`, it writes only if the file has that text, and tells whether it has written.
+    """
     real = path.resolve()
     try:
         with tempfile.TemporaryDirectory(dir=real.parent, prefix=".agent-") as folder:
@@ -119,6 +127,25 @@ def write_atomically(path: Path, text: str) -> None:
                 with suppress(PermissionError):
                     os.chown(fresh, real.stat().st_uid, real.stat().st_gid)
                 shutil.copymode(real, fresh)
+            if over is not None:
+                return _replaced(real, over.encode(), fresh)
             fresh.replace(real)
+            return True
     except OSError as error:
         raise BadInput(f"Cannot write {path}: {error.strerror}. It is unchanged.") from error
+
+
+def _replaced(real: Path, expected: bytes, fresh: Path) -> bool:
+    """An editor may save between a look and a rename. So we look again at what we took out."""
+    ours = fresh.read_bytes()
+    if not real.is_file() or real.read_bytes() != expected:
+        return False
+    if not exchange(fresh, real):
+        fresh.replace(real)
+        return True
+    if fresh.read_bytes() == expected:
+        return True
+    exchange(fresh, real)
+    if fresh.read_bytes() != ours:  # It has saved once more.
+        exchange(fresh, real)
+    return False

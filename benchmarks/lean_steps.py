@@ -16,7 +16,7 @@ import anyio
 import psutil
 from walk import walk
 
-from agent.provers.lean.process.repl.worker import Worker
+from agent.provers.lean.process.repl.worker import Opened, Worker
 from agent.provers.lean.process.replies import Reply, Report
 from agent.provers.lean.process.sandbox import private_bytes
 from agent.provers.lean.prover import LeanProver, start_lean
@@ -38,8 +38,8 @@ async def plain_check(prover: LeanProver, source: Source, theorem_at: int) -> fl
 
     def job(worker: Worker, _: Callable[[bool], None]) -> float:
         begin = {"op": "begin", "text": source.text, "path": "P.lean", "setup": context.setup}
-        worker.ask(Reply, 300, {**begin, "file": file, "replay": False, "behind": False})
-        worker.progress[file] = 1
+        worker.ask(Reply, 300, {**begin, "file": file, "replay": False, "asyncReplay": False})
+        worker.files[file] = Opened({"setup": None})
         request = {"op": "next", "file": file, "elaborate": True, "report": False}
         while True:
             started = cpu_seconds(prover)

@@ -11,6 +11,7 @@ from typing import Protocol
 
 from agent.provers.brief import Brief
 from agent.provers.comments import Lexer
+from agent.provers.extent import Asked
 from agent.provers.helper import Helper, Proposal, Seat
 from agent.provers.methods import Candidate
 from agent.provers.outline import Block, Step
@@ -414,8 +415,24 @@ class Prover(Protocol):
         """
         ...
 
-    async def examine(self, source: Source) -> Examination:
-        """Check a whole file from its first line, in a context that no search has touched."""
+    async def examine(self, source: Source, *, foreign: bool = False) -> Examination:
+        """Check a whole text, in a context that no search has touched.
+
+        As `open` does, it may go on from its own check of a text that starts in the same way.
+        It does not for a `foreign` one, which may be a stranger's.
+        """
+        ...
+
+    async def prepare(self, source: Source, line: int) -> None:
+        """Do what a later `examine` would do above this line. It raises nothing, and what it has
+        done by then stays done if it is cancelled."""
+        ...
+
+    async def shortened(self, source: Source, asked: Asked) -> Source:
+        """A file that ends below the theorems asked for, if their proofs cannot affect the rest.
+
+        Otherwise it is the same file. No offset above its end differs.
+        """
         ...
 
     def statements(self, source: Source) -> AbstractAsyncContextManager[Statements]:

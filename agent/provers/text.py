@@ -1,6 +1,7 @@
 """Lines, columns and blanking, which are the same in every prover's text."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
 
 
@@ -47,3 +48,9 @@ def overwritten(text: str, covers: Iterable[tuple[int, str]]) -> str:
 def with_blanks(text: str, spans: Iterable[tuple[int, int]]) -> str:
     """The text with each span blanked, so that no other character changes its line or column."""
     return overwritten(text, ((start, blanked(text[start:end])) for start, end in spans))
+
+
+def common_length(first: str, second: str) -> int:
+    """Of the start that two texts share."""
+    lengths = range(1, min(len(first), len(second)) + 1)
+    return bisect_left(lengths, True, key=lambda length: not first.startswith(second[:length]))

@@ -46,11 +46,11 @@ async def check_file(
         raise BadInput(f"{file} and {against} are not for the same prover.")
     prover = await provers.for_file(file)
     # The original first: the file under check can run code in the prover.
-    original = await prover.examine(claims) if claims else None
+    original = await prover.examine(claims, foreign=True) if claims else None
     if original and original.faults:
         fault = original.faults[0]
         raise BadInput(f"The original is broken, at {against}:{fault.line}: {fault.message}")
-    checked = await prover.examine(source)
+    checked = await prover.examine(source, foreign=True)
 
     trust = prover.language.trusts(settings.trust_compiler)
     names = {d.id: d.name for e in (original, checked) if e for d in e.declarations}

@@ -16,6 +16,7 @@ from agent.evaluation.bench.experiment import Choice, Experiment
 from agent.evaluation.bench.run import earlier_request, new_request, run_bench
 from agent.evaluation.bench.worker import open_worker
 from agent.evaluation.folders import held
+from agent.provers.lean.process.repl.pool import KEPT_VERSIONS
 from agent.record.folder import RunFolder
 from agent.settings import Settings
 from tests.conftest import ROOT, need
@@ -98,12 +99,12 @@ async def test_a_draft_may_start_anywhere_before_its_tactics(solve, tmp_path, st
 
 async def test_lean_holds_no_state_of_a_problem_that_is_over(tmp_path):
     need(".lean")
-    request = request_for(tmp_path, sums(6), ("direct",))
+    request = request_for(tmp_path, sums(KEPT_VERSIONS + 2), ("direct",))
     async with open_worker(request.experiment.settings, print) as worker:
         for job in request.experiment.jobs(request.problems):
             await worker.run(job, tmp_path)
         (repl,) = (await worker.provers.for_file(job.problem.source().path)).pool.workers
-        assert len(repl.progress) == 1 and not repl.handles
+        assert len(repl.files) <= 1 + KEPT_VERSIONS and not repl.handles
 
 
 async def test_a_missing_isabelle_session_does_not_fail_the_next_problem(solve):

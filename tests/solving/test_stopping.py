@@ -26,7 +26,7 @@ DELIVERED = EASY_THEN_SLOW.replace("a := sorry", "a := auto")
 SLOW_CHECK = """
 import anyio, runpy
 from tests.toy.back_end import ToyProver
-ToyProver.examine = lambda *_: anyio.sleep_forever()
+ToyProver.examine = lambda *_, **__: anyio.sleep_forever()
 runpy.run_module("tests.toy", run_name="__main__")
 """
 

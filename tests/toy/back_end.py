@@ -1,8 +1,10 @@
+import re
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 from agent.errors import BadInput
 from agent.provers.back_end import BackEnd
+from agent.provers.extent import Place
 from tests.toy.checking import imports_of, read
 from tests.toy.document import document_of
 from tests.toy.syntax import LANGUAGE, ToyNotation
@@ -16,7 +18,16 @@ class ToyProver:
     async def open(self, source, named=()):
         yield document_of(source, *read(source))
 
-    async def examine(self, source):
+    async def prepare(self, source, line):
+        pass
+
+    async def shortened(self, source, asked):
+        theorems = re.finditer(r"(?m)^theorem (\w+).*", source.text)
+        places = [Place(*found.span(), (found[1],), True) for found in theorems]
+        last = asked.last_among(source, places)
+        return source if last is None else source.cut(places[last].end + 1)
+
+    async def examine(self, source, *, foreign=False):
         return read(source)[1]
 
     def statements(self, source):

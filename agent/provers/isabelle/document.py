@@ -24,13 +24,12 @@ async def document_of(
     spell = symbols.spelling_of(source.text)
     places: dict[State, Place] = {}
     targets = []
-    commands = await stepper.commands(source.text) if scan.unproved else []
     for unproved in scan.unproved:
         target, start, end = unproved.target, unproved.start, unproved.end
         if state := unproved.state:
             places[state] = Place(source.text, start, end, target.statement, unproved.abandoned)
             draft = await places[state].draft(stepper.commands)
-            seat = seat_of(source.text, commands, start, end)
+            seat = seat_of(source.text, scan.commands, start, end)
             target = replace(target, sites=(Site(start, end, state, draft),), seat=seat)
         targets.append(unless_runaway(target, source, LANGUAGE.enclosed, COMMAND_WORDS))
     session = IsabelleSession(stepper, scan.ledger.hole_of, places.keys(), spell)

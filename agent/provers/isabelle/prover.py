@@ -11,23 +11,26 @@ import anyio
 from anyio.abc import TaskGroup
 
 from agent.errors import BadInput, Unavailable
+from agent.provers.extent import Asked
 from agent.provers.interface import Announce, Crashed, Document, Examination, Prover
 from agent.provers.isabelle.audit import read_statements
 from agent.provers.isabelle.checking.excuses import with_causes
 from agent.provers.isabelle.checking.imports import Imports
 from agent.provers.isabelle.checking.loading import Loader
-from agent.provers.isabelle.checking.plain import plain_faults
+from agent.provers.isabelle.checking.plain import check_ahead, plain_faults, withdraw
 from agent.provers.isabelle.checking.scan import Scan
 from agent.provers.isabelle.document import document_of
+from agent.provers.isabelle.process.history import History
 from agent.provers.isabelle.process.self_test import self_test
 from agent.provers.isabelle.process.server import Lost, Server
-from agent.provers.isabelle.process.service import NotConnected, Service
+from agent.provers.isabelle.process.service import Attached, NotConnected, Service
 from agent.provers.isabelle.process.sources import source_texts
 from agent.provers.isabelle.process.state_stepper import StateStepper
 from agent.provers.isabelle.process.stepper import Stepper
 from agent.provers.isabelle.process.theory_stepper import TheoryStepper, sequential
-from agent.provers.isabelle.setup.project import Project, SessionSpec, find_project
+from agent.provers.isabelle.setup.project import Project, SessionSpec, find_project, loaded_by
 from agent.provers.isabelle.setup.toolchain import Toolchain, find_toolchain
+from agent.provers.isabelle.syntax import extent
 from agent.provers.isabelle.syntax.header import Header, read_header
 from agent.provers.isabelle.syntax.language import LANGUAGE
 from agent.provers.patience import Patience
@@ -38,6 +41,7 @@ from agent.source import Source
 
 STEPPER_SETTING = "PROOF_AGENT_ISABELLE_STEPPER"
 """Set to `theories` to skip the ML service."""
+_KEPT_THEORIES = 4
 _ON_MAIN = "theory Trial imports Main begin end"
 
 
@@ -57,7 +61,11 @@ class Isabelle:
         self._scratch, self._group = scratch, group
         self._servers: dict[SessionSpec, Server] = {}
         self._users: list[SessionSpec] = []
-        self._services: dict[tuple[SessionSpec, tuple[str, ...]], tuple[Project, Service]] = {}
+        self._services: dict[SessionSpec, Service] = {}
+        self._histories: dict[tuple[object, ...], History] = {}
+        """The least recently used first."""
+        self._ahead: dict[Path, anyio.CancelScope] = {}
+        """The files whose plain check has begun before any scan has passed them."""
         self._loader = Loader(scratch, self._scan_import)
         self._patience = Patience(settings)
         self._loading = anyio.Lock()
@@ -86,6 +94,10 @@ class Isabelle:
             scan = Scan(source, stepper, imports, self._patience, named, hurried=True)
             examination = await scan.examine(header.end)
             await self._loader.remember(scan, examination)
+            if (ahead := self._ahead.pop(source.path, None)) and scan.has_timed_out:
+                ahead.cancel()
+                server = await self._server(imports.project.session)
+                await withdraw(server, source, imports.project, self._scratch)
             # With no target, no final check follows.
             if scan.has_skipped or not scan.unproved:
                 examination = await self._confirmed(scan, examination)
@@ -98,9 +110,24 @@ class Isabelle:
             finally:
                 self._open.remove(source.path)
 
-    async def examine(self, source: Source) -> Examination:
+    async def shortened(self, source: Source, asked: Asked) -> Source:
+        async with self.stepper(source, read_header(source)) as (stepper, _):
+            return extent.shortened(source, await stepper.commands(source.text), asked)
+
+    async def prepare(self, source: Source, line: int) -> None:
+        """A scan goes on from the opening's. So this leaves only the plain check."""
+        if not self._choice.fast:
+            return  # Its scan needs the server's turn too.
+        self._ahead[source.path] = scope = anyio.CancelScope()
+        with scope, suppress(BadInput, Unavailable):
+            async with self.stepper(source, read_header(source)) as (stepper, imports):
+                if above := extent.above(source, await stepper.commands(source.text), line):
+                    server = await self._server(imports.project.session)
+                    await check_ahead(server, above, imports.project, self._scratch)
+
+    async def examine(self, source: Source, *, foreign: bool = False) -> Examination:
         header = read_header(source)
-        async with self.stepper(source, header) as (stepper, imports):
+        async with self.stepper(source, header, afresh=foreign) as (stepper, imports):
             scan = Scan(source, stepper, imports, self._patience)
             examination = await scan.examine(header.end)
             if scan.was_patient:
@@ -145,29 +172,29 @@ class Isabelle:
 
     @asynccontextmanager
     async def stepper(
-        self, source: Source, header: Header
+        self, source: Source, header: Header, *, afresh: bool = False
     ) -> AsyncIterator[tuple[Stepper, Imports]]:
         heaps, components = self._toolchain.heaps, self._toolchain.components
         project = find_project(source, header, self._settings, heaps, components)
         try:
             with ExitStack() as stack:
                 try:
-                    ready = await self._ready(source, header, project, stack)
+                    ready = await self._ready(source, header, project, stack, afresh)
                 except (Unfit, NotConnected) as why:
                     await self._give_up(project, why)
                     stack.close()
-                    ready = await self._ready(source, header, project, stack)
+                    ready = await self._ready(source, header, project, stack, afresh)
                 yield ready
         except (Crashed, Lost) as crash:
             raise Unavailable(f"Isabelle failed twice on {source.path}: {crash}") from crash
 
     async def _ready(
-        self, source: Source, header: Header, project: Project, stack: ExitStack
+        self, source: Source, header: Header, project: Project, stack: ExitStack, afresh: bool
     ) -> tuple[Stepper, Imports]:
         session = project.session if self._choice.fast else sequential(project.session)
         project = replace(project, session=stack.enter_context(self._using(session)))
         imports = await self._loader.load(await self._server(project.session), project)
-        stepper = await self._new_stepper(source, header, imports.project)
+        stepper = await self._new_stepper(source, header, imports.project, afresh=afresh)
         return stack.enter_context(closing(stepper)), imports
 
     @contextmanager
@@ -178,16 +205,17 @@ class Isabelle:
         finally:
             self._users.remove(session)
 
-    async def _new_stepper(self, source: Source, header: Header, project: Project) -> Stepper:
+    async def _new_stepper(
+        self, source: Source, header: Header, project: Project, *, afresh: bool = False
+    ) -> Stepper:
         """Raises `Unfit` or `NotConnected` if it should have been the fast one."""
         stepper: Stepper
         if self._choice.fast or project.session != sequential(project.session):
             stepper = StateStepper(
-                partial(self._service, project),
-                await self._service(project),
+                partial(self._attached, project),
+                self._history(source, header, await self._attached(project), afresh),
                 self._toolchain,
                 source.path.resolve().parent,
-                source.text[header.start : header.end],
                 self._patience.whole,
             )
             await self._test_once(stepper)
@@ -235,17 +263,29 @@ class Isabelle:
         self._choice = Choice(False, reason)
         self._announce(f"{self._toolchain.name} gets the slower stepper, use_theories: {reason}")
 
-    async def _service(self, project: Project) -> Service:
-        """One for each set of imports, for as long as the imported files stay as they are."""
+    def _history(self, source: Source, header: Header, attached: Attached, afresh: bool) -> History:
+        """It lasts while the header, the imports and the files that the text names do."""
+        written = source.text[header.start : header.end]
+        if afresh:
+            return History(attached, written, lasting=False)
+        key = source.path.resolve(), written, attached, loaded_by(source)
+        history = self._histories.pop(key, None) or History(attached, written, lasting=True)
+        self._histories[key] = history
+        for old in [*self._histories][:-_KEPT_THEORIES]:
+            self._histories.pop(old).end()
+        return history
+
+    async def _attached(self, project: Project) -> Attached:
+        async def attach() -> Attached:
+            service = self._services.get(project.session)
+            if not (service and service.alive and service.serves(project)):
+                service = await Service.load(server, project, self._scratch, self._group)
+                self._services[project.session] = service
+            return await service.attach(project, self._scratch)
+
         async with self._loading:
-            known = self._services.get(key := (project.session, project.imports))
-            if known and known[0] == project and known[1].alive:
-                return known[1]
             server = await self._server(project.session)
-            load = partial(Service.load, server, project, self._scratch, self._group)
-            service = await server.retrying(load)
-            self._services[key] = project, service
-            return service
+            return await server.retrying(attach)
 
     def _serving(self, wanted: SessionSpec) -> SessionSpec:
         """A session that includes more than is wanted serves too, and saves a start."""
@@ -267,7 +307,7 @@ class Isabelle:
         return self._servers[spec]
 
     async def stop(self) -> None:
-        for _, service in self._services.values():
+        for service in self._services.values():
             service.close()
         for server in self._servers.values():
             await server.stop()

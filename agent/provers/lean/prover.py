@@ -8,20 +8,27 @@ from pathlib import Path
 
 import anyio
 
+from agent.errors import BadInput, Unavailable
 from agent.failure import plain_errors
+from agent.provers.extent import Asked
 from agent.provers.interface import Announce, Document, Examination, Prover
 from agent.provers.lean.audit import open_statements
-from agent.provers.lean.checking.acceptance import with_concurrent_plain_check, with_plain_check
+from agent.provers.lean.checking import extent
+from agent.provers.lean.checking.acceptance import (
+    Warm,
+    with_concurrent_plain_check,
+    with_plain_check,
+)
 from agent.provers.lean.checking.inspector import Inspectors, open_inspectors
 from agent.provers.lean.checking.plain import PlainLean, open_plain
 from agent.provers.lean.checking.plain_scan import PlainScan
 from agent.provers.lean.checking.repl_scan import Inconclusive, ReplScan
 from agent.provers.lean.checking.scan import Scan
+from agent.provers.lean.checking.warm import WarmLean, can_judge
 from agent.provers.lean.document import document_of
 from agent.provers.lean.process.errors import Died, Rejected
 from agent.provers.lean.process.repl.pool import Job, Pool, open_pool
 from agent.provers.lean.process.repl.stepper import ReplStepper
-from agent.provers.lean.process.repl.transcript import Transcript
 from agent.provers.lean.process.repl.worker import Worker
 from agent.provers.lean.process.sandbox import can_sandbox
 from agent.provers.lean.process.server.pool import Servers, open_servers
@@ -47,12 +54,14 @@ class LeanProver:
         announce: Announce,
         pool: Pool,
         checkers: Pool,
+        warm: WarmLean,
         servers: Servers,
         inspectors: Inspectors,
     ) -> None:
         self.pool = pool
         self.checkers = checkers
         """The REPLs of the final check, which run no step of any search."""
+        self.warm = warm
         self.servers = servers
         self._inspectors = inspectors
         self._open: list[Path] = []
@@ -75,18 +84,44 @@ class LeanProver:
     def statements(self, source: Source) -> AbstractAsyncContextManager[Statements]:
         return open_statements(source, lambda text: self._opened(text, False, 0, judged=False))
 
-    async def examine(self, source: Source) -> Examination:
+    async def shortened(self, source: Source, asked: Asked) -> Source:
+        return extent.shortened(source, asked)
+
+    async def prepare(self, source: Source, line: int) -> None:
+        above = extent.above(source, line)
+
+        async def examine() -> None:
+            with suppress(Inconclusive):
+                async with self._repl_scan(
+                    above, context, self.checkers, hurried=True, async_replay=True
+                ):
+                    pass
+
+        with suppress(BadInput, Unavailable), plain_errors():
+            context = await self._projects.context(source)
+            if (await self._projects.choose(context.imports.toolchain)).fast:
+                async with anyio.create_task_group() as group:
+                    group.start_soon(examine)
+                    if can_judge(context, source):
+                        await self.warm.run(context, above, self._patience.first)
+
+    async def examine(self, source: Source, *, foreign: bool = False) -> Examination:
         """The REPL only checks proofs for a file that is open, and so the user's own. Any other
         file may be a stranger's, whose code could answer in the place of the process that runs it.
         """
         async with self._plain(source) as (plain, repl):
-            if repl and source.path in self._open:
+            if repl and source.path in self._open and not foreign:
                 scan = partial(self._examined_by_repl, source, plain.context)
-                return await with_concurrent_plain_check(scan, plain, source)
+                warm = self._warm(plain.context, source)
+                return await with_concurrent_plain_check(scan, plain, source, warm)
             # It starts only if the file has an error, and serves no other file.
             async with open_servers(1, sandboxed=self.pool.sandboxed) as servers:
                 scanned = await self._plain_scan(source, plain, servers, final=True)
             return await with_plain_check(scanned, plain)
+
+    def _warm(self, context: Context, source: Source) -> Warm | None:
+        serves = self.warm.serves(context, source)
+        return partial(self.warm.run, context, source, self._patience.whole) if serves else None
 
     @asynccontextmanager
     async def _plain(self, source: Source) -> AsyncIterator[tuple[PlainLean, bool]]:
@@ -124,7 +159,8 @@ class LeanProver:
                         trust_compiler=trust,
                     )
                 if judged:
-                    scan.examination = await with_plain_check(scan, plain)
+                    warm = self._warm(plain.context, source) if repl and not scan.unproved else None
+                    scan.examination = await with_plain_check(scan, plain, warm)
             yield scan, stepper
 
     async def _plain_scan(
@@ -165,29 +201,31 @@ class LeanProver:
         hurried: bool = False,
         async_replay: bool = False,
     ) -> AsyncIterator[ReplScan]:
-        transcript = Transcript(pool.open_file(), self._patience.whole)
+        file, final = pool.open_file(), pool is self.checkers
         scan = ReplScan(
             source,
             context,
-            transcript,
+            file,
             self._patience,
-            final=pool is self.checkers,
+            final=final,
             hurried=hurried,
             async_replay=async_replay,
         )
 
         def job(worker: Worker, checkpoint: Callable[[bool], None]) -> None:
+            if worker.exposed_to not in (None, source.path):
+                worker.reset()
             try:
                 scan.run(worker, checkpoint)
             finally:
-                if scan.final and may_run_code(source.text):
-                    worker.reset()
+                if final and may_run_code(source.text):
+                    worker.exposed_to = source.path
 
         try:
             await _followed(scan, pool, job, followers)
             yield scan
         finally:
-            pool.close_file(transcript.file)
+            pool.close_file(file)
 
     async def about(self, folder: Path | None = None) -> Mapping[str, str]:
         toolchain = await self._projects.toolchain(folder or Path.cwd())
@@ -226,7 +264,7 @@ async def _followed(scan: ReplScan, pool: Pool, job: Job[None], followers: int) 
     with plain_errors():
         async with anyio.create_task_group() as group:
             group.start_soon(recruit)
-            await pool.run(scan.context.imports, job)
+            await pool.run(scan.context.imports, job, scan.head_start, choosy=True)
             group.cancel_scope.cancel()
 
 
@@ -237,7 +275,8 @@ async def start_lean(settings: Settings, announce: Announce) -> AsyncIterator[Pr
     async with (
         open_pool(settings.jobs, sandboxed=sandboxed) as pool,
         open_pool(settings.jobs, sandboxed=sandboxed) as checkers,
+        open_servers(settings.jobs, sandboxed=sandboxed) as judges,
         open_servers(settings.jobs, sandboxed=sandboxed) as servers,
         open_inspectors(settings.jobs, sandboxed=sandboxed) as inspectors,
     ):
-        yield LeanProver(settings, announce, pool, checkers, servers, inspectors)
+        yield LeanProver(settings, announce, pool, checkers, WarmLean(judges), servers, inspectors)

@@ -70,8 +70,10 @@ class Scan:
     losses: list[tuple[int, Loss]] = field(default_factory=list)
     """Each with its line, which is 0 in an import."""
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    commands: Sequence[Command] = ()
     has_skipped: bool = False
     """It has text that a build runs and a stepper does not."""
+    has_timed_out: bool = False
     was_patient: bool = False
     """A proof that had been stopped early has come to its end."""
     _keys: dict[int, str] = field(default_factory=dict)
@@ -96,7 +98,7 @@ class Scan:
             self.blockage.places |= broken.blockage.places
             self.losses += [(0, loss) for loss in broken.losses]
         self.faults += encoding_faults(self.source, "Isabelle")
-        everything = await self.stepper.commands(self.source.text)
+        everything = self.commands = await self.stepper.commands(self.source.text)
         commands = [command for command in everything if command.start >= body_start]
         self._make_plan(commands[:-1])
         self.has_skipped = any(map(_is_skipped, everything))
@@ -302,7 +304,7 @@ class Scan:
         holed = stated.after("sorry")
         self.ledger.owners[holed.id] = id
         self.ledger.lines[holed.id] = self.ledger.lines[stated.id]
-        return holed if isinstance(await self.stepper.run(holed, self.limit), Ran) else state
+        return holed if isinstance(await self.stepper.check(holed, self.limit), Ran) else state
 
     async def _examination(self, state: State) -> Examination:
         return self.ledger.examination(await self.stepper.summary(state, self.limit))
@@ -318,6 +320,7 @@ class Scan:
             return *await self._run(stated, proof), False
         limit = self.patience.limit(key, hurried=self.hurried)
         if self.patience.is_futile(key, limit):
+            self.has_timed_out = True
             return stated.after(text), TimedOut(limit), self.patience.is_slow(key, limit)
         after, outcome = await self._run(stated, proof, limit)
         self.patience.note(key, limit, timed_out=(late := isinstance(outcome, TimedOut)))
@@ -331,7 +334,9 @@ class Scan:
         self.ledger.lines[after.id] = self.source.line_at(commands[0].start)
         following = bisect_left(self._plan, commands[-1].end, key=lambda step: step.start)
         self.stepper.expect(self._plan[following:])
-        return after, await self.stepper.run(after, limit or self.limit)
+        outcome = await self.stepper.check(after, limit or self.limit)
+        self.has_timed_out |= isinstance(outcome, TimedOut)
+        return after, outcome
 
     def _error(self, target: Target, name: str, message: str) -> None:
         id = self.ledger.new_id(name)

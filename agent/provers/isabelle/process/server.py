@@ -23,6 +23,7 @@ from pydantic import BaseModel
 from agent import launcher
 from agent.errors import BadInput, Unavailable
 from agent.provers.interface import Announce
+from agent.provers.isabelle.process.turn import Turn
 from agent.provers.isabelle.setup.project import Project, SessionSpec
 from agent.provers.isabelle.setup.toolchain import Toolchain
 
@@ -170,7 +171,7 @@ class Server:
         """Counts its starts. Whatever was loaded in an earlier one is gone."""
         self.has_started = False
         """So the sessions of its `spec` exist."""
-        self.turn = anyio.Lock()
+        self.turn = Turn()
         """Two theories of one name, checked at once, get each other's results."""
         self._process: Process | None = None
         self._client: IsabelleClient | None = None

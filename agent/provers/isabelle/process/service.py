@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import anyio
 from anyio.abc import TaskGroup
 
-from agent.errors import BadInput
+from agent.errors import BadInput, Unavailable
 from agent.provers.isabelle.process.server import Lost, Node, Rejected, Server, Timed
 from agent.provers.isabelle.process.sources import SERVICE
 from agent.provers.isabelle.process.stepper import Answer, isar_string, ml_string
@@ -54,6 +55,10 @@ async def check_beside_imports(
     return nodes
 
 
+def _offering(service: str, key: str) -> str:
+    return f'ML \\<open>{service}.offer "{key}" \\<^theory>\\<close>'
+
+
 def _missing_import(message: str) -> BadInput:
     cause = message.split("\nThe error(s) above")[0]
     if cause.startswith("No such file"):
@@ -72,11 +77,25 @@ def errors_in_imports(nodes: list[Node]) -> list[str]:
     ]
 
 
+@dataclass(frozen=True, eq=False)
+class Attached:
+    """A project's imports, as a service holds them."""
+
+    service: "Service"
+    project: Project
+    key: str
+    import_errors: Sequence[str]
+
+
 class Service:
+    """Our ML is compiled once, beside the first imports, and then serves all of the session's."""
+
     def __init__(
         self, server: Server, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
-        self.import_errors: list[str] = []
+        self._name = ""
+        """Of its ML structure, which every theory can see."""
+        self._attached: dict[tuple[str, ...], Attached] = {}
         self.lacks: list[str] = []
         self._server, self._generation = server, server.generation
         self._reader, self._writer = reader, writer
@@ -93,21 +112,54 @@ class Service:
             lambda reader, writer: connected.set_result(cls(server, reader, writer)), socket
         )
         try:
-            start = f"Agent_Service.start \\<^theory> {ml_string(str(socket))}"
-            body = f"{SERVICE.commands(scratch)}ML \\<open>{start}\\<close>"
+            name, key = f"Agent_Service_{secrets.token_hex(4)}", secrets.token_hex(8)
+            body = SERVICE.commands(scratch) + " ".join(
+                [
+                    f"ML_export \\<open>structure {name} = Agent_Service\\<close>",
+                    _offering(name, key),
+                    f"ML \\<open>{name}.start {ml_string(str(socket))}\\<close>",
+                ]
+            )
             async with server.turn:
                 theory = scratch / f"Agent_{secrets.token_hex(4)}.thy"
                 nodes = await check_beside_imports(server, project, theory, body)
             lacks = SERVICE.lacking(nodes[-1], FIRST_LINE)
             with anyio.move_on_after(_GRACE_SECONDS):
                 service = await connected
-                service.import_errors, service.lacks = errors_in_imports(nodes), lacks
+                service._name, service.lacks = name, lacks
+                service._keep(project, key, nodes)
                 group.start_soon(service._receive)
                 return service
             raise NotConnected("our ML service did not connect")
         finally:
             listener.close()
             socket.unlink(missing_ok=True)
+
+    def serves(self, project: Project) -> bool:
+        """What did not compile beside some imports may compile beside others."""
+        is_current = self._server.generation == self._generation
+        return is_current and (not self.lacks or project.imports in self._attached)
+
+    async def attach(self, project: Project, scratch: Path) -> Attached:
+        """Raises `Lost` if the service has ended."""
+        if (known := self._attached.get(project.imports)) and known.project == project:
+            return known
+        key = secrets.token_hex(8)
+        async with self._server.turn:
+            theory, body = scratch / f"Agent_{key}.thy", _offering(self._name, key)
+            nodes = await check_beside_imports(self._server, project, theory, body)
+        if self._server.generation != self._generation or not self.alive:
+            self.close()
+            raise Lost("Isabelle's ML process ended")
+        for error in nodes[-1].errors:
+            raise Unavailable(f"Our ML cannot be reached beside these imports: {error.message}")
+        return self._keep(project, key, nodes)
+
+    def _keep(self, project: Project, key: str, nodes: list[Node]) -> Attached:
+        if old := self._attached.get(project.imports):
+            self.send("withdraw", old.key)
+        self._attached[project.imports] = Attached(self, project, key, errors_in_imports(nodes))
+        return self._attached[project.imports]
 
     @property
     def alive(self) -> bool:

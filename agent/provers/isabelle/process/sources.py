@@ -25,6 +25,8 @@ _EXTRAS = (
 _SLEDGEHAMMER = "automation/sledgehammer.ML"
 _DISPENSABLE = frozenset({*_EXTRAS, _SLEDGEHAMMER})
 """Without these, fewer goals are closed or refuted, and nothing more is affirmed."""
+_QUIET = "process/quiet.ML"
+"""Without this, all is the same but slower."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Sources:
             # The path is that of our copy, which is gone when the message is read.
             message = re.sub(r' of "[^"]*\.ML"', "", " ".join(error.message.split()))
             errors.setdefault(file, message[:200])
+        errors.pop(_QUIET, None)
         if not errors.keys() >= {*RELEASES}:
             errors = {file: message for file, message in errors.items() if file not in RELEASES}
         for file, message in errors.items():
@@ -56,6 +59,7 @@ class Sources:
 
 SERVICE = Sources(
     (
+        _QUIET,
         *("process/host.ML", "compatibility/release.ML", *RELEASES, "process/service_host.ML"),
         *(*_CHECKING, *_EXTRAS, _SLEDGEHAMMER, "process/steps.ML", "process/service.ML"),
     )

@@ -1,60 +1,96 @@
 """The fast stepper: commands run on states that the ML service stores."""
 
-import secrets
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
 import anyio
 
 from agent.provers.interface import Crashed, Failed, State, TimedOut
+from agent.provers.isabelle.process.history import History
 from agent.provers.isabelle.process.server import Lost
-from agent.provers.isabelle.process.service import Service
-from agent.provers.isabelle.process.stepper import Answer, Expected, Ran, Stepper
+from agent.provers.isabelle.process.service import Attached, Service
+from agent.provers.isabelle.process.stepper import QUERY_SECONDS, Answer, Expected, Ran, Stepper
 from agent.provers.isabelle.setup.toolchain import Toolchain
 
 CACHED_STATES = 400
+_OF_SCANS = frozenset({"statement", "variables", "fixed"})
 
 
 class StateStepper(Stepper):
     def __init__(
         self,
-        connect: Callable[[], Awaitable[Service]],
-        service: Service,
+        connect: Callable[[], Awaitable[Attached]],
+        history: History,
         toolchain: Toolchain,
         folder: Path,
-        header: str,
         patience: float,
     ) -> None:
         """`connect` gives a service after a crash. `patience` limits each step of a replay."""
-        super().__init__(State(secrets.token_hex(16), text=header), toolchain)
-        self.import_errors, self.lacks = service.import_errors, service.lacks
-        self._connect, self._service = connect, service
+        super().__init__(history.root, toolchain)
+        self._connect, self._history = connect, history
+        self.import_errors, self.lacks = history.attached.import_errors, self._service.lacks
         self._folder, self._patience = folder, patience
         self._held: OrderedDict[str, None] = OrderedDict()
-        self._pinned: dict[str, bool] = {self.root.id: False}
-        """Whether the service holds it now."""
+        """The states of searches, the least recently used first."""
+        self._pinned: set[str] = set()
         self._rebuilding = anyio.Lock(fast_acquire=True)
+        self.pin(self.root)
 
     async def run(self, state: State, limit: float) -> Ran | Failed | TimedOut:
+        # No search may put a value of its own in the place of a scan's.
+        answer = self._scanned(state, "run") or await self._run(state, limit)
+        return self._outcome(answer, limit)
+
+    async def check(self, state: State, limit: float) -> Ran | Failed | TimedOut:
+        self.pin(state)
+        answer = self._scanned(state, "run") or await self._run(state, limit)
+        if answer.status == "ok" or any(answer.fields["message"]):
+            self._history.answers.setdefault(state.id, {})["run"] = answer
+        return self._outcome(answer, limit)
+
+    async def _run(self, state: State, limit: float) -> Answer:
         assert state.parent is not None
         text = self._symbols.encode(state.text)
-        try:
-            answer = await self._ask("run", limit, state.parent, state.id, text)
-        except anyio.get_cancelled_exc_class():
-            if not self._holds(state):
-                self._service.send("forget", state.id)
-            raise
+        was_held = state.id in self._held
+        # Beforehand, so that no other stepper has it forgotten meanwhile. If this is cancelled,
+        # it may have got there all the same, and has to be forgotten with the others.
+        self._hold(state)
+        answer = await self._ask("run", limit, state.parent, state.id, text)
         if answer.status == "ok":
             self._hold(state)
-        return self._outcome(answer, limit)
+            self._history.present.add(state.id)
+        elif state.id in self._held and not was_held:
+            del self._held[state.id]
+            self._history.release([state.id])
+        return answer
+
+    async def _query(
+        self, question: str, state: State, *arguments: str
+    ) -> defaultdict[str, list[str]]:
+        if arguments or question not in _OF_SCANS or not self._scanned(state, "run"):
+            return await super()._query(question, state, *arguments)
+        if not (answer := self._scanned(state, question)):
+            answer = await self._ask(question, QUERY_SECONDS, state)
+            if answer.status == "ok" and state.id in self._history.answers:
+                self._history.answers[state.id][question] = answer
+        return answer.fields
+
+    def _scanned(self, state: State, question: str) -> Answer | None:
+        answers = self._history.answers if self._service.alive else {}
+        return answers.get(state.id, {}).get(question)
+
+    @property
+    def _service(self) -> Service:
+        return self._history.attached.service
 
     def expect(self, steps: Sequence[Expected]) -> None:
         """A step costs no more alone than with others."""
 
     def pin(self, state: State) -> None:
-        self._pinned[state.id] = self._holds(state)
-        self._held.pop(state.id, None)
+        if state.id not in self._pinned:
+            self._pinned.add(state.id)
+            self._history.use(state.id)
 
     async def sledgehammer(self, state: State, limit: float, without: Sequence[str]) -> list[str]:
         # Its own limit covers the provers, and not choosing facts or replaying a proof.
@@ -65,7 +101,9 @@ class StateStepper(Stepper):
         return (await self._query("provers", self.root))["prover"]
 
     def close(self) -> None:
-        self._service.send("forget", *self._held, *self._pinned)
+        self._history.release(self._held)
+        self._history.retire(self._pinned)
+        self._held, self._pinned = OrderedDict(), set()
 
     def _hashed(self, value: str) -> str:
         return value
@@ -86,9 +124,9 @@ class StateStepper(Stepper):
 
     async def _rebuild(self, state: State) -> None:
         if not self._service.alive:
-            self._service = await self._connect()
-            self._held.clear()
-            self._pinned = dict.fromkeys(self._pinned, False)
+            attached = await self._connect()
+            if attached is not self._history.attached:
+                self._history.restart(attached)
         missing: list[State] = []
         ancestor: State | None = state
         while ancestor and not self._holds(ancestor):
@@ -97,22 +135,24 @@ class StateStepper(Stepper):
         for step in reversed(missing):
             text = self._symbols.encode(step.text)
             if step.parent:
-                request = "run", self._patience, step.parent.id, step.id, text
+                request: tuple[str, ...] = "run", step.parent.id, step.id, text
             else:
-                request = "begin", self._patience, step.id, str(self._folder), text
-            answer = await self._service.request(*request)
+                request = "begin", step.id, self._history.attached.key, str(self._folder), text
+            answer = await self._service.request(request[0], self._patience, *request[1:])
             if answer.status != "ok":
                 raise Crashed("".join(answer.fields["message"]) or "a step timed out when replayed")
             self._hold(step)
+            self._history.present.add(step.id)
 
     def _holds(self, state: State) -> bool:
-        return state.id in self._held or self._pinned.get(state.id, False)
+        return state.id in self._history.present
 
     def _hold(self, state: State) -> None:
         if state.id in self._pinned:
-            self._pinned[state.id] = True
             return
-        self._held[state.id] = None
+        if state.id not in self._held:
+            self._held[state.id] = None
+            self._history.use(state.id)
         self._held.move_to_end(state.id)
         if len(self._held) > CACHED_STATES:
-            self._service.send("forget", self._held.popitem(last=False)[0])
+            self._history.release([self._held.popitem(last=False)[0]])

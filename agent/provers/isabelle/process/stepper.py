@@ -173,6 +173,10 @@ class Stepper(ABC):
     async def run(self, state: State, limit: float) -> Ran | Failed | TimedOut:
         """Run `state.text` on `state.parent`."""
 
+    async def check(self, state: State, limit: float) -> Ran | Failed | TimedOut:
+        """As `run`, for a scan. The outcome may be that of an earlier scan."""
+        return await self.run(state, limit)
+
     @abstractmethod
     def expect(self, steps: Sequence[Expected]) -> None:
         """These steps will follow the next one, if none fails."""

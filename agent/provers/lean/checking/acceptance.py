@@ -1,7 +1,6 @@
 """Adds to a scan the errors of plain `lean` on the same text, run as the user's build runs it."""
 
 import math
-import re
 from bisect import bisect_right
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -10,28 +9,33 @@ import anyio
 
 from agent.failure import plain_errors
 from agent.provers.interface import Examination, Fault, encoding_faults
-from agent.provers.lean.checking.plain import PlainLean, Run
+from agent.provers.lean.checking.plain import PlainLean, Run, is_strict
 from agent.provers.lean.checking.scan import Scan
 from agent.source import Source
 
 _IMPORT_SECONDS = 120
-_STRICT = re.compile(r"warningAsError|(?<!\S)(?:-E|--error)")
+
+Warm = Callable[[], Awaitable[Run]]
+"""Asks Lean's server about the text, in place of plain `lean`."""
 
 
-async def with_plain_check(scan: Scan, plain: PlainLean) -> Examination:
+async def with_plain_check(scan: Scan, plain: PlainLean, warm: Warm | None = None) -> Examination:
     """The scan's examination, with each error of plain `lean` that it has not seen."""
-    wanted = not scan.loops and (scan.final or _needs_plain_check(scan))
-    return _merged(scan, await plain.run(scan.source, _limit(scan)) if wanted else None)
+    if scan.loops or not (scan.final or _needs_plain_check(scan)):
+        return _merged(scan, None)
+    if warm and (merged := _merged(scan, await warm())) == _merged(scan, None):
+        return merged
+    return _merged(scan, await plain.run(scan.source, _limit(scan)))
 
 
 async def with_concurrent_plain_check(
-    scanning: Callable[[], Awaitable[Scan]], plain: PlainLean, source: Source
+    scanning: Callable[[], Awaitable[Scan]], plain: PlainLean, source: Source, warm: Warm | None
 ) -> Examination:
     """Runs the scan and plain `lean` at once. The scan's time sets the limit for plain `lean`."""
 
     async def compile_() -> None:
         with scope:
-            runs.append(await plain.run(source, math.inf))
+            runs.append(await (warm() if warm else plain.run(source, math.inf)))
 
     runs: list[Run] = []
     scope = anyio.CancelScope()
@@ -41,7 +45,9 @@ async def with_concurrent_plain_check(
             scan = await scanning()
             scope.deadline = anyio.current_time() + (0 if scan.loops else _limit(scan))
     late = None if scan.loops else Run.late(_limit(scan))
-    return _merged(scan, runs[0] if runs else late)
+    merged = _merged(scan, runs[0] if runs else late)
+    # Where the server and the REPL differ, the command line decides.
+    return await with_plain_check(scan, plain) if warm and merged != _merged(scan, None) else merged
 
 
 def _limit(scan: Scan) -> float:
@@ -56,8 +62,7 @@ def _is_refused(found: Examination) -> bool:
 def _needs_plain_check(scan: Scan) -> bool:
     """With no target there is no final check. And a linter's errors that were there from the
     start must not be blamed on a new proof."""
-    settings = " ".join([*scan.context.arguments, scan.source.text])
-    return not scan.unproved or bool(_STRICT.search(settings))
+    return not scan.unproved or is_strict(scan.context, scan.source.text)
 
 
 def _merged(scan: Scan, run: Run | None) -> Examination:

@@ -4,9 +4,10 @@ The REPL has these from Lean's parser. Here they are guesses, and each is put to
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
 
 from agent.provers.lean.process.replies import Region, Span, Written
 from agent.provers.lean.syntax.keywords import (
@@ -54,7 +55,8 @@ class _Piece:
     """Its proof goes on at the margin."""
 
 
-def commands(text: str, start: int = 0) -> list[Command]:
+@lru_cache(4)
+def commands(text: str, start: int = 0) -> Sequence[Command]:
     """From `start`, which is the end of the header, up to any `#exit`."""
     return _Reader(text, start).commands()
 

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import anyio
@@ -14,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from agent import launcher
 from agent.provers.lean.process.replies import Problem
 from agent.provers.lean.process.sandbox import sandbox_prefix
+from agent.provers.lean.process.server.messages import Diagnostic, Severity
 from agent.provers.lean.setup.project import Context, Imports
 from agent.source import Source
 
@@ -22,6 +24,8 @@ COMPILED = "ProofAgentChecked"
 
 _READS_FILES = re.compile(r"include_\w|bv_check|fileName|FileName")
 """What names a file by its path from the source."""
+_USES_THE_SYSTEM = re.compile(r"\b(?:FS|Process|FilePath|getEnv|currentDir|getRandomBytes)\b")
+_STRICT = re.compile(r"warningAsError|(?<!\S)(?:-E|--error)")
 _HOLE = re.compile(r"declaration uses .sorry.")
 _LINTER = re.compile(r"linter can be disabled with|\[linter\.[\w.]+\]\s*\Z")
 _SYNTAX = re.compile(
@@ -36,6 +40,10 @@ class Message:
     offset: int
     is_error: bool
     text: str
+
+    @classmethod
+    def of(cls, said: Diagnostic) -> "Message":
+        return cls(said.span[0], said.severity is Severity.ERROR, said.message.strip())
 
     @property
     def of_a_hole(self) -> bool:
@@ -143,6 +151,17 @@ class PlainLean:
             return Run(tuple(messages))
         words = "\n".join(other).strip()[-300:] or "no message"
         return Run(failure=f"plain `lean` ends early, with status {status} and {words}")
+
+
+def is_strict(context: Context, text: str) -> bool:
+    """Whether a warning may fail the build."""
+    return bool(_STRICT.search(" ".join([*context.arguments, text])))
+
+
+@lru_cache(4)
+def reads_its_surroundings(text: str) -> bool:
+    """Whether the same text may get another verdict at another time, or in another place."""
+    return bool(_READS_FILES.search(text) or _USES_THE_SYSTEM.search(text))
 
 
 def environment(imports: Imports, *paths: Path) -> dict[str, str]:

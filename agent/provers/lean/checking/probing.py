@@ -12,7 +12,6 @@ from agent.provers.lean.checking.plain import Message
 from agent.provers.lean.checking.rewriting import Rewritten
 from agent.provers.lean.process.errors import Died
 from agent.provers.lean.process.replies import Kept, Region, Report
-from agent.provers.lean.process.server.messages import Diagnostic, Severity
 from agent.provers.lean.process.server.pool import ServerWorker
 from agent.provers.lean.setup.project import Context
 
@@ -58,7 +57,9 @@ class Prober:
         self.has_hung |= late
         if said is None:
             # Lean runs a proof as far as it parses, and that part may loop.
-            said = [m for m in map(_message, self.worker.server.diagnostics) if m.problem.syntactic]
+            said = [
+                m for m in map(Message.of, self.worker.server.diagnostics) if m.problem.syntactic
+            ]
         own = [
             replace(message, offset=probed.origin(message.offset - len(above)))
             for message in said
@@ -87,7 +88,7 @@ class Prober:
         for _ in range(2):
             with suppress(Died):
                 said = await self.worker.load(self.context, text, limit, each=each)
-                return said if said is None else [*map(_message, said)]
+                return said if said is None else [*map(Message.of, said)]
         return None
 
 
@@ -102,10 +103,6 @@ def failing(command: Command, errors: Sequence[Message]) -> Report:
         constants=(),
         timed_out=False,
     )
-
-
-def _message(said: Diagnostic) -> Message:
-    return Message(said.span[0], said.severity is Severity.ERROR, said.message.strip())
 
 
 def _probe(text: str, cut: Region, number: int) -> str:

@@ -4,19 +4,20 @@ import re
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TypeVar
 
 from agent.errors import Unavailable
 from agent.provers.interface import digest
+from agent.provers.lean.checking.inheritance import Checked, inheritance
 from agent.provers.lean.checking.locating import Located, Patch
 from agent.provers.lean.checking.scan import Scan, has_own_hole
 from agent.provers.lean.process.errors import Died, Hung, Rejected
-from agent.provers.lean.process.repl.transcript import Entry as Request
 from agent.provers.lean.process.repl.transcript import Transcript
-from agent.provers.lean.process.repl.worker import Worker
+from agent.provers.lean.process.repl.worker import Entry, Worker
 from agent.provers.lean.process.replies import Begun, Ended, Report, Span
-from agent.provers.lean.process.stepper import IMPORT_SECONDS
 from agent.provers.lean.setup.project import Context
+from agent.provers.lean.syntax.keywords import ONLY_COMMANDS
 from agent.provers.patience import Patience
 from agent.provers.text import column, line_before
 from agent.source import Source
@@ -35,7 +36,7 @@ class ReplScan(Scan):
         self,
         source: Source,
         context: Context,
-        transcript: Transcript,
+        file: int,
         patience: Patience,
         *,
         final: bool,
@@ -43,62 +44,71 @@ class ReplScan(Scan):
         async_replay: bool,
     ) -> None:
         super().__init__(source, context, patience, final=final, hurried=hurried)
-        self.transcript = transcript
         self.async_replay = async_replay
         """The kernel replays while Lean elaborates, and gives one verdict for the whole file."""
+        opening = {
+            "op": "begin",
+            "text": source.text,
+            "path": str(source.path.absolute()),
+            "setup": context.setup,
+            "replay": final,
+            "asyncReplay": async_replay,
+        }
+        self.transcript = Transcript(file, self._limit, opening)
         self._reached = 0
         """The end of the last command."""
 
+    def head_start(self, worker: Worker) -> tuple[int]:
+        return (len(inheritance(worker, self.transcript.opening)),)
+
     def run(self, worker: Worker, checkpoint: Callable[[bool], None]) -> None:
         self._worker, self._checkpoint = worker, checkpoint
-        opened = time.monotonic()
         try:
             imported = self._begin()
-            started = time.monotonic()
             offset: int | None = None
             while True:
                 last, offset = self._command(offset)
                 if last:
                     break
-            ended = self._end(time.monotonic() - started)
+            ended = self._end()
         except (Died, Rejected) as error:
             raise Unavailable(
                 f"Lean cannot check {self.source.path}: {error}. Does plain `lean` check it, and"
                 " is there memory to spare?"
             ) from error
-        self._spent = time.monotonic() - opened
         self._conclude(imported.axioms, ended)
 
-    def _end(self, seconds_so_far: float) -> Ended:
-        request = {"op": "end", "file": self.transcript.file}
+    def _end(self) -> Ended:
+        transcript, worker = self.transcript, self._worker
+        request = {"op": "end", "file": transcript.file, "after": len(transcript.entries)}
         if not self.async_replay:
-            return self._repeating(lambda: self._worker.ask(Ended, self.transcript.limit, request))
+            return self._repeating(lambda: worker.ask(Ended, self._limit, request))
         try:
             # The kernel may not have replayed anything yet.
-            ended = self._worker.ask(Ended, self.transcript.limit + seconds_so_far, request)
+            ended = worker.ask(Ended, self._limit + self._spent, request)
         except Died as error:
             raise Inconclusive from error
         # A process that took over from a lost one may have made other constants.
-        if not ended.accepted_all or self.transcript.replayed:
+        if not ended.accepted_all or worker.files[transcript.file].replayed:
             raise Inconclusive
         return ended
 
     def _begin(self) -> Begun:
-        request = {
-            "op": "begin",
-            "text": self.source.text,
-            "path": str(self.source.path.absolute()),
-            "setup": self.context.setup,
-            "replay": self.final,
-            "behind": self.async_replay,
-            "file": self.transcript.file,
-        }
+        """Takes over what the worker has checked of an earlier version."""
+        started, worker = time.monotonic(), self._worker
+        for entry in inheritance(worker, self.transcript.opening):
+            self.transcript.inherit(entry)
+            if isinstance(entry.outcome, Checked):
+                self._record(entry.outcome)
         try:
-            begun = self._repeating(lambda: self._worker.ask(Begun, IMPORT_SECONDS, request))
+            try:
+                begun = self.transcript.begin(worker)
+            except Died:
+                begun = self.transcript.begin(worker)
         except Rejected as error:
-            self._worker.reset()
+            worker.reset()
             raise self._bad_imports(str(error)) from error
-        self.transcript.add(self._worker, Request(request))
+        self._spent += time.monotonic() - started
         return begun
 
     def _repeating(self, ask: Callable[[], T]) -> T:
@@ -112,6 +122,7 @@ class ReplScan(Scan):
 
     def _command(self, offset: int | None, *, patient: bool = False) -> tuple[bool, int | None]:
         """Gives whether the file has ended, and where it goes on after a syntax error."""
+        started = time.monotonic()
         step = {"op": "next", "offset": offset, "elaborate": True}
         skip = {**step, "elaborate": False}
         index = bisect_left(self._starts, self._reached)
@@ -119,10 +130,11 @@ class ReplScan(Scan):
         first = (limit and self._report(step, None, limit)) or self._report(skip, None)
         if first is None:
             raise Died("it ends each time that it reads a command")
-        if self._starts[index : index + 1] == [first.span[0]]:
+        if is_foreseen := self._starts[index : index + 1] == [first.span[0]]:
             self._note_time(index, limit, first)
         elif first.timed_out and limit < self._limit:
-            return self._again(offset)
+            return self._command(offset, patient=True)
+        lasting = not (first.timed_out or any(problem.syntactic for problem in first.problems))
         strays = [p for p in first.problems if p.syntactic and p.offset < first.span[0]]
         for stray in strays[:1]:
             self._fault(stray.offset, stray.message)
@@ -133,57 +145,85 @@ class ReplScan(Scan):
                 self._fault(problem.offset, problem.message)
             return True, None
 
-        first = self._apart_from_what_follows(first, skip)
-        problems = first.problems
-        syntactic = any(problem.syntactic for problem in problems)
-        self.written += () if syntactic else first.written
-        holed = not self.final and has_own_hole(first.constants)
-        if not (first.timed_out or problems or holed):
-            self._reached = first.span[1]
-            self._record_checked(first.span, first.written, first.constants)
-            self.transcript.add(self._worker, Request(step))
-            return False, None
-
-        span = self._extent(first.span) if syntactic else first.span
-        found = self._locate(first, span, lambda patch: self._attempt(patch, skip))
-        if not isinstance(found, Located) and index in self._slow:
+        checked = self._settled(*self._apart_from_what_follows(first, skip), skip)
+        if index in self._slow and not isinstance(checked.found, Located):
+            # What was stopped early is no proof that a search could replace.
             self._slow.remove(index)
-            return self._again(offset)
-        self._reached = span[1]
-        if isinstance(found, Located):
-            patch = found.patch
-            states = [digest(str(self.transcript.file), str(cut.outer)) for cut in patch.cuts]
-            self.transcript.add(self._worker, Request(skip))
-            self.transcript.add(self._worker, Request(_redo(patch), tuple(states)), found.report)
-            self._record_holed(first, span, found, found.report.constants, states)
-        else:
-            self._record_broken(first, span, found, self._recovered(first, span, skip).constants)
-        if not syntactic:
+            return self._command(offset, patient=True)
+        is_command = is_foreseen and (lasting or first.written)
+        checked = replace(
+            checked,
+            seconds=time.monotonic() - started,
+            lasting=lasting,
+            decided=not self.async_replay,
+            keyword_end=self._keyword_end(index) if is_command else None,
+        )
+        self._keep(checked, step, skip)
+        self._record(checked)
+        if not any(problem.syntactic for problem in checked.first.problems):
             return False, None
-        following = _NEXT_TOKEN.search(self._code, span[1])
+        following = _NEXT_TOKEN.search(self._code, checked.span[1])
         return False, following.start() if following else len(self._code)
 
-    def _again(self, offset: int | None) -> tuple[bool, int | None]:
-        """What was stopped early is no proof that a search could replace."""
-        self._worker.progress.pop(self.transcript.file, None)
-        return self._command(offset, patient=True)
+    def _settled(self, first: Report, alone: Patch | None, skip: Mapping[str, object]) -> Checked:
+        """Leaves the worker after the command, with holes in it if it needs them."""
+        holed = not self.final and has_own_hole(first.constants)
+        if not (first.timed_out or first.problems or holed):
+            return Checked(first, first.span, patch=alone)
+        syntactic = any(problem.syntactic for problem in first.problems)
+        span = self._extent(first.span) if syntactic else first.span
+        found = self._locate(first, span, lambda patch: self._attempt(patch, skip))
+        if not isinstance(found, Located):
+            return Checked(first, span, found, *self._recovered(first, span, skip))
+        states = [digest(str(self.transcript.file), str(cut.outer)) for cut in found.patch.cuts]
+        return Checked(first, span, found, found.patch, found.report, (*states,))
 
-    def _apart_from_what_follows(self, first: Report, skip: Mapping[str, object]) -> Report:
+    def _keep(
+        self, checked: Checked, step: Mapping[str, object], skip: Mapping[str, object]
+    ) -> None:
+        if checked.patch:
+            self.transcript.add(self._worker, Entry(skip))
+        request = _redo(checked.patch) if checked.patch else step
+        self.transcript.add(self._worker, Entry(request, checked.states, checked), checked.report)
+
+    def _record(self, checked: Checked) -> None:
+        first, span, found = checked.first, checked.span, checked.found
+        self._reached, self._spent = span[1], self._spent + checked.seconds
+        self.written += () if any(p.syntactic for p in first.problems) else first.written
+        constants = (checked.report or first).constants
+        if found is None:
+            self._record_checked(span, first.written, constants)
+        elif isinstance(found, Located):
+            self._record_holed(first, span, found, constants, checked.states)
+        else:
+            self._record_broken(first, span, found, constants)
+
+    def _keyword_end(self, index: int) -> int | None:
+        command = self.commands[index]
+        if command.keyword not in ONLY_COMMANDS:
+            return None
+        found = re.compile(rf"(?<![\w.]){command.keyword}\s").search(self._code, *command.span)
+        return found.end() - 1 if found else None
+
+    def _apart_from_what_follows(
+        self, first: Report, skip: Mapping[str, object]
+    ) -> tuple[Report, Patch | None]:
         """The REPL blames a command for text after it that is no command, if that is indented.
 
-        At the command's own margin it is a misspelt keyword, and a fault of its own.
+        At the command's own margin it is a misspelt keyword, and a fault of its own. The command
+        is then run alone, as the patch.
         """
         errors = [problem.offset for problem in first.problems if problem.syntactic]
         if first.timed_out or not errors or min(errors) < first.span[1]:
-            return first
+            return first, None
         before = line_before(self._code, min(errors))
         if before.strip() or len(before) > column(self._code, first.span[0]):
-            return first
+            return first, None
         # To drop the error would not do: it keeps the kernel's refusal out of the report.
-        alone = self._attempt(Patch(self.source.text, first.span, ()), skip)
+        alone = self._attempt(patch := Patch(self.source.text, first.span, ()), skip)
         if alone.timed_out or any(problem.syntactic for problem in alone.problems):
-            return first
-        return alone.model_copy(update={"span": first.span})
+            return first, None
+        return alone.model_copy(update={"span": first.span}), patch
 
     def _extent(self, parsed: Span) -> Span:
         """All of a command with a syntax error, by layout: the parser has stopped at the error."""
@@ -194,15 +234,17 @@ class ReplScan(Scan):
         self, request: Mapping[str, object], skip: Mapping[str, object] | None, limit: float = 0
     ) -> Report | None:
         """None if the command hangs, or ends the process twice. `skip` steps onto that command."""
-        extra = {"file": self.transcript.file, "report": True}
+        count = len(self.transcript.entries)
+        extra = {"file": self.transcript.file, "report": True, "after": count}
         for _ in range(2):
-            lost = self.transcript.file not in self._worker.progress
-            self.transcript.replay(self._worker, len(self.transcript.entries), self._checkpoint)
+            lost = self.transcript.file not in self._worker.files
+            self.transcript.replay(self._worker, count, self._checkpoint)
             self._checkpoint(True)
             try:
                 if lost and skip:
                     self._worker.ask(Report, self.transcript.limit, {**skip, **extra})
-                report = self._worker.ask(Report, limit or self._limit, {**request, **extra})
+                asked = {**request, **extra, "after": count + bool(skip)}
+                report = self._worker.ask(Report, limit or self._limit, asked)
             except Hung:
                 return None
             except Died:
@@ -220,19 +262,19 @@ class ReplScan(Scan):
             )  # fmt: skip
         # So that the handles of a guess that is not kept go when the file does.
         guesses = {f"guess {hole.handle}": hole.handle for hole in report.holes}
-        self._worker.sites.setdefault(self.transcript.file, {}).update(guesses)
+        self._worker.files[self.transcript.file].sites.update(guesses)
         return patch.restored(report)
 
-    def _recovered(self, first: Report, span: Span, skip: Mapping[str, object]) -> Report:
+    def _recovered(
+        self, first: Report, span: Span, skip: Mapping[str, object]
+    ) -> tuple[Patch, Report]:
         """No holes mend it, so later commands see what Lean's own recovery makes of it."""
         patch = Patch(self.source.text, (span[0], span[0]) if first.timed_out else span, ())
         report = self._attempt(patch, skip)
         if report.timed_out:
             patch = Patch(self.source.text, (span[0], span[0]), ())
             report = self._attempt(patch, skip)
-        self.transcript.add(self._worker, Request(skip))
-        self.transcript.add(self._worker, Request(_redo(patch)))
-        return report
+        return patch, report
 
 
 def _redo(patch: Patch) -> dict[str, object]:

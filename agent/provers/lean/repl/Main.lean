@@ -15,7 +15,8 @@ and live until a request lists them under `close` or `forget`.
 open Lean Repl
 
 structure Store where
-  files : Std.HashMap Nat File := {}
+  /-- Each file at its start, and after each request that has moved it on. -/
+  files : Std.HashMap Nat (Array File) := {}
   /-- A state has several captures where `<;>` or the like runs one text on several goals. -/
   states : Std.HashMap Nat (Array Capture) := {}
   count : Nat := 0
@@ -40,36 +41,48 @@ def keepHoles (count : Nat) (visits : Array Visit) : ServeM Json := do
     return (← keep (here.filterMap (·.capture))).mergeObj <|
       json% { data: $(here.any (·.data)), inlined: $(here.any (·.capture.isNone)) }
 
-def setFile (request : Json) (file : File) : ServeM Unit := do
-  let number ← field request "file"
-  modify fun store => { store with files := store.files.insert number file }
+/-- The file as it was `after` so many moves, or else as it is now, and all that led there. -/
+def fileAt (request : Json) : ServeM (File × Array File) := do
+  let history ← lookUp (← get).files request "file"
+  let count := (← field request "after" : Option Nat).getD (history.size - 1)
+  let some file := history[count]? | throw (.userError "the file has not come so far")
+  return (file, history.extract 0 (count + 1))
 
+def setFile (request : Json) (history : Array File) : ServeM Unit := do
+  let number ← field request "file"
+  modify fun store => { store with files := store.files.insert number history }
+
+/-- With `from`, it takes over so many moves of another file, whose text starts as this one does. -/
 def begin (request : Json) : ServeM Json := do
   let text := Text.of (← field request "text") (← field request "path")
-  let (replay, behind) := (← field request "replay", ← field request "behind")
-  let (file, axioms) ← File.begin text (← field request "setup") replay behind
-  setFile request file
+  let (replay, asyncReplay) := (← field request "replay", ← field request "asyncReplay")
+  let (file, axioms) ← File.begin text (← field request "setup") replay asyncReplay
+  let mut history := #[file]
+  if let some (other, count) := (← field request "from" : Option (Nat × Nat)) then
+    let (_, shared) ← fileAt (json% { file: $other, after: $count })
+    history := shared.map fun earlier => { earlier with text, asyncReplay }
+  setFile request history
   return json% { axioms: $axioms }
 
 /-- The file's next command, or the one at `offset`. -/
 def next (request : Json) (stop : IO.CancelToken) : ServeM Json := do
-  let file ← lookUp (← get).files request "file"
+  let (file, history) ← fileAt request
   let offset : Option Nat ← field request "offset"
   let parser := (offset.map fun offset => { pos := file.text.pos offset }).getD file.parser
   let options := {
     elaborate := ← field request "elaborate", malformed := false, report := ← field request "report" }
   let (file, parser, report, _) ← file.run file.text parser options stop
-  setFile request { file with parser }
+  setFile request (history.push { file with parser })
   return toJson report
 
 /-- Other text, with holes, in place of the last command. -/
 def redo (request : Json) (stop : IO.CancelToken) : ServeM Json := do
-  let file ← lookUp (← get).files request "file"
+  let (file, history) ← fileAt request
   let file := { file with state := file.previous, replayed := file.previousReplayed }
   let text := Text.of (← field request "text") file.text.input.fileName
   let holes ← field request "holes"
   let (file, _, report, visits) ← file.run text {} { holes, report := ← field request "report" } stop
-  setFile request file
+  setFile request (history.push file)
   return (toJson report).setObjVal! "holes" (← keepHoles holes.size visits)
 
 def runStep (captures : Array Capture) (request : Json) (stop : IO.CancelToken) : ServeM Json := do
@@ -126,7 +139,7 @@ def answer (request : Json) (stop : IO.CancelToken) : ServeM Json := do
   | "next" => next request stop
   | "redo" => redo request stop
   | "end" =>
-    let file : File ← lookUp (← get).files request "file"
+    let (file, _) ← fileAt request
     let env := file.state.env
     let (holes, _) ← runCommand file.text.input stop file.parser.pos file.state
       (Elab.Command.liftCoreM importedEquationHoles)

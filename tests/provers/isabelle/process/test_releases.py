@@ -196,7 +196,7 @@ def test_the_theories_stepper_loads_nothing_that_depends_on_a_release():
     assert not [file for file in PROBES.files if file.startswith("compatibility/")]
 
 
-async def test_both_steppers_run_on_the_signatures_of_2026(isabelle_provers, tmp_path):
+async def test_both_steppers_run_on_the_signatures_of_2026(isabelle_provers, tmp_path, monkeypatch):
     need(".thy")
     if (await find_toolchain()).name >= "Isabelle2026":
         pytest.skip("every other test runs on them")
@@ -205,6 +205,7 @@ async def test_both_steppers_run_on_the_signatures_of_2026(isabelle_provers, tmp
     body = 'definition "c = True"\nlemma hole: c sorry\nlemma use: c by (rule hole)'
     source = Source(tmp_path / "T.thy", f"theory T imports New begin\n{body}\nend")
     prover = await isabelle_provers.for_file(source.path)
+    monkeypatch.setattr(prover, "_services", {})  # so that our ML is compiled beside `New`
     lines = []
     with isabelle_provers.announcing(lines.append):
         checked = await prover.examine(source)

@@ -112,7 +112,9 @@ async def test_evaluation_rests_on_an_unproved_equation_for_the_compiler(verdict
 
 
 @pytest.mark.parametrize("stepper", ["REPL"])
-async def test_the_check_has_processes_of_its_own_and_drops_one_that_ran_code(lean, verdicts):
+async def test_the_check_has_processes_of_its_own_and_drops_one_that_ran_code(
+    lean, verdicts, tmp_path
+):
     def running(pool):
         return {process for worker in pool.workers for process in worker.processes()}
 
@@ -120,7 +122,13 @@ async def test_the_check_has_processes_of_its_own_and_drops_one_that_ran_code(le
     before = running(lean.checkers)
     assert before and not before & running(lean.pool)
     await verdicts("#eval 1", tricks.ORIGINAL)
-    assert running(lean.checkers) < before
+    (exposed,) = (worker for worker in lean.checkers.workers if worker.exposed_to)
+    before = {*exposed.processes()}
+    async with lean.open(other := Source(tmp_path / "Other.lean", tricks.ORIGINAL)):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(lean.checkers, "_idle", [exposed])
+            await lean.examine(other)
+    assert not before & running(lean.checkers)
 
 
 @pytest.mark.parametrize("stepper", ["REPL"])

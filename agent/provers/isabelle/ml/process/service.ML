@@ -8,13 +8,19 @@
 
 signature AGENT_SERVICE =
 sig
-  val start: theory -> string -> unit
+  val start: string -> unit
+  (* Under this key, a theory can begin with the same imports as the one given. *)
+  val offer: string -> theory -> unit
 end;
 
 structure Agent_Service: AGENT_SERVICE =
 struct
 
-fun operations parents states =
+val offered = Synchronized.var "offered" (Symtab.empty: theory list Symtab.table);
+
+fun offer key thy = Synchronized.change offered (Symtab.update (key, Theory.parents_of thy));
+
+fun operations states =
   let
     fun get id =
       (case Symtab.lookup (Synchronized.value states) id of
@@ -22,8 +28,9 @@ fun operations parents states =
       | NONE => error "agent: unknown state");
     fun put id st = Synchronized.change states (Symtab.update (id, st));
   in
-    fn ("begin", id, [dir, text]) =>
+    fn ("begin", id, [key, dir, text]) =>
         let
+          val parents = the (Symtab.lookup (Synchronized.value offered) key);
           val header = Thy_Header.read Position.start text;
           val thy = Agent_Release.begin_theory (Path.explode dir) header parents;
         in put id (Agent_Release.theory_state thy); [] end
@@ -36,12 +43,12 @@ fun operations parents states =
 fun fork name body =
   Isabelle_Thread.fork (Isabelle_Thread.params name) body;
 
-fun serve parents (input, output) =
+fun serve (input, output) =
   let
     val states = Synchronized.var "states" Symtab.empty;
     val threads = Synchronized.var "threads" Symtab.empty;
     val writing = Synchronized.var "writing" ();
-    val operation = operations parents states;
+    val operation = operations states;
 
     fun answer id limit request =
       let
@@ -62,6 +69,7 @@ fun serve parents (input, output) =
     fun loop () =
       (case Byte_Message.read_message_string input of
         SOME ["cancel", id] => (interrupt id; loop ())
+      | SOME ["withdraw", key] => (Synchronized.change offered (Symtab.delete_safe key); loop ())
       | SOME ("forget" :: ids) => (Synchronized.change states (fold Symtab.delete_safe ids); loop ())
       | SOME (id :: name :: limit :: state :: args) =>
           (Synchronized.change threads (fn running => running |> Symtab.update
@@ -70,7 +78,7 @@ fun serve parents (input, output) =
       | _ => List.app interrupt (Symtab.keys (Synchronized.value threads)));
   in loop () end;
 
-fun start thy socket =
-  ignore (fork "agent service" (fn () => Socket_IO.with_streams (serve (Theory.parents_of thy)) socket));
+fun start socket =
+  ignore (fork "agent service" (fn () => Socket_IO.with_streams serve socket));
 
 end;

@@ -2,6 +2,7 @@
 
 import tempfile
 import threading
+from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -21,6 +22,9 @@ from agent.provers.lean.setup.project import Imports
 
 T = TypeVar("T")
 Job = Callable[[Worker, Callable[[bool], None]], T]
+
+KEPT_VERSIONS = 6
+"""Closed files that stay in the processes, so that a later version can go on from one."""
 
 
 class Abandoned(Exception):
@@ -46,6 +50,9 @@ class Pool:
         self.memory_limit = memory_share(size)
         self._idle = list(self.workers)
         self._open_files: set[int] = set()
+        self._kept: deque[int] = deque(maxlen=KEPT_VERSIONS)
+        self._leaving: set[Worker] = set()
+        """Those whose job was cancelled, and has yet to notice."""
         self._files = 0
         self._changed = threading.Condition()
         self._threads = anyio.CapacityLimiter(size)
@@ -58,18 +65,22 @@ class Pool:
         return self._files
 
     def close_file(self, file: int) -> None:
+        self._kept.append(file)
         self._open_files.discard(file)
 
     async def run(
         self,
         imports: Imports,
         job: Job[T],
-        prefer: Callable[[Worker], tuple[bool, ...]] = lambda _: (),
+        prefer: Callable[[Worker], tuple[int, ...]] = lambda _: (),
+        *,
+        choosy: bool = False,
     ) -> T:
         """Runs `job(worker, checkpoint)` on a thread.
 
         `checkpoint(interruptible)` ends a job that has been cancelled, and says whether what comes
         next may be interrupted. Loading may not, since the next job would have to start it over.
+        A `choosy` job waits for the worker that it prefers, if that is about to be free.
         """
         lease = Lease()
 
@@ -79,12 +90,17 @@ class Pool:
                     raise Abandoned
                 lease.interruptible = interruptible
 
+        def chosen() -> Worker | None:
+            def merit(worker: Worker) -> tuple[object, ...]:
+                return worker.imports == imports, prefer(worker), worker.imports is None
+
+            best = max([*self._idle, *(self._leaving if choosy else ())], key=merit, default=None)
+            return best if best in self._idle else None
+
         def work() -> T:
             with self._changed:
-                self._changed.wait_for(lambda: self._idle)
-                worker = max(
-                    self._idle, key=lambda w: (w.imports == imports, prefer(w), w.imports is None)
-                )
+                while not (worker := chosen()):
+                    self._changed.wait()
                 self._idle.remove(worker)
                 lease.worker = worker
             try:
@@ -92,14 +108,17 @@ class Pool:
                 if worker.imports != imports:
                     worker.reset()
                     worker.imports = imports
-                for file in worker.progress.keys() - self._open_files:
-                    worker.close_file(file)
+                for file in worker.files.keys() - {*self._open_files}:
+                    worker.forget_steps(file)
+                    if file not in [*self._kept]:
+                        worker.close_file(file)
                 return job(worker, checkpoint)
             finally:
                 with self._changed:
                     if lease.cancelled:
                         worker.stop_file.unlink(missing_ok=True)
                     lease.worker = None
+                    self._leaving.discard(worker)
                     self._idle.append(worker)
                     self._changed.notify_all()
 
@@ -110,8 +129,10 @@ class Pool:
         finally:
             with self._changed:
                 lease.cancelled = True
-                if lease.worker and lease.interruptible:
-                    lease.worker.stop_file.touch()
+                if lease.worker:
+                    self._leaving.add(lease.worker)
+                    if lease.interruptible:
+                        lease.worker.stop_file.touch()
 
     def _watch_memory(self) -> None:
         while not self._ended.wait(MEMORY_WATCH_SECONDS):

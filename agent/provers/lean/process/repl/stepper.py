@@ -106,7 +106,7 @@ class ReplStepper:
             raise Crashed(str(failure))
 
         def prefer(worker: Worker) -> tuple[bool, ...]:
-            return (file, state.id) in worker.handles, worker.progress.get(file, 0) >= needed
+            return (file, state.id) in worker.handles, self._transcript.held_by(worker) >= needed
 
         return await self._pool.run(self._imports, job, prefer)
 
@@ -119,9 +119,9 @@ class ReplStepper:
             handle = worker.handles[keys[known]]
         else:
             transcript.replay(worker, transcript.needed[path[0].id], checkpoint)
-            if path[0].id not in worker.sites.get(transcript.file, {}):
+            if path[0].id not in (sites := worker.files[transcript.file].sites):
                 raise Died("the file no longer checks in time")
-            handle = worker.sites[transcript.file][path[0].id]
+            handle = sites[path[0].id]
         for before, state in zip(path[known:], path[known + 1 :], strict=False):
             checkpoint(False)
             _, reply = self._move(

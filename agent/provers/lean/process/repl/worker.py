@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict, deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, TypeVar
 
@@ -12,7 +13,7 @@ from lean_interact import LeanREPLConfig, LeanServer
 
 from agent import launcher
 from agent.provers.lean.process.errors import Died, Hung, Rejected
-from agent.provers.lean.process.replies import Reply
+from agent.provers.lean.process.replies import Reply, Report
 from agent.provers.lean.setup.accelerator import PROGRAM, repl_folder
 from agent.provers.lean.setup.project import Imports
 
@@ -66,15 +67,47 @@ class _Server(LeanServer):
         return process.pid if process and process.returncode is None else None
 
 
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A request that moves a file on."""
+
+    request: Mapping[str, object]
+    sites: tuple[str, ...] = ()
+    """The ids of the states that its holes capture."""
+    outcome: object = None
+    """What the scan has made of the command, if this is the last entry for that."""
+
+
+@dataclass
+class Opened:
+    """A version of a file, as far as one process has gone through it."""
+
+    opening: Mapping[str, object]
+    entries: list[Entry] = field(default_factory=list)
+    sites: dict[str, int] = field(default_factory=dict)
+    """Their handles, which stay as long as a version has them."""
+    replayed: bool = False
+    """Another process has made the report of some entry."""
+
+    def advance(self, entry: Entry, report: Report | None) -> None:
+        self.entries.append(entry)
+        handles = (hole.handle for hole in report.holes) if report else ()
+        self.sites.update(zip(entry.sites, handles, strict=False))
+
+    def start(self, count: int) -> "Opened":
+        entries = self.entries[:count]
+        sites = {s: self.sites[s] for entry in entries for s in entry.sites if s in self.sites}
+        return Opened(self.opening, entries, sites, self.replayed)
+
+
 class Worker:
     """One REPL of the pool. Its process starts on demand, and again after it has died."""
 
     def __init__(self, scratch: Path, sandbox: Sequence[str | Path]) -> None:
         self.imports: Imports | None = None
-        self.progress: dict[int, int] = {}
-        """How many requests of each open file's transcript the process has seen."""
-        self.sites: dict[int, dict[str, int]] = {}
-        """The handles of each open file's sites, which stay as long as it does."""
+        self.files: dict[int, Opened] = {}
+        self.exposed_to: Path | None = None
+        """The file whose code it may have run."""
         self.handles: OrderedDict[tuple[int, str], int] = OrderedDict()
         """By file and state, the least recently used first."""
         self._scratch = scratch
@@ -128,18 +161,20 @@ class Worker:
     def forget(self, handle: int) -> None:
         self._forgotten.append(handle)
 
-    def close_file(self, file: int) -> None:
-        self.progress.pop(file, None)
-        self._closed.append(file)
-        self._forgotten += self.sites.pop(file, {}).values()
+    def forget_steps(self, file: int) -> None:
         self._forgotten += [self.handles.pop(key) for key in [*self.handles] if key[0] == file]
+
+    def close_file(self, file: int) -> None:
+        sites = {*self.files.pop(file).sites.values()}
+        self._closed.append(file)
+        self._forgotten += sites.difference(*(o.sites.values() for o in self.files.values()))
 
     def reset(self) -> None:
         """Ends the process. After a restart an old handle would name another state."""
         server, self._server = self._server, None
         if server:
             server.kill()
-        self.progress, self.sites, self.handles = {}, {}, OrderedDict()
+        self.files, self.handles, self.exposed_to = {}, OrderedDict(), None
         self._closed, self._forgotten = [], []
 
     def processes(self) -> list[psutil.Process]:

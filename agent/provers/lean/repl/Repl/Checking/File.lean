@@ -18,7 +18,7 @@ structure File where
   replayed : Option (Task Replay)
   previousReplayed : Option (Task Replay)
   /-- The kernel's second pass may lag, so no report has its verdict. -/
-  behind : Bool
+  asyncReplay : Bool
 
 /-- Waits for the kernel's second pass. -/
 def File.acceptedAll (file : File) : Bool :=
@@ -59,14 +59,15 @@ private def importHeader (header : ModuleHeader) (setup : ModuleSetup) :
   imported.set (header, result)
   return result
 
-def File.begin (text : Text) (setup : ModuleSetup) (replay behind : Bool) :
+def File.begin (text : Text) (setup : ModuleSetup) (replay asyncReplay : Bool) :
     IO (File × Array String) := do
   let (header, parser, messages) ← parseHeader text.input
   if let some problem := (← problems text messages true)[0]? then throw (.userError problem.message)
   let (env, axioms) ← importHeader { header with isModule := header.isModule || setup.isModule } setup
   let state ← initialState env setup
   let replayed := if replay then some (.pure { env := Replayed.of state.env }) else none
-  let file := { text, parser, state, previous := state, replayed, previousReplayed := replayed, behind }
+  let file := {
+    text, parser, state, previous := state, replayed, previousReplayed := replayed, asyncReplay }
   return (file, axioms)
 
 /-- Lean drops an `example` from the environment. Its info tree still has it. -/
@@ -153,7 +154,7 @@ def File.run (file : File) (text : Text) (parser : Parser.ModuleParserState) (op
   report := { report with constants := constants.map fun constant =>
     if constant.userName.toName matches .str _ "_example" then { constant with span := place }
     else constant }
-  if let (some replayed, false) := (replayed, file.behind) then
+  if let (some replayed, false) := (replayed, file.asyncReplay) then
     if let (some refusal, true) := (replayed.get.refusal, report.problems.isEmpty) then
       let message := s!"the kernel refuses it: {refusal}"
       report := { report with problems := #[{ offset := report.span.1, message, syntactic := false }] }

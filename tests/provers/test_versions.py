@@ -1,0 +1,118 @@
+"""A prover checks a new version of a file from its first change on, and only as far as asked."""
+
+import pytest
+
+from agent.provers.extent import FEW_LINES, Asked
+from agent.provers.isabelle.process.service import Service
+from agent.provers.lean.checking.plain import PlainLean
+from agent.provers.lean.process.repl.worker import Worker
+from agent.source import Source
+from tests.conftest import need
+
+pytestmark = pytest.mark.anyio
+
+TEXTS = {
+    "V.lean": "def f := 1\ntheorem a : f = 1 := rfl\nnamespace N\n"
+    "theorem b : 0 < f := by decide\nPAD\ntheorem c : f ≠ 0 := Nat.ne_of_gt b\nend N\n",
+    "V.thy": 'theory V imports Main begin definition "f = (1::nat)"\n'
+    'lemma a: "f = 1" by (fact f_def)\ncontext begin\nlemma b: "0 < f" by (simp add: a)\n'
+    'PAD\nlemma c: "f ~= 0" using b by simp\nend\nend\n',
+}
+PROOF_OF_B = {"V.lean": "by decide", "V.thy": "by (simp add: a)"}
+
+
+@pytest.fixture(params=TEXTS)
+async def file(request, provers, tmp_path):
+    need((path := tmp_path / request.param).suffix)
+    text = TEXTS[path.name].replace("PAD", "\n" * FEW_LINES)
+    return await provers.for_file(path), Source(path, text)
+
+
+def edited(source, old, new):
+    assert old in source.text
+    return Source(source.path, source.text.replace(old, new, 1))
+
+
+async def examined(prover, source):
+    async with prover.open(source):
+        checked = await prover.examine(source)
+    found = (d for d in checked.declarations if d.name[-1] in "abc")
+    return {d.name[-1]: "error" if d.error else len(d.holes) for d in found}
+
+
+async def test_what_stands_above_a_change_is_not_run_again(file, monkeypatch):
+    prover, source = file
+    assert await examined(prover, source) == {"a": 0, "b": 0, "c": 0}
+    steps, ask, request = [], Worker.ask, Service.request
+
+    def asked(self, reply, limit, sent):
+        answer = ask(self, reply, limit, sent)
+        steps.extend(written.name or "" for written in getattr(answer, "written", ()))
+        return answer
+
+    async def requested(self, operation, limit, state, *arguments):
+        steps.extend(text[6] for text in arguments if text.startswith("lemma "))
+        return await request(self, operation, limit, state, *arguments)
+
+    monkeypatch.setattr(Worker, "ask", asked)
+    monkeypatch.setattr(Service, "request", requested)
+    holed = edited(source, PROOF_OF_B[source.path.name], "sorry")
+    assert await examined(prover, holed) == {"a": 0, "b": 1, "c": 1}
+    assert "c" in {name[-1] for name in steps} and "a" not in steps
+
+
+async def test_a_change_above_reaches_the_unchanged_text_below(file):
+    prover, source = file
+    await examined(prover, source)
+    assert (await examined(prover, edited(source, "1", "0")))["a"] == "error"
+    assert await examined(prover, source) == {"a": 0, "b": 0, "c": 0}
+
+
+async def test_a_file_ends_below_a_theorem_and_never_below_a_definition(file):
+    prover, source = file
+    start = await prover.shortened(source, Asked(["b"]))
+    assert start == await prover.shortened(source, Asked(lines=[4]))
+    async with prover.open(start) as document:
+        assert not document.examination.faults
+    assert await examined(prover, start) == {"a": 0, "b": 0}
+    for asked in (Asked(lines=[1]), Asked(["b", "c"]), Asked(["b", "none"])):
+        assert await prover.shortened(source, asked) == source
+
+
+@pytest.mark.parametrize("file", ["V.lean"], indirect=True)
+async def test_text_that_joins_the_command_above_it_is_checked_with_that(file):
+    prover, source = file
+    await examined(prover, source)
+    assert (await examined(prover, edited(source, "namespace", "  1\nnamespace")))["a"] == "error"
+
+
+@pytest.mark.parametrize("file", ["V.lean"], indirect=True)
+async def test_warm_lean_asks_the_command_line_only_where_its_server_objects(file, monkeypatch):
+    prover, source = file
+    await examined(prover, source)
+    await examined(prover, source)
+    runs, run = [], PlainLean.run
+
+    async def counted(self, text, limit):
+        runs.append(text)
+        return await run(self, text, limit)
+
+    monkeypatch.setattr(PlainLean, "run", counted)
+    assert (await examined(prover, edited(source, "by decide", "Nat.one_pos")))["b"] == 0
+    assert not runs
+    # Only the REPL turns this option off.
+    unlike = 'run_cmd if Lean.Elab.async.get (← Lean.getOptions) then throwError "stock"\n'
+    async with prover.open(source):
+        checked = await prover.examine(Source(source.path, f"import Lean\n{unlike}"))
+        again = await prover.examine(Source(source.path, f"import Lean\n{unlike}\n"))
+    assert [fault.message for fault in (*checked.faults, *again.faults)] == ["stock", "stock"]
+    assert len(runs) == 2
+
+
+@pytest.mark.parametrize("file", ["V.lean"], indirect=True)
+async def test_a_text_that_reads_another_file_is_always_checked_afresh(file, tmp_path):
+    prover, source = file
+    text = 'def s := include_str "data"\ntheorem a : s = "x" := rfl\ntheorem b : True := trivial\n'
+    for data, verdict in (("x", 0), ("y", "error")):
+        (tmp_path / "data").write_text(data)
+        assert (await examined(prover, Source(source.path, text)))["a"] == verdict
