@@ -8,7 +8,7 @@ from agent.cli.solve import solve
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-_OF_FILES = {"files", "lines", "output", "in_place", "deadline"}
+OF_FILES = {"files", "lines", "output", "in_place", "deadline", "watch"}
 
 
 def given(**values: Any) -> dict[str, Any]:
@@ -16,13 +16,15 @@ def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value not in (None, ())}
 
 
-def with_options_of_solve(*, but: Collection[str] = ()) -> Callable[[Command], Command]:
+def with_options_of_solve(
+    *, but: Collection[str] = (), also: Collection[str] = ()
+) -> Callable[[Command], Command]:
     """They arrive in its `**` parameter. One that the command declares itself is its own."""
 
     def borrow(command: Command) -> Command:
         signature = inspect.signature(command)
         *own, _ = signature.parameters.values()
-        left_out = {*_OF_FILES, *but, *signature.parameters}
+        left_out = {*OF_FILES.difference(also), *but, *signature.parameters}
         borrowed = [
             p for p in inspect.signature(solve).parameters.values() if p.name not in left_out
         ]

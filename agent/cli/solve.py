@@ -12,11 +12,12 @@ import typer
 from agent.cli import options
 from agent.cli.options import option
 from agent.cli.running import program, run_command, say
-from agent.errors import BadInput
+from agent.errors import AgentError, BadInput
 
 if TYPE_CHECKING:
     from agent.record.events import Listener
     from agent.record.folder import RunFolder
+    from agent.record.result import RunResult
     from agent.settings import Settings
 
 
@@ -51,6 +52,9 @@ def solve(
     summary: Annotated[
         Path | None, option("Write the outcome as Markdown, for a pull request.", metavar="FILE.md")
     ] = None,
+    watch: Annotated[
+        bool, option("Stay warm, and solve again each time that a file is saved.", "--watch")
+    ] = False,
     runs_dir: options.RunsDir = None,
     resume: Annotated[str | None, option("Go on in that run's folder.", metavar="RUN")] = None,
     as_json: options.Json = False,
@@ -173,7 +177,25 @@ def solve(
         from agent.solving.workspace import open_workspace
 
         paths, settings, folder = request(arguments, "solve")
-        async with open_workspace(settings, say) as workspace:
+        if watch and (dry_run or resume):
+            raise BadInput("--watch goes with neither --dry-run nor --resume.")
+
+        def report(result: "RunResult | AgentError") -> None:
+            if isinstance(result, AgentError):
+                say(f"error: {result}")
+                return
+            print(result.model_dump_json()) if as_json else print_summary(
+                result, settings, program()
+            )
+            sys.stdout.flush()
+            if result.unavailable:
+                say(f"error: {result.unavailable}")
+
+        async with open_workspace(settings, say, stays=watch) as workspace:
+            if watch:
+                from agent.solving.watch import Watch
+
+                await Watch(workspace, paths, report, lambda: progress(settings, verbose)).run()
             if dry_run:
                 planned = await workspace.plan(paths)
                 print(planned.model_dump_json()) if as_json else print_plan(planned)
@@ -182,11 +204,11 @@ def solve(
                 result = await workspace.solve(
                     paths, settings, [listener], resume=folder, stop=stop
                 )
-        print(result.model_dump_json()) if as_json else print_summary(result, settings, program())
-        if result.unavailable:
-            say(f"error: {result.unavailable}")
+        report(result)
         return result.exit_status
 
+    if watch:
+        run_command(work, "No longer watching.")
     wind_down = None if dry_run else functools.partial(stop.ask, Stopped.INTERRUPTED)
     run_command(work, "Interrupted. A run goes on with: --resume latest", wind_down)
 

@@ -1,14 +1,14 @@
 """`upgrade`"""
 
-from functools import partial, wraps
+from functools import partial
 from typing import Any
 
 from agent.cli import solve
+from agent.cli.borrowing import OF_FILES, with_options_of_solve
 from agent.cli.running import program, run_command, say
 
 
-# Typer reads the options from the function that this wraps.
-@wraps(solve.solve, assigned=("__annotations__",))
+@with_options_of_solve(also=OF_FILES - {"watch"})
 def upgrade(**arguments: Any) -> None:
     """Take a project that a new release of its prover has broken back to a green build."""
     from agent.record.result import Stopped

@@ -87,6 +87,8 @@ class FileResult(BaseModel):
     faults: list[FaultResult] = []
     reached: bool = True
     """False if the run was stopped before it had opened the file."""
+    checked_to: int | None = None
+    """The last line that was checked, as it stood before the run, unless the whole file was."""
 
 
 class RunResult(BaseModel):

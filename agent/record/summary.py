@@ -64,6 +64,9 @@ def print_summary(result: RunResult, settings: Settings, program: Sequence[str])
         if file.diff:
             hint = "" if settings.in_place or settings.output else " (--in-place writes your file)"
             console.print(inert(f"Written: {file.output}{hint}"))
+        if file.checked_to:
+            line = f"Checked down to line {file.checked_to} of {file.file}, and no further."
+            console.print(inert(line))
         if file.semi_proofs:
             console.print(inert(f"Semi-proofs: {file.semi_proofs}"))
     if result.theorems:

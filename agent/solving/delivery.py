@@ -31,16 +31,16 @@ class Delivery:
         solved.output.write(output)
         destination = path if settings.in_place else settings.output
         overwrites = destination is not None and destination.resolve() == path.resolve()
-        if overwrites and not self.is_as_we_left_it():
+        if overwrites and self._overwrite(solved.output, output):
+            output = destination if self.rewritten and destination else path
+        elif overwrites:
             message = f"{path} changed during the run, and is left alone."
             message += f" The proofs are in {output}." * (solved.output != self.source)
             announce(message)
             faults.append(FaultResult(line=1, message=message))
-        elif overwrites and solved.output == (self.rewritten or self.source):
-            output = path
         elif destination:
-            output = _written(solved.output, destination, output)
-            self.rewritten = solved.output if overwrites else None
+            _write(solved.output, destination, output)
+            output = destination
 
         semi_proofs = None
         if solved.semi_proofs:
@@ -53,16 +53,24 @@ class Delivery:
             diff="\n".join(difflib.unified_diff(old, new, str(path), str(path), lineterm="")),
             semi_proofs=str(semi_proofs) if semi_proofs else None,
             faults=faults,
+            checked_to=solved.checked_to,
         )
+
+    def _overwrite(self, text: Source, copy: Path) -> bool:
+        """Whether the user's file has that text now."""
+        if text == (known := self.rewritten or self.source):
+            return self.is_as_we_left_it()
+        if is_written := _write(text, self.source.path, copy, known):
+            self.rewritten = text
+        return is_written
 
     def is_as_we_left_it(self) -> bool:
         path, known = self.source.path, self.rewritten or self.source
         return path.is_file() and path.read_bytes() == known.saved.encode()
 
 
-def _written(source: Source, destination: Path, copy: Path) -> Path:
+def _write(source: Source, destination: Path, copy: Path, over: Source | None = None) -> bool:
     try:
-        source.write(destination)
+        return source.write(destination, over=over)
     except BadInput as error:
         raise BadInput(f"{error} The proofs are in {copy}.") from error
-    return destination

@@ -1,7 +1,7 @@
 """Solves one open file: search, the final check, and search again for what that refuses."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,17 +15,20 @@ from agent.failure import plain_errors
 from agent.final_check import Refused, Verified, judge
 from agent.graph.results import Refuted
 from agent.provers import patience
+from agent.provers.helper import mentions
 from agent.provers.interface import Document, Effort, Examination, Prover, Site, Target
+from agent.provers.text import common_length
 from agent.record.result import FaultResult, TheoremResult
 from agent.solving.case import NOT_SEARCHED, Case
 from agent.solving.damage import damage
+from agent.solving.extent import NeedsTheRest, preparing
 from agent.solving.neighbours import Neighbours
 from agent.solving.seating import Seated, seated
 from agent.solving.selection import answers_to
 from agent.solving.slow import after_waiting, has_checked, is_much_faster, unexpected_errors
 from agent.solving.stop import Stop
 from agent.solving.turns import Turn, targets_at_once
-from agent.source import Source
+from agent.source import Edit, Source
 from agent.supervisor import Found, Unfinished, search
 from agent.task import Run, Theorem
 from agent.tools.race import all_of
@@ -53,6 +56,8 @@ class Solved:
     """The output with a hole for each proof that is open, which an importing file can use."""
     partial: Source
     """The output with what was mended of each open theorem. The others are as they were."""
+    checked_to: int | None = None
+    """The last line that was checked, unless all were."""
 
 
 @dataclass
@@ -65,6 +70,12 @@ class Solver:
     refuted_imports: frozenset[str] = frozenset()
     files: Sequence[Path] = ()
     """All those of the run."""
+    whole: Source | None = None
+    """The file, if the document is only its start."""
+    below: str = ""
+    """The text that was left out when its proofs were found, whose names no helper may take."""
+    on_ending: Callable[[Case], None] = lambda case: None
+    """Hears of each search that no stop has cut short."""
     cases: dict[str, Case] = field(default_factory=dict)
     _checked: Examination | None = None
     """By the last final check."""
@@ -83,12 +94,18 @@ class Solver:
                 self.cases[target.id] = Case(target, budget)
 
     async def solve(self, turns: Sequence[Turn] = (Turn(),)) -> None:
-        """If the prover fails under the final check, this withdraws the proofs and raises."""
-        for turn in turns:
-            pending = [case for case in self.cases.values() if case.wants_time]
-            await self._search_each(pending, turn)
-            if pending:
-                await self._seek_independence(turn)
+        """If the prover fails under the final check, this withdraws the proofs and raises.
+
+        Raises `NeedsTheRest` if the proofs cannot be checked without the whole file.
+        """
+        line = min((case.target.line for case in self.cases.values() if case.wants_time), default=0)
+        holed = self._patched({}, holed=True) if line else self.document.source
+        async with preparing(self.prover, holed, line, self.run.settings):
+            for turn in turns:
+                pending = [case for case in self.cases.values() if case.wants_time]
+                await self._search_each(pending, turn)
+                if pending:
+                    await self._seek_independence(turn)
         try:
             while again := await self._wait_for_slow() or await self._check():
                 await self._search_each(again, turns[-1])
@@ -113,13 +130,15 @@ class Solver:
             if isinstance(case.ending, Unfinished)
             for site, text in case.ending.texts.items()
         }
-        semi_proofs = self._patched(unfinished, holed=True) if unfinished else None
-        output, refuted = self._patched({}, holed=False), self._refuted()
+        semi_proofs = self._delivered(unfinished, holed=True) if unfinished else None
+        output, refuted = self._delivered({}, holed=False), self._refuted()
         exported = frozenset(d.exported or d.name for d in declarations if d.id in refuted)
         bare = self.document.language.holes
         begun = {site: text for site, text in unfinished.items() if text.strip() not in bare}
-        holed, in_part = self._patched({}, holed=True), self._patched(begun, holed=False)
-        return Solved(theorems, output, semi_proofs, self._faults(), exported, holed, in_part)
+        holed, in_part = self._delivered({}, holed=True), self._delivered(begun, holed=False)
+        checked_to = _last_common_line(self.document.source, self.whole) if self.whole else None
+        faults = self._faults()
+        return Solved(theorems, output, semi_proofs, faults, exported, holed, in_part, checked_to)
 
     async def _search_each(self, cases: Sequence[Case], turn: Turn) -> None:
         at_once, waiting = targets_at_once(self.run.settings), len(cases)
@@ -178,6 +197,8 @@ class Solver:
             if not quick:
                 case.tried_for = seconds if cut_short else math.inf
         case.ending = ending
+        if not self.stop.cause:
+            self.on_ending(case)
 
     async def _seek_independence(self, turn: Turn) -> None:
         """Automation happily uses an unproved lemma. Look for a proof that does not."""
@@ -233,6 +254,8 @@ class Solver:
         found = self._found()
         if not found:
             return []
+        if self.whole and any(written.helpers for written in self._seated().values()):
+            raise NeedsTheRest
         self.run.log.info("final_check_started", proofs=len(found))
         checked = self._checked = await self.prover.examine(self._patched({}, holed=True))
         trust = self.document.language.trusts(self.run.settings.trust_compiler)
@@ -330,14 +353,23 @@ class Solver:
 
     def _seated(self, but: Collection[str] = ()) -> dict[str, Seated]:
         found = [(c.target, c.ending) for c in self.cases.values() if isinstance(c.ending, Found)]
-        return seated(
-            self.document, [f for f in found if f[0].id not in but], self._neighbours.have
-        )
+        return seated(self.document, [f for f in found if f[0].id not in but], self._is_elsewhere)
+
+    def _is_elsewhere(self, name: str) -> bool:
+        return mentions(self.below, name.rpartition(".")[2]) or self._neighbours.have(name)
 
     def _patched(
         self, unfinished: Mapping[Site, str], *, holed: bool, as_written: Collection[str] = ()
     ) -> Source:
-        """The file with the proofs found. The other targets get a hole, or stay as they were."""
+        return self.document.source.patched(self._edits(unfinished, holed, as_written))
+
+    def _delivered(self, unfinished: Mapping[Site, str], *, holed: bool) -> Source:
+        return (self.whole or self.document.source).patched(self._edits(unfinished, holed, ()))
+
+    def _edits(
+        self, unfinished: Mapping[Site, str], holed: bool, as_written: Collection[str]
+    ) -> list[Edit]:
+        """They write the proofs found. The other targets get a hole, or stay as they were."""
         document, written = self.document, self._seated(as_written)
         proofs = {site: text for w in written.values() for site, text in w.proofs.items()}
         proofs |= unfinished
@@ -347,7 +379,12 @@ class Solver:
         for target in document.targets:
             if target.seat and target.id in written and (above := written[target.id].above):
                 edits.append(target.seat.edit(document.source.text, above))
-        return document.source.patched(edits)
+        return edits
+
+
+def _last_common_line(start: Source, whole: Source) -> int:
+    common = whole.text[: common_length(start.text, whole.text)]
+    return whole.line_at(len(common.rstrip()))
 
 
 def _decides(checked: Examination, target: Target) -> bool:

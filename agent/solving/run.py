@@ -12,6 +12,7 @@ from agent.record.result import RunResult, Status, Stopped
 from agent.settings import Settings
 from agent.solving.assembly import end_run
 from agent.solving.files import read_files
+from agent.solving.memory import Memory
 from agent.solving.provers import Provers
 from agent.solving.selection import Selection
 from agent.solving.start import Start
@@ -27,6 +28,7 @@ async def solve_files(
     listeners: Sequence[Listener] = (),
     resume: RunFolder | None = None,
     stop: Stop | None = None,
+    memory: Memory | None = None,
 ) -> RunResult:
     """With `stop`, the caller can end the searches and still get what they have found."""
     started, stop = time.monotonic(), stop or Stop()
@@ -43,7 +45,7 @@ async def solve_files(
                     if len(jobs) > 1:
                         await Selection(settings).require_among(jobs, provers)
                 if searching:
-                    await Visits(files, searching, provers, start.drafts, stop).make()
+                    await Visits(files, searching, provers, start.drafts, stop, memory).make()
 
         theorems = [theorem for file in files for theorem in file.theorems]
         is_left = any(t.status is Status.OPEN for t in theorems)

@@ -5,21 +5,26 @@ Each visit starts from the text that the user saved, so lines and diffs are alwa
 """
 
 import math
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import anyio
 
 from agent.errors import BadInput, Unavailable
 from agent.provers import back_end_for
+from agent.provers.extent import Asked
 from agent.provers.interface import Document, Prover
+from agent.provers.text import common_length
 from agent.record.folder import RunFolder
 from agent.record.result import FaultResult, FileResult, Status, TheoremResult
 from agent.solving.case import Case
 from agent.solving.delivery import Delivery
 from agent.solving.document import Solver
+from agent.solving.extent import NeedsTheRest, first_target_line, opened_as_needed, preparing
 from agent.solving.files import Job
+from agent.solving.memory import Memory
 from agent.solving.provers import Provers
 from agent.solving.selection import Selection
 from agent.solving.stamps import Stamps
@@ -44,6 +49,8 @@ class File:
     """How its prover failed in its last visit. Another file's may still work."""
     stamps: Stamps = field(default_factory=Stamps)
     """Of its imports, as its last visit began."""
+    below: str = ""
+    """What a visit has left out, and has then found that it needs."""
 
     @classmethod
     def of(cls, job: Job, number: int, folder: RunFolder) -> "File":
@@ -68,6 +75,7 @@ class Visits:
     provers: Provers
     drafts: Sequence[str]
     stop: Stop
+    memory: Memory | None = None
 
     async def make(self) -> None:
         first, *later = all_turns = turns(self.stop.due)
@@ -102,9 +110,9 @@ class Visits:
         rests_on = {name for theorem in file.theorems for name in theorem.depends_on}
         return file.imports_changed or bool(rests_on & self._refuted_for(file))
 
-    async def _visit(self, file: File, turns: Sequence[Turn]) -> None:
+    async def _visit(self, file: File, turns: Sequence[Turn], *, widened: bool = False) -> None:
         # A verdict that no longer holds is mended even after a stop.
-        must = self._is_outdated(file) and bool(file.cases)
+        must = bool(file.cases) and (widened or self._is_outdated(file))
         name, log = file.result.file, self.run.log
         if self.stop.cause and not must:
             file.stamps = Stamps()
@@ -117,12 +125,14 @@ class Visits:
                 nullcontext() if must else self.stop.watching(opening),
             ):
                 prover = await self._prepare(file)
-                async with prover.open(file.job.source, self.run.settings.theorems) as document:
+                async with self._opened(file, prover) as document:
                     self.stop.spare(opening)
                     if len(self.files) == 1 and not file.result.reached:
                         Selection(self.run.settings).require_in(document)
                     opened = True
                     await self._solve(file, prover, document, turns)
+        except NeedsTheRest:
+            await self._visit(file, turns[-1:], widened=True)
         except (BadInput, Unavailable) as error:
             if isinstance(error, Unavailable):
                 file.unavailable = error
@@ -133,6 +143,19 @@ class Visits:
             log.warning("file_ended", file=name, error=str(error))
         else:
             log.info("file_ended", file=name)
+
+    @asynccontextmanager
+    async def _opened(self, file: File, prover: Prover) -> AsyncIterator[Document]:
+        source, settings = file.job.source, self.run.settings
+        opening = prover.open(source, settings.theorems)
+        # A file that another one imports has to be checked as a whole.
+        if len(self.files) == 1 and not file.below:
+            asked, suffices = Asked(settings.theorems, settings.lines), Selection(settings)
+            opening = opened_as_needed(prover, source, asked, suffices.require_in)
+        line = first_target_line(source, settings, prover.language.holes[0])
+        async with preparing(prover, source, line, settings) as stop_preparing, opening as document:
+            await stop_preparing()
+            yield document
 
     async def _prepare(self, file: File) -> Prover:
         source, settings = file.job.readable(), self.run.settings
@@ -156,11 +179,19 @@ class Visits:
         refuted, paths = self._refuted_for(file), [other.job.resolved for other in self.files]
         solver = Solver(run, prover, document, self.drafts, self.stop, refuted, paths)
         solver.take(Selection(run.settings).targets(document), file.cases)
-        file.cases = solver.cases
+        file.cases, solver.below = solver.cases, file.below
+        solver.whole = file.job.source if document.source != file.job.source else None
+        if self.memory:
+            self.memory.recall(document, file.stamps, solver.cases.values())
+            solver.on_ending = partial(self.memory.note, document, file.stamps)
         run.log.info("file_opened", file=name, targets=len(solver.cases))
         faults = []
         try:
             await solver.solve(turns)
+        except NeedsTheRest:
+            whole = file.job.source.text
+            file.below = whole[common_length(whole, document.source.text) :]
+            raise
         except (BadInput, Unavailable) as error:
             faults.append(FaultResult(line=1, message=str(error)))
             file.unavailable = error if isinstance(error, Unavailable) else None
@@ -174,6 +205,8 @@ class Visits:
         first_diff = not file.result.diff
         file.result = file.delivery.deliver(solved, run.settings, self.provers.announce)
         file.result.faults += faults
+        if self.memory and file.delivery.rewritten:
+            self.memory.saved[path] = file.delivery.rewritten.saved
         imported = any(file.job.resolved in later.job.imports for later in self._after(file))
         if imported and first_diff and file.result.diff and not file.delivery.rewritten:
             self.provers.announce(

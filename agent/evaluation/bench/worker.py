@@ -26,8 +26,9 @@ from agent.record.result import FileResult, RunResult, Status, TheoremResult
 from agent.settings import Settings
 from agent.solving.assembly import end_run, open_run
 from agent.solving.document import Solver
-from agent.solving.provers import Provers, open_provers
+from agent.solving.provers import Provers
 from agent.solving.stop import Stop
+from agent.solving.workspace import open_workspace
 from agent.source import Source
 from agent.task import Run
 
@@ -175,6 +176,6 @@ async def open_worker(
         if settings.model and not replayed_folder(settings):
             opening = open_model(settings.model, settings, RunFolder(settings.runs_dir), once)
             model = await stack.enter_async_context(opening)
-        provers = await stack.enter_async_context(open_provers(settings, once))
+        workspace = await stack.enter_async_context(open_workspace(settings, once))
         turns = anyio.CapacityLimiter(settings.jobs), anyio.Semaphore(settings.model_jobs)
-        yield Worker(provers, model, *turns, shared_store, listeners)
+        yield Worker(workspace.provers, model, *turns, shared_store, listeners)
