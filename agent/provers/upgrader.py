@@ -1,6 +1,6 @@
 """What `upgrade` knows of a prover: its build, its complaints, and the changes that answer them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -118,3 +118,15 @@ class Upgrader(Protocol):
         """A text that importing files can use in place of one that may still have errors. The
         proofs that stayed open are holes already. None if there is none: they are not reached."""
         ...
+
+
+def moved(span: tuple[int, int], edits: Iterable[Edit]) -> tuple[int, int]:
+    """Where a stretch of text is afterwards, with what was put in at either end."""
+    start, end = span
+    for edit in edits:
+        growth = len(edit.text) - (edit.end - edit.start)
+        if edit.start < span[0]:
+            start += growth if edit.end <= span[0] else edit.start - span[0]
+        if edit.start <= span[1]:
+            end += growth if edit.end <= span[1] else edit.start + len(edit.text) - span[1]
+    return start, end

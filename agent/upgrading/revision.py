@@ -68,17 +68,5 @@ def compatible(changes: Iterable[Change]) -> list[Change]:
     return taken
 
 
-def moved(span: Span, edits: Iterable[Edit]) -> Span:
-    """Where a stretch of text is afterwards, with what was put in at either end."""
-    start, end = span
-    for edit in edits:
-        growth = len(edit.text) - (edit.end - edit.start)
-        if edit.start < span[0]:
-            start += growth if edit.end <= span[0] else edit.start - span[0]
-        if edit.start <= span[1]:
-            end += growth if edit.end <= span[1] else edit.start + len(edit.text) - span[1]
-    return start, end
-
-
 def overlap(one: Span, other: Span) -> bool:
     return one == other or (one[0] < other[1] and other[0] < one[1])

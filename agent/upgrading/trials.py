@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agent.provers.upgrader import Basis, Change, Complaint, Suggestion, Upgrader
-from agent.upgrading.revision import Revision, Span, compatible, edits_of, moved, overlap
+from agent.provers.upgrader import Basis, Change, Complaint, Suggestion, Upgrader, moved
+from agent.upgrading.revision import Revision, Span, compatible, edits_of, overlap
 
 _MOST_ROUNDS = 16
 

@@ -1,6 +1,7 @@
 """Isabelle's entry in the registry."""
 
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 
 from agent.provers.back_end import BackEnd
@@ -8,6 +9,7 @@ from agent.provers.interface import Announce, Prover
 from agent.provers.isabelle.syntax.glyphs import with_glyphs
 from agent.provers.isabelle.syntax.language import LANGUAGE
 from agent.provers.isabelle.syntax.notation import IsabelleNotation
+from agent.provers.upgrader import Project, Upgrader
 from agent.settings import Settings
 from agent.source import Source
 
@@ -33,6 +35,17 @@ class IsabelleBackEnd(BackEnd):
         from agent.provers.isabelle.setup.install import install
 
         return await install(announce)
+
+    @asynccontextmanager
+    async def upgrader(
+        self, project: Project, prover: Prover, settings: Settings, announce: Announce
+    ) -> AsyncIterator[Upgrader]:
+        from agent.provers.isabelle.prover import Isabelle
+        from agent.provers.isabelle.setup.toolchain import find_toolchain
+        from agent.provers.isabelle.upgrading.upgrader import IsabelleUpgrader
+
+        assert isinstance(prover, Isabelle)
+        yield IsabelleUpgrader(project, prover, await find_toolchain(), settings, announce)
 
     def imported_files(self, source: Source, among: frozenset[Path]) -> set[Path]:
         from agent.provers.isabelle.setup import dependencies

@@ -8,8 +8,10 @@ _CHAIN = re.compile(
     r"(?:(?:then|also|moreover|finally|ultimately)\s+|(?:from|with)\s[^\"]*?\s)+(?=have|show|obtain)"
 )
 _EMPTY_LIST = re.compile(
-    r"\b(?:simp add|simp del|simp|add|del|only|intro!?|elim!?|dest!?|split):"
-    r"\s*(?=\)|\w+(?: \w+)?!?:)"
+    # Where `simp` is the method itself, it stays.
+    r"\b(?:(?:(?<![(,;|])(?<![(,;|] )(?:simp|split|cong) )?(?:add|del|flip)"
+    r"|simp|intro!?|elim!?|dest!?|split|cong):"
+    r"\s*(?=[),;|]|(?:(?:simp|split|cong) )?\w+!?:)"
 )
 _OTHER_PROVERS = {"nlinarith": "sos", "ring": "algebra", "omega": "presburger", "norm_num": "simp"}
 
@@ -17,13 +19,41 @@ _OTHER_PROVERS = {"nlinarith": "sos", "ring": "algebra", "omega": "presburger", 
 def nearest_facts(name: str, known: Sequence[str]) -> list[str]:
     """The likeliest new names of a fact. The user's own facts come first in `known`."""
     base = name.rpartition(".")[2]
-    short = list(dict.fromkeys(fact.partition(".")[2] or fact for fact in known))
     stem = base[: max(3, len(base) // 2)]
     tail = base[-max(3, len(base) // 2) :]
+    short = list(dict.fromkeys(map(_as_cited, known)))
     alike = [fact for fact in short if stem in fact or tail in fact]
     close = difflib.get_close_matches(name, alike, n=4, cutoff=0.6)
     longer = sorted((fact for fact in alike if base in fact and fact != name), key=len)
-    return list(dict.fromkeys([*close[:2], *longer[:2], *close[2:]]))
+    words = {*_words(name)}
+    shared = {
+        fact: len(words & own) / len(words | own) for fact in alike if (own := {*_words(fact)})
+    }
+    worded = sorted((fact for fact in shared if shared[fact] >= 0.5), key=lambda f: -shared[f])
+    reordered = [fact for fact in worded if shared[fact] == 1]
+    found = [*reordered, *close[:2], *longer[:2], *worded[:3], *close[2:]]
+    return [fact for fact in dict.fromkeys(found) if fact != name]
+
+
+def respelled_facts(name: str, known: Sequence[str]) -> list[str]:
+    """Those with the same words in the same order: `card.empty` for `card_empty`.
+
+    The name of the old theory does not count, nor a qualifier that the new name needs.
+    """
+    words = _words(re.sub(r"^[A-Z]\w*\.(?=\w)", "", name))
+    last = [fact for fact in known if fact.endswith(words[-1])] if words else []
+    found = [short for short in map(_as_cited, last) if _words(short) == words and short != name]
+    qualified = [fact for fact in last if _as_cited(fact) == name]
+    return list(dict.fromkeys(found or qualified))
+
+
+def _as_cited(long_name: str) -> str:
+    """Without its theory and its type class."""
+    return re.sub(r"^\w+_class\.", "", long_name.partition(".")[2]) or long_name
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^._]+", name)
 
 
 def with_fact(text: str, old: str, new: str) -> str:
@@ -33,7 +63,7 @@ def with_fact(text: str, old: str, new: str) -> str:
     if new:
         return re.sub(name, lambda _: new, text)
     text = _EMPTY_LIST.sub("", re.sub(rf" ?{name}", "", text))
-    text = re.sub(r"\((\w+)\s*\)", r"\1", re.sub(r" +\)", ")", text))
+    text = re.sub(r"\((\w+)\s*\)", r"\1", re.sub(r" +(?=[),;])", "", text))
     text = re.sub(r"^with\s+(?=have|show|obtain)", "then ", text)
     return re.sub(r"^from\s+(?=have|show|obtain)|^(?:using|unfolding)\s*$", "", text)
 

@@ -21,6 +21,7 @@ _EXTRAS = (
     *("automation/instances.ML", "automation/profile.ML", "automation/library.ML"),
     "automation/export.ML",
     *("audit/values.ML", "audit/operations.ML", "audit/statements.ML"),
+    "upgrading/evidence.ML",
 )
 _SLEDGEHAMMER = "automation/sledgehammer.ML"
 _DISPENSABLE = frozenset({*_EXTRAS, _SLEDGEHAMMER})

@@ -293,6 +293,12 @@ class Stepper(ABC):
     async def known_facts(self, state: State, names: Sequence[str]) -> list[str]:
         return (await self._query("known", state, *map(self._symbols.encode, names)))["fact"]
 
+    async def evidence(
+        self, question: str, state: State, *names: str
+    ) -> defaultdict[str, list[str]]:
+        """The answer to one of the questions of `ml/upgrading/evidence.ML`."""
+        return await self._query(question, state, *map(self._symbols.encode, names))
+
     async def refute(self, state: State, limit: float) -> str | None:
         return next(iter((await self._ask("refute", limit, state)).fields["values"]), None)
 

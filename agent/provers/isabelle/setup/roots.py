@@ -6,12 +6,13 @@ from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
-from agent.provers.isabelle.syntax.header import words
+from agent.provers.isabelle.syntax.header import Word, words
 from agent.source import Source
 
 _SECTIONS = {
     "description", "options", "sessions", "directories", "theories", "document_theories",
     "document_files", "export_files", "export_classpath", "chapter", "chapter_definition",
+    "files",
 }  # fmt: skip
 
 
@@ -20,10 +21,14 @@ class TheoryGroup:
     """One `theories` section."""
 
     options: list[str] = field(default_factory=list)
-    names: list[str] = field(default_factory=list)
+    words: list[Word] = field(default_factory=list)
+
+    @property
+    def names(self) -> list[str]:
+        return [word.value for word in self.words]
 
 
-@dataclass
+@dataclass(eq=False)
 class Session:
     name: str
     root: Path
@@ -36,6 +41,10 @@ class Session:
     """Each as `name` or `name=value`."""
     groups: list[TheoryGroup] = field(default_factory=list)
     global_theories: set[str] = field(default_factory=set)
+    named: list[Word] = field(default_factory=list)
+    """Its parent, and those of its `sessions` section."""
+    sections: list[Word] = field(default_factory=list)
+    """The keyword of each."""
 
     def file_of(self, theory: str) -> Path | None:
         files = (folder / f"{theory}.thy" for folder in self.folders)
@@ -83,6 +92,7 @@ def _parse(root: Path, text: str) -> list[Session]:
                 options[-1] += word.value
         elif word.text in _SECTIONS or word.text == "session":
             section = word.text
+            sessions[-1].sections.append(word)
             sessions[-1].groups += [TheoryGroup()] * (section == "theories")
         elif word.text == "[" and section in ("options", "theories"):
             options = (sessions[-1] if section == "options" else sessions[-1].groups[-1]).options
@@ -90,12 +100,15 @@ def _parse(root: Path, text: str) -> list[Session]:
             sessions[-1].folders = [(root / word.value).resolve()]
         elif section == "head" and word.text == "+":
             sessions[-1].parent = before.value
+            sessions[-1].named.append(before)
+        elif section == "sessions":
+            sessions[-1].named.append(word)
         elif section == "directories":
             sessions[-1].folders.append((sessions[-1].folders[0] / word.value).resolve())
         elif section == "theories":
-            names = sessions[-1].groups[-1].names
+            names = sessions[-1].groups[-1].words
             if before.text == "(":
-                sessions[-1].global_theories.update(Path(name).name for name in names[-1:])
+                sessions[-1].global_theories.update(Path(n.value).name for n in names[-1:])
             elif word.text not in ("(", ")"):
-                names.append(word.value)
+                names.append(word)
     return sessions

@@ -21,9 +21,12 @@ BUNDLES = platformdirs.user_data_path("proof-agent") / "isabelle"
 class Toolchain:
     program: Path
     name: str
+    home: Path
     symbols: Symbols
     heaps: frozenset[str]
     """The sessions that are built."""
+    user_heaps: Path
+    """Where a build puts its heap and its log."""
     normalizes_soundly: bool
     """Before Isabelle2025-1, `normalization` could prove what is false."""
     components: tuple[Path, ...] = ()
@@ -62,8 +65,10 @@ async def find_toolchain() -> Toolchain:
     return Toolchain(
         program,
         name,
+        Path(home),
         Symbols.parse("\n".join(t.read_text("utf-8") for t in tables if t.is_file())),
         frozenset(heap.name for folder in heap_folders for heap in Path(folder).glob("*/*")),
+        Path(heap_folders[0]),
         _is_from_2025_1(name, Path(home, "NEWS")),
         tuple(p for p in map(Path, components.split(":")) if not p.is_relative_to(home)),
         dict(zip(variables, await _settings(program, *variables.values()), strict=True)),

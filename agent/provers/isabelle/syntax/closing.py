@@ -42,6 +42,11 @@ def with_last_method(text: str, keywords: Collection[str], method: str) -> str:
     return f"{text[:start]} ( {text[start:end]} , {method} ){text[end:]}"
 
 
+def methods_in(command: str) -> list[tuple[int, int]]:
+    """Where the methods of one `by`, `apply`, `proof` or `qed` stand."""
+    return _methods(_tokens(command)[1:])
+
+
 def _methods(tokens: list[re.Match[str]]) -> list[tuple[int, int]]:
     """Where each stands: a name or a bracket, and then perhaps `?`, `+` or `[n]`."""
     spans: list[tuple[int, int]] = []

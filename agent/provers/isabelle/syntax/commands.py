@@ -92,6 +92,8 @@ def end_of_proof(commands: Sequence[Command], index: int) -> int:
             depth += command.states_claim - command.ends_goal
             if command.name == "oops" or (not depth and commands[index].states_claim):
                 break
+        elif command.name in SEARCHES and depth > 0:
+            end = later + 1  # It stands where the rest of the proof should.
         elif command.name and (depth <= 0 or not command.is_remark):
             break
     return end

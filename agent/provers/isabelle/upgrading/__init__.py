@@ -1,0 +1,1 @@
+"""What has a new release broken here, and which change answers that?"""

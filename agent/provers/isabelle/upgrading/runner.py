@@ -1,0 +1,50 @@
+"""Runs the steps of one theory, each at most once, and answers what names mean there."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from agent.provers.interface import Failed, State, TimedOut
+from agent.provers.isabelle.process.stepper import Ran, Stepper
+from agent.provers.isabelle.upgrading.old_syntax import CLOSE, OPEN
+from agent.provers.isabelle.upgrading.steps import Outcome
+
+
+@dataclass
+class Runner:
+    stepper: Stepper
+    limit: float
+    """For a step as its author wrote it."""
+    _outcomes: dict[State, Ran | Failed | TimedOut] = field(default_factory=dict)
+    _facts: list[str] = field(default_factory=list)
+
+    async def run(self, state: State, text: str, limit: float | None = None) -> Outcome:
+        """Commands, or one antiquotation of prose."""
+        if not text.strip():
+            return state
+        if text.startswith(("@{", "\\<^")):
+            text = f"text {OPEN}{text}{CLOSE}"
+        after, limit = state.after(text), limit or self.limit
+        known = self._outcomes.get(after)
+        if known is None or (isinstance(known, TimedOut) and known.seconds < limit):
+            known = self._outcomes[after] = await self.stepper.run(after, limit)
+        return after if isinstance(known, Ran) else known
+
+    def in_proof(self, state: State) -> bool:
+        ran = self._outcomes.get(state)
+        return isinstance(ran, Ran) and ran.in_proof
+
+    def takes_method(self, state: State) -> bool:
+        ran = self._outcomes.get(state)
+        return isinstance(ran, Ran) and ran.backward
+
+    async def facts(self, state: State) -> list[str]:
+        """Their long names. A release changes only the library's, so they are asked for once."""
+        self._facts = self._facts or await self.stepper.fact_names(state)
+        return self._facts
+
+    async def known(self, state: State, facts: Sequence[str]) -> list[str]:
+        """Those that exist. Each may have attributes."""
+        names = [re.sub(r" ?\[.*", "", fact) for fact in facts]
+        found = await self.stepper.known_facts(state, names) if names else []
+        return [fact for fact, name in zip(facts, names, strict=True) if name in found]

@@ -1,0 +1,175 @@
+"""Old notation inside terms, rewritten as text. Whether a rewrite applies is Isabelle's to say."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from agent.provers.isabelle.checking.blockage import NAME
+from agent.provers.isabelle.syntax.lexer import quoted
+from agent.provers.isabelle.upgrading.old_syntax import CLOSE, OPEN, with_latex
+
+_SYMBOL = r"\\<\^?\w+>"
+_WORD_OPERATORS = r"o|div|mod|dvd|Un|Int|mem|O|OO|powr|choose|AND|OR|XOR"
+_OP = re.compile(
+    rf"(?<![\w'?.])op(?![\w'])\s*((?:{_WORD_OPERATORS})(?![\w'])"
+    rf"|(?!::)(?:(?:[-+*/<=>&|!@#^`~:$]|(?!{NAME.pattern}){_SYMBOL})(?:\\<\^su[bp]>\w)*)+)"
+)
+_KEYWORD = re.compile(rf"if|then|else|let|in|case|of|ALL|EX|SOME|THE|LEAST|{_WORD_OPERATORS}")
+_TOKEN = re.compile(rf"\??{NAME.pattern}(?:\.{NAME.pattern})*|\d+|{_SYMBOL}|\|->|\S")
+_COMMENT = re.compile(
+    r"\(\*(?!\)).*?\*\)|\\<comment>\s*\\<open>.*?\\<close>|(?<![\w'])''.*?''", re.DOTALL
+)
+"""Or a string, in which nothing is a name either."""
+_OPENERS = ("(", "[", "{", "\\<lparr>", "\\<langle>", "\\<lbrakk>", "\\<lfloor>")
+_CLOSERS = (")", "]", "}", "\\<rparr>", "\\<rangle>", "\\<rbrakk>", "\\<rfloor>")
+_BINDER = (
+    r"(?:\\<(?:lambda|forall|exists|nexists|And|Sum|Prod|Union|Inter)>|%|!!|\{"
+    r"|\b(?:ALL|EX|SOME|THE|LEAST)\b)"
+)
+
+
+@dataclass(frozen=True)
+class _Item:
+    """A token, or a bracket with all that is in it."""
+
+    text: str
+    start: int
+    end: int
+    inner: tuple["_Item", ...] = ()
+
+    @property
+    def is_operand(self) -> bool:
+        is_word = NAME.match(self.text.lstrip("?")) or self.text[0].isdigit() or self.text == "_"
+        return self.text in _OPENERS or bool(is_word and not _KEYWORD.fullmatch(self.text))
+
+    @property
+    def is_map_update(self) -> bool:
+        return self.text == "(" and any(
+            item.text in ("\\<mapsto>", "|->")
+            or (item.text == "[" and [i.text for i in item.inner] in (["\\<mapsto>"], ["|->"]))
+            for item in self.inner
+        )
+
+
+def in_terms(command: str, rewrite: Callable[[str], str]) -> str:
+    """The command with the inside of each string and cartouche rewritten."""
+    for start, end in reversed([*_terms(command)]):
+        command = command[:start] + rewrite(command[start:end]) + command[end:]
+    return command
+
+
+def names_in(command: str) -> dict[str, bool]:
+    """The names that its terms do not bind, each with whether it is applied to something."""
+    found: dict[str, bool] = {}
+    for term in (_COMMENT.sub(" ", command[start:end]) for start, end in _terms(command)):
+        bound = NAME.findall(" ".join(re.findall(rf"{_BINDER}([\w'\s(),]*)(?=[.:\\=<])", term)))
+        for row in _rows(term):
+            for item in row:
+                if NAME.fullmatch(item.text) and item.text not in bound:
+                    is_applied = item is row[0] and len(row) > 1
+                    found[item.text] = found.get(item.text, False) or is_applied
+    return found
+
+
+def with_name(command: str, old: str, new: str) -> str:
+    name = re.compile(rf"(?<![\w'?])(?<!\w\.)(?<!\\<){re.escape(old)}(?![\w']|\\<\^sub>|\.\w)")
+    either = re.compile(f"({_COMMENT.pattern})|{name.pattern}", re.DOTALL)
+    return in_terms(command, lambda term: either.sub(lambda found: found[1] or new, term))
+
+
+def _sections(term: str) -> str:
+    term = _OP.sub(r"(\1)", term)
+    return re.sub(r"\(\s*(\([^\w\s()]+\)|\((?:\\<\w+>)+\))\s*\)", r"\1", term)
+
+
+def _starred(term: str) -> str:
+    return re.sub(r"\(\s+(\*[^\w\s()]*|[^\w\s()]*\*)\s*\)", r"(\1)", term)
+
+
+def _comments(term: str) -> str:
+    def formal(comment: re.Match[str]) -> str:
+        words = comment[1].strip()
+        # A formal comment is LaTeX, in which these signs have a meaning.
+        words = f"{OPEN}{words}{CLOSE}" if re.search(r"[_^#$%&{}\\]", words) else words
+        return f"\\<comment> {OPEN}{words}{CLOSE}"
+
+    return re.sub(r"\(\*(?!\))(.*?)\*\)", formal, term, flags=re.DOTALL)
+
+
+def _bounded_extrema(term: str) -> str:
+    return re.sub(r"\b((?:SUP|INF)\s+(?:[\w']+|\([\w', ]+\))\s*):(?!:)", r"\1\\<in>", term)
+
+
+def _map_updates(term: str) -> str:
+    """An update took all of the application before it, and now takes only the last argument."""
+    for row in _rows(term):
+        for index, item in enumerate(row):
+            if item.is_map_update and index > 1:
+                start, last = row[0].start, row[index - 1]
+                if last.is_map_update:
+                    return _map_updates(f"{term[: last.end - 1]}, {term[item.start + 1 :]}")
+                return _map_updates(f"{term[:start]}({term[start : last.end]}){term[last.end :]}")
+    return term
+
+
+def _set_first(term: str) -> str:
+    for row in sorted(_rows(term), key=lambda row: -row[0].start):
+        if len(row) == 3 and row[0].text in ("mono_on", "strict_mono_on"):
+            _, f, s = row
+            swapped = term[s.start : s.end] + term[f.end : s.start] + term[f.start : f.end]
+            term = term[: f.start] + swapped + term[s.end :]
+    return term
+
+
+def _multiset_signs(term: str) -> str:
+    return re.sub(r"#(\\<(?:inter|union)>)", r"\1#", term)
+
+
+NOTATIONS: dict[str, Callable[[str], str]] = {
+    "Old-style inner comments": _comments,
+    'The "op <infix-op>" syntax': _sections,
+    'Infix operators that begin or end with a "*"': _starred,
+    "ASCII membership syntax concerning big operators": _bounded_extrema,
+    "Map update syntax": _map_updates,
+    "Changed argument order of mono_on": _set_first,
+    "the notation for intersection and union of multisets": _multiset_signs,
+    "removed misleading notation \\<Union>#": lambda term: term.replace(
+        "\\<Union>#", "\\<Sum>\\<^sub>#"
+    ),
+    "Raw LaTeX output now works via": with_latex,
+}
+"""Each under the words with which `NEWS` announces it."""
+
+
+def _terms(command: str) -> Iterator[tuple[int, int]]:
+    for span in quoted(command):
+        if span.closed and span.opener != "(*":
+            spelled = command.startswith(OPEN, span.start)
+            yield (
+                span.start + (len(OPEN) if spelled else 1),
+                span.end - (len(CLOSE) if spelled else 1),
+            )
+
+
+def _rows(term: str) -> list[list[_Item]]:
+    """Each run of operands with no operator between them: a function and its arguments."""
+    stack: list[list[_Item]] = [[]]
+    levels = [stack[0]]
+    for token in _TOKEN.finditer(term):
+        if token[0] in _CLOSERS and len(stack) > 1:
+            inner, opener = stack.pop(), stack[-1].pop()
+            stack[-1].append(_Item(opener.text, opener.start, token.end(), (*inner,)))
+        else:
+            stack[-1].append(_Item(token[0], *token.span()))
+        if token[0] in _OPENERS:
+            stack.append([])
+            levels.append(stack[-1])
+    rows: list[list[_Item]] = []
+    for level in levels:
+        rows.append([])
+        for item in level:
+            if item.is_operand:
+                rows[-1].append(item)
+            else:
+                rows.append([])
+    return [row for row in rows if row]

@@ -1,0 +1,220 @@
+"""One pass through a theory, which mends each command where it fails and then goes on."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import anyio
+
+from agent.provers.interface import State, TimedOut
+from agent.provers.isabelle.checking.blockage import Blockage
+from agent.provers.isabelle.checking.free_names import fixed_by
+from agent.provers.isabelle.process.stepper import Expected
+from agent.provers.isabelle.syntax.commands import theorem_name
+from agent.provers.isabelle.upgrading import terms
+from agent.provers.isabelle.upgrading.news import Renaming
+from agent.provers.isabelle.upgrading.proofs import Block, Mender, first_failing
+from agent.provers.isabelle.upgrading.prose import comments_of, mended_comment, mended_remark
+from agent.provers.isabelle.upgrading.records import Records, with_constants
+from agent.provers.isabelle.upgrading.steps import Failure, Step, commented_out, text_of
+from agent.source import Source
+
+UNFINISHED = "Its proof does not end"
+_WHOLE_SECONDS = 5
+"""A proof that takes longer is run again step by step, where a loop can be told from its length."""
+_AS_STATED_SECONDS = 8
+_COINED = 6
+"""A function with a name as long as `setsum` is hardly meant as a variable."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """A command that was broken, with its proof."""
+
+    step: Step
+    """As mended. What still fails in it has a `failure`."""
+    error: str
+    """About the text as its author wrote it."""
+    in_proof: bool = False
+    """That error is."""
+    needs: str | None = None
+    """The broken command that it depends on."""
+
+
+@dataclass
+class Memory:
+    """What the theories of a project learn from each other."""
+
+    lessons: Counter[str] = field(default_factory=Counter)
+    constants: dict[str, Renaming] = field(default_factory=dict)
+    parameters: set[str] = field(default_factory=set)
+    hopeless: set[str] = field(default_factory=set)
+    """The proofs on which all trials were spent."""
+
+
+@dataclass
+class Walk:
+    source: Source
+    records: Records
+    memory: Memory
+    seconds: float
+    """For the trials in one proof."""
+    blockage: Blockage = field(default_factory=Blockage)
+    places: list[Place] = field(default_factory=list)
+
+    async def through(self, steps: Sequence[Step]) -> None:
+        """The steps between the `begin` and the `end` of the theory."""
+        stepper = self.records.runner.stepper
+        state, skipped = stepper.root, 0
+        plan = deque(expected for step in steps for expected in self._expected(step))
+        for step in steps:
+            opens = step.command.words[-1:] == ["begin"]
+            if skipped:
+                skipped += opens - (step.name == "end")
+                continue
+            while plan and plan[0].start <= step.command.start:
+                plan.popleft()
+            stepper.expect(plan)
+            if step.name in ("locale", "class", "context", "experiment"):
+                self.memory.parameters.update(fixed_by(step.command))
+            after = await self._command(state, step)
+            skipped += opens and after is None
+            state = after or state
+            for comment in comments_of(self.source.text, step):
+                if (new := await mended_comment(self.records, state, comment)).evidence:
+                    self.places.append(Place(new, "An antiquotation in this comment fails"))
+
+    def _expected(self, step: Step) -> Iterator[Expected]:
+        yield Expected(step.command.start, step.text, self.records.runner.limit)
+        if step.proof:
+            yield Expected(step.proof[0].command.start, text_of(step.proof), _WHOLE_SECONDS)
+
+    async def _command(self, state: State, step: Step) -> State | None:
+        """The state after it, unless it is broken."""
+        records, runner = self.records, self.records.runner
+        first = await runner.run(state, step.text)
+        error = "" if isinstance(first, State) else first.message
+        if step.command.is_remark:
+            if error:
+                self._note(Place(await mended_remark(records, state, step), error))
+            return first if isinstance(first, State) else state
+        new, after = await records.run(state, step)
+        if not isinstance(after, State):
+            self._note(Place(new, error))
+            line = self.source.line_at(step.command.start)
+            where = self.places[-1].needs or f"line {line} of {self.source.path.name}"
+            if step.command.kind != "thy_goal_stmt":
+                self.blockage.add(step.command, where)
+            elif name := theorem_name(step.command):
+                self.blockage.add_name(name, where)
+            return None
+        old = await records.old_constants(state, new)
+        if old and step.states_goal:
+            free = dict(await runner.stepper.variables(after))
+            old = {name: renamings for name, renamings in old.items() if name in free}
+        # Without a proof, nothing would ever show that a constant has become a variable.
+        plain = {
+            name: renamings[0]
+            for name, renamings in old.items()
+            if name in records.constants
+            or (not step.states_goal and len(renamings) == 1 and _is_coined(name, new))
+        }
+        if plain and isinstance(
+            (renamed := await records.run(state, with_constants(new, plain)))[1], State
+        ):
+            new, after, error = renamed[0], renamed[1], error or _has_become_free(plain)
+            old = {name: renamings for name, renamings in old.items() if name not in plain}
+        if step.proof or (step.states_goal and runner.in_proof(after)):
+            return await self._theorem(state, new, after, error, old)
+        if error:
+            self._note(Place(new, error))
+        return after
+
+    async def _theorem(
+        self, state: State, step: Step, stated: State, error: str, old: dict[str, list[Renaming]]
+    ) -> State:
+        """`error` is that of the statement before it was mended."""
+        runner = self.records.runner
+        whole = await runner.run(stated, text_of(step.proof), _WHOLE_SECONDS)
+        if isinstance(whole, State) and not (
+            step.command.states_theorem and runner.in_proof(whole)
+        ):
+            if error:
+                self._note(Place(step, error))
+            return whole
+        if step.proof and step.proof[-1].name == "oops":
+            attempt = await self._abandoned(stated, step.proof)
+            said = "" if isinstance(whole, State) else whole.message
+            self._note(Place(replace(step, proof=attempt), error or said))
+            return state
+        new, end = await self._proof(stated, step, _AS_STATED_SECONDS if old else self.seconds)
+        in_proof = not error
+        if old and first_failing(new.proof):
+            if found := await self._with_constants(state, step, old):
+                (stated, new, end), error, in_proof = found, error or _has_become_free(old), False
+            else:
+                self.memory.hopeless.discard(text_of([new]))
+                new, end = await self._proof(stated, new, self.seconds)
+        if error or first_failing([new]) or text_of([new]) != text_of([step]):
+            said = UNFINISHED if isinstance(whole, State) else whole.message
+            if isinstance(whole, TimedOut):
+                said = "Its proof fails or loops"
+            self._note(Place(new, error or said, in_proof))
+        after = end or await runner.run(stated, "sorry")
+        return after if isinstance(after, State) else state
+
+    async def _proof(self, stated: State, step: Step, seconds: float) -> tuple[Step, State | None]:
+        runner = self.records.runner
+        runner.stepper.pin(stated)
+        if self._needs(step) or text_of([step]) in self.memory.hopeless:
+            seconds = 0
+        mender = Mender(self.records, self.memory.lessons, anyio.current_time() + seconds)
+        proof, end = await mender.block(stated, step.proof, theorem_name(step.command))
+        new = replace(step, proof=proof)
+        if end and step.command.states_theorem and runner.in_proof(end):
+            new, end = replace(new, failure=Failure(UNFINISHED)), None
+        if first_failing([new]):
+            self.memory.hopeless.add(text_of([new]))
+        return new, end
+
+    async def _with_constants(
+        self, state: State, step: Step, old: dict[str, list[Renaming]]
+    ) -> tuple[State, Step, State | None] | None:
+        """The theorem about the constants that its variables are named after, if it was meant so.
+
+        It cannot be proved as it stands. A short name, which may be a variable's, counts only if
+        the author's own proof then checks.
+        """
+        if any(len(renamings) > 1 for renamings in old.values()):
+            return None
+        renamings = {name: found[0] for name, found in old.items()}
+        new, stated = await self.records.run(state, with_constants(step, renamings))
+        if not isinstance(stated, State):
+            return None
+        is_certain = all(_is_coined(name, step) for name in old)
+        new, end = await self._proof(stated, new, self.seconds if is_certain else 0)
+        if not is_certain and first_failing([new]):
+            return None
+        self.records.constants |= renamings
+        return stated, new, end
+
+    async def _abandoned(self, stated: State, proof: Block) -> Block:
+        """Nothing rests on it, and it fails a build all the same."""
+        steps, _ = await Mender(self.records, Counter(), 0).block(stated, proof[:-1])
+        failing = next((i for i, step in enumerate(steps) if step.failure), len(steps))
+        rest = commented_out(steps[failing:], "this attempt ends in `oops`, and fails from here on")
+        return (*steps[:failing], *rest, proof[-1])
+
+    def _needs(self, step: Step) -> str | None:
+        return self.blockage.cause(inner.command for inner in step.walk())
+
+    def _note(self, place: Place) -> None:
+        self.places.append(replace(place, needs=self._needs(place.step)))
+
+
+def _is_coined(name: str, step: Step) -> bool:
+    return len(name) >= _COINED and terms.names_in(step.text).get(name, False)
+
+
+def _has_become_free(names: Iterable[str]) -> str:
+    return f'Undefined constant: "{next(iter(names))}", which is now read as a variable'
