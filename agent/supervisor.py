@@ -123,6 +123,12 @@ async def _agent(
     children = settings.samples if settings.child_samples is None else settings.child_samples
     if parent:
         children = parent.child_samples
+    # A claim is a target of its own in a copy of the file, but part of its parent's theorem.
+    log = (
+        parent.log
+        if parent
+        else run.log.bind(theorem=theorem.target.name, line=theorem.target.line)
+    )
     task = Task(
         theorem,
         hole,
@@ -134,13 +140,7 @@ async def _agent(
         samples=children if parent else settings.samples,
         child_samples=children,
         budget=Budget(parent.budget if parent else theorem.budget),
-        log=run.log.bind(
-            theorem=theorem.target.name,
-            line=theorem.target.line,
-            task=number,
-            parent=parent and parent.number,
-            depth=depth,
-        ),
+        log=log.bind(task=number, parent=parent and parent.number, depth=depth),
         spawn=_spawn,
     )
     drafts += (*[await draft_of(task, text, "given") for text in given],)
@@ -170,7 +170,8 @@ def _may_wait(parent: Task, key: str) -> bool:
 
 async def _run_policy(task: Task, policy: Policy) -> Result:
     started = anyio.current_time()
-    task.log.info("task_started", key=task.key, goal=task.goal.text)
+    claim = {"lemma": task.hole.lemma, "origin": task.hole.origin} if task.hole.lemma else {}
+    task.log.info("task_started", key=task.key, goal=task.goal.text, **claim)
     ending: dict[str, object] = {"status": "cancelled"}
     try:
         result = await policy(task)

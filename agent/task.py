@@ -37,6 +37,10 @@ class Hole:
     """The text of the draft that stood here, if any did."""
     message: str = ""
     """What the prover said to it."""
+    lemma: str = ""
+    """If it is a whole claim, the name of that."""
+    origin: str = ""
+    """Where such a claim came from."""
 
 
 @dataclass(frozen=True)

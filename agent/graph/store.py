@@ -12,11 +12,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from agent.graph.data import Named
 from agent.provers.helper import Helper
+from agent.provers.terms import Claim
 
 SCHEMA_VERSION = 1
 _BUSY_SECONDS = 2
 _NAMES = TypeAdapter(tuple[str, ...])
 _HELPERS = TypeAdapter(tuple[Helper, ...])
+_CLAIM = TypeAdapter(Claim)
+_MOST_CLAIMS = "40"
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,19 @@ class Store:
         rows = self._execute(query, self._project, language, str(most))
         return [Lemma(str(statement), str(proof)) for statement, proof in rows]
 
+    def claims(self, key: str) -> list[Claim]:
+        """Those that were proved of one function, the oldest first. They are only hints."""
+        query = "SELECT claim FROM claims WHERE key = ? ORDER BY rowid LIMIT ?"
+        try:
+            return [_CLAIM.validate_json(row[0]) for row in self._execute(query, key, _MOST_CLAIMS)]
+        except ValidationError:
+            self._abandon(sqlite3.DatabaseError("a row is damaged"))
+            return []
+
+    def add_claim(self, key: str, claim: Claim) -> None:
+        row = key, _CLAIM.dump_json(claim).decode()
+        self._execute("INSERT OR IGNORE INTO claims VALUES (?, ?)", *row)
+
     def drop(self, key: str, proof: str) -> None:
         self._execute("DELETE FROM proofs WHERE key = ? AND proof = ?", key, proof)
         self._execute("DELETE FROM helpers WHERE key = ? AND proof = ?", key, proof)
@@ -119,6 +135,10 @@ class Store:
         database.execute(
             "CREATE TABLE IF NOT EXISTS helpers (key TEXT NOT NULL, proof TEXT NOT NULL, "
             "declarations TEXT NOT NULL, UNIQUE (key, proof))"
+        )
+        database.execute(
+            "CREATE TABLE IF NOT EXISTS claims (key TEXT NOT NULL, claim TEXT NOT NULL, "
+            "UNIQUE (key, claim))"
         )
         database.execute("COMMIT")
 

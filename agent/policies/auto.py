@@ -21,6 +21,7 @@ from agent.tools.closers.splits import split
 from agent.tools.drafts import each_draft, each_semi_proof, semi_proof_of
 from agent.tools.erp import erp
 from agent.tools.feedback import feedback
+from agent.tools.lemmas.stage import LemmaSearch
 from agent.tools.proofaug import augment
 from agent.tools.race import Work, first_of, in_turn
 from agent.tools.repair.mending import fill, mended
@@ -41,7 +42,7 @@ async def prove(task: Task) -> Result:
 
 
 def _for_a_goal(task: Task) -> Iterator[Work]:
-    started = anyio.current_time()
+    started, lemmas = anyio.current_time(), LemmaSearch(task)
     yield _without_model(task, QUICK)
     if task.run.model and task.samples:
         # Most false goals fail at their first values. The quick round shows the prover's pace.
@@ -49,8 +50,8 @@ def _for_a_goal(task: Task) -> Iterator[Work]:
         yield partial(_within, glance, partial(counterexample, task, task.hole))
         if task.drafts:
             yield partial(_within, _REPAIR_SECONDS, _without_model(task, STRUCTURAL))
-        yield partial(_ask_and_tell, task)
-    yield from _slower(task)
+        yield partial(_ask_and_tell, task, lemmas)
+    yield from _slower(task, lemmas)
     with_children: list[Work] = [partial(_with_children, part) for part in task.rounds()]
     if task.parent:
         yield from with_children
@@ -70,21 +71,25 @@ def _without_model(task: Task, effort: Effort) -> Work:
     return partial(each_semi_proof, replace(task, samples=0), attempt, teach=effort is QUICK)
 
 
-def _slower(task: Task) -> Iterator[Work]:
+def _slower(task: Task, lemmas: LemmaSearch) -> Iterator[Work]:
+    # An author's steps are mended before they are given up for a plan.
+    if not task.drafts and task.theorem.effort > QUICK:
+        yield lemmas
     yield partial(counterexample, task, task.hole)
     yield _without_model(task, STRUCTURAL)
     if not task.parent and task.theorem.effort is DEEP:
+        yield partial(lemmas, patient=True)
         yield partial(counterexample, task, task.hole, patient=True)
     if len(task.drafts) > 1:
         yield partial(pool, task)
 
 
-async def _ask_and_tell(task: Task) -> Result:
+async def _ask_and_tell(task: Task, lemmas: LemmaSearch) -> Result:
     """Each round hears of the last one's errors. The slow work goes on while the model thinks."""
     answered = 0
     result: Result = GaveUp("nothing to try")
     for part in task.rounds():
-        slow = [*_slower(task), *([] if task.parent else [_without_model(task, DEEP)])]
+        slow = [*_slower(task, lemmas), *([] if task.parent else [_without_model(task, DEEP)])]
         if answered:
             earlier = replace(task, drafts=(), samples=answered)
             slow.insert(0, partial(each_draft, earlier, _at_leisure, teach=False))

@@ -156,6 +156,8 @@ class Spelling:
     """The functions and variables that give a proposition, where that is no Boolean."""
     introduced: tuple[str, ...] = ()
     """The names for what the goal's own quantifiers bind."""
+    assumptions: tuple[str, ...] = ()
+    """The local facts that a proof of the goal has to bring in."""
     taken: frozenset[str] = frozenset()
     """The names that no new variable may have."""
 

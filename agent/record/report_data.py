@@ -44,6 +44,8 @@ class Node(BaseModel):
     proof: str | None = None
     text: str = ""
     headline: str = ""
+    lemma: str = ""
+    origin: str = ""
     counterexample: str | None = None
     exchanges: list[Exchange] = []
     by: str = ""

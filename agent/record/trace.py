@@ -13,6 +13,10 @@ class Agent(BaseModel):
     task: int
     depth: int
     goal: str
+    lemma: str = ""
+    """The name of its goal, if that is a claim."""
+    origin: str = ""
+    """Where that claim came from."""
     status: str = "unfinished"
     by: list[str] = []
     calls: int = 0
@@ -24,7 +28,10 @@ class Agent(BaseModel):
     def lines(self, margin: str) -> Iterator[str]:
         by = f" by {', '.join(self.by)}" if self.by else ""
         cost = f"{counted(self.calls, 'call')}, {self.seconds:.1f} s"
-        yield f"{margin}[depth {self.depth}] {headline(self.goal)}: {self.status}{by} ({cost})"
+        goal = headline(self.goal)
+        if self.lemma:
+            goal = f"{legible(self.lemma)}, from {legible(self.origin)}: {goal}"
+        yield f"{margin}[depth {self.depth}] {goal}: {self.status}{by} ({cost})"
         for goal in self.reused:
             yield f"{margin}  reused: {headline(goal)}"
         for child in self.children:

@@ -51,26 +51,32 @@ async def admitted(task: Task, proposal: Proposal) -> Proposal:
         else:
             left_out.append(f"`{helper.name}` was left out: {reason}.")
 
-    # The target's own draft may name a lemma that it lacks.
-    rest = task.document.source.patched(Edit(s.start, s.end, "") for s in target.sites).text
-    declared = {d.name for d in task.document.examination.declarations}
-
-    async def is_taken(helper: Helper, name: str) -> bool:
-        if any(f".{other}".endswith(f".{name}") for other in declared):
-            return True
-        in_file = "." not in name and mentions(rest, name)
-        return in_file or await syntax.is_taken(target, helper, name)
-
     for index in range(len(helpers)):
         for name in helpers[index].names:
-            if await is_taken(helpers[index], name):
-                texts = "\n".join([rest, proof, *(helper.text for helper in helpers)])
+            if await is_taken(task, helpers[index], name):
+                texts = "\n".join([_rest(task), proof, *(helper.text for helper in helpers)])
                 for fresh in (f"{name}{number}" for number in count(2)):
-                    if not mentions(texts, fresh) and not await is_taken(helpers[index], fresh):
+                    if not (mentions(texts, fresh) or await is_taken(task, helpers[index], fresh)):
                         break
                 helpers[index:] = [renamed(helper, name, fresh) for helper in helpers[index:]]
                 proof = renamed_in(proof, name, fresh)
     return Proposal(proof, in_use(proof, helpers), (*left_out,))
+
+
+async def is_taken(task: Task, helper: Helper, name: str) -> bool:
+    """Whether the file or its imports have a use for one of a helper's names."""
+    document = task.document
+    assert document.helpers
+    if any(f".{other.name}".endswith(f".{name}") for other in document.examination.declarations):
+        return True
+    in_file = "." not in name and mentions(_rest(task), name)
+    return in_file or await document.helpers.is_taken(task.theorem.target, helper, name)
+
+
+def _rest(task: Task) -> str:
+    """The file without the target's own draft, which may name a lemma that it lacks."""
+    sites = task.theorem.target.sites
+    return task.document.source.patched(Edit(site.start, site.end, "") for site in sites).text
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,7 @@ function remarks(goal, theorem) {
         ["Trusts", theorem.trusts.join(", ")],
         ["Why", theorem.message],
       ];
+  if (goal.lemma) facts.push(["Claim", `${goal.lemma}, from ${goal.origin}`]);
   if (goal.reused) facts.push(["Reused", "a known proof of the same goal was replayed here"]);
   return facts
     .filter(([, text]) => text)

@@ -26,7 +26,7 @@ def unique(*groups: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(fact for group in groups for fact in group))
 
 
-def _call(method: str, **modifiers: Sequence[str]) -> str:
+def method_call(method: str, **modifiers: Sequence[str]) -> str:
     words = [
         f"{name.replace('_', ' ').strip()}: {' '.join(facts)}"
         for name, facts in modifiers.items()
@@ -129,11 +129,11 @@ class Situation:
             intro = opening is not None and opening.method.startswith("(intro ")
             many = not intro and (len(self.profile.goals) > 1 or opening is not None)
             if method == "simp":
-                call = _call("simp_all" if many else "simp", add=rules, del_=banned, **lists)
+                call = method_call("simp_all" if many else "simp", add=rules, del_=banned, **lists)
             elif method in ("auto", "force", "fastforce"):
-                call = _call(method, simp=rules, simp_del=banned, **lists)
+                call = method_call(method, simp=rules, simp_del=banned, **lists)
             else:
-                call = _call(method, **lists)
+                call = method_call(method, **lists)
             call += "+" * (many and method not in ("simp", "auto"))
             if not finish:
                 steps = f"apply {opening.method} apply {call}" if opening else f"apply {call}"

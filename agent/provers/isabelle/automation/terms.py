@@ -1,7 +1,7 @@
 """Translates between a theory and the term language."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent.provers.exported import problem_in
 from agent.provers.helper import Helper
@@ -18,8 +18,13 @@ class IsabelleTerms:
     helpers: HelperSyntax
 
     async def export(self, state: State) -> Problem | None:
-        exported = await self.stepper.export(state)
-        return problem_in(exported) if exported else None
+        if not (exported := await self.stepper.export(state)):
+            return None
+        problem = problem_in(exported)
+        if not problem.goal.premises:
+            return problem
+        facts = (*(await self.stepper.profile(state)).facts,)
+        return replace(problem, spelling=replace(problem.spelling, assumptions=facts))
 
     def lemma(self, problem: Problem, name: str, claim: Claim, proof: str | None) -> Helper:
         return self.helpers.lemma(name, IsabellePrinter(problem, claim).statement(), proof)

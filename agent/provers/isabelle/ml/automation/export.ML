@@ -328,7 +328,7 @@ fun export state =
     val bodies = maps (map #2 o equations_of ctxt) (! met);
     val constants = Name_Space.get_names (Consts.space_of (Proof_Context.consts_of ctxt))
       |> map (fn c => (c, Long_Name.base_name c)) |> filter (fn (c, short) => own c orelse size short < 5)
-      |> map #2 |> filter (Variable.is_const ctxt);
+      |> map #2 |> filter (can (Proof_Context.read_const {proper = true, strict = false} ctxt));
   in
     [("problem", object
       [("goal", goal), ("introduced", array (map text introduced)),

@@ -1,0 +1,1 @@
+"""Finds the lemmas that a goal needs, with no model. `docs/recursion.md` tells how."""

@@ -1,0 +1,171 @@
+"""Claims from a stuck goal: the goal itself, with all that does not matter taken out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice
+
+from agent.tools.lemmas.nodes import (
+    Binding,
+    Clause,
+    Kind,
+    Node,
+    Path,
+    Symbol,
+    matches,
+    occurrences,
+    parts_of,
+    replaced,
+    replaced_at,
+)
+from agent.tools.lemmas.testing import Tester
+from agent.tools.lemmas.theory import Theory
+
+_LARGEST = 70
+_MOST_FIRST_STEPS = 3
+_MOST_SUBSETS = 40
+
+
+@dataclass(frozen=True)
+class Generaliser:
+    theory: Theory
+    tester: Tester
+
+    def claims(self, goal: Clause) -> Iterator[Clause]:
+        """Each has passed its test, and closes the goal."""
+        for start in self._starts(goal):
+            if start.size > _LARGEST or not self.tester.passes(start):
+                continue
+            steps = islice(self._common(start), _MOST_FIRST_STEPS)
+            for step in [*steps, start]:
+                lean = self._repeated(self._fewer_premises(step), self._common)
+                lean = self._fewer_premises(lean)
+                yield self._fewer_premises(self._repeated(lean, self._apart)).renamed()
+                yield lean.renamed()
+
+    def _starts(self, goal: Clause) -> Iterator[Clause]:
+        theory, conclusion = self.theory, goal.conclusion
+        instances = (_instance(premise, goal) for premise in goal.premises)
+        premises = [p for p in instances if not p.has_hole and p.op != "implies"]
+        if conclusion is theory.false:
+            denied = sorted(premises, key=lambda premise: (premise.op != "not", -premise.size))
+            for premise in denied[:3]:
+                yield Clause(
+                    (*(p for p in premises if p is not premise),), theory.negation(premise)
+                )
+            return
+        # Simplifying has used each hypothesis from left to right. The other way may be the one.
+        conclusions = [conclusion]
+        for premise in goal.premises:
+            if premise.op == "=":
+                conclusions += islice(_rewritten(conclusion, *reversed(premise.arguments)), 2)
+        for whole in dict.fromkeys(conclusions):
+            *_, core = (
+                whole,
+                *(c for c in self._cancelled(whole) if self.tester.passes(Clause((*premises,), c))),
+            )
+            yield Clause((*premises,), core)
+            if core is not whole:
+                yield Clause((*premises,), whole)
+        # The case may be one that cannot arise, as by the totality of an order.
+        if len(premises) > 1 and self.tester.is_vacuous(Clause((*premises,), conclusion)):
+            yield from self._starts(Clause((*premises,), theory.false))
+
+    def _cancelled(self, equation: Node) -> Iterator[Node]:
+        """Where both sides are the same but for one argument, the equation of those."""
+        while equation.op == "=" and equation.arguments[0].head is equation.arguments[1].head:
+            pairs = zip(*(side.arguments for side in equation.arguments), strict=True)
+            different = [(a, b) for a, b in pairs if a is not b]
+            if len(different) != 1:
+                return
+            yield (equation := self.theory.make("=", *different[0]))
+
+    def _fewer_premises(self, claim: Clause) -> Clause:
+        if self.tester.passes(bare := Clause((), claim.conclusion)):
+            return bare
+        for premise in sorted(claim.premises, key=lambda premise: -premise.size):
+            fewer = Clause((*(p for p in claim.premises if p is not premise),), claim.conclusion)
+            claim = fewer if self.tester.passes(fewer) else claim
+        return claim
+
+    def _repeated(self, claim: Clause, step: Callable[[Clause], Iterator[Clause]]) -> Clause:
+        while more := next(step(claim), None):
+            claim = more
+        return claim
+
+    def _common(self, claim: Clause) -> Iterator[Clause]:
+        """A variable for a subterm, wherever that stands."""
+        parts = (p for p in parts_of(claim.terms) if p.kind is not Kind.VARIABLE)
+        for part in sorted(parts, key=lambda part: (part.is_value, -part.size)):
+            if part not in claim.terms and not (part.sort.is_bool and part.op):
+                general = claim.replaced({part: part.sort.fresh(claim.variables)})
+                if self.tester.passes(general):
+                    yield general
+
+    def _apart(self, claim: Clause) -> Iterator[Clause]:
+        """A variable for only some of the places of a variable or a subterm."""
+        whole = self.theory.implication(claim)
+        places: dict[Node, list[Path]] = {}
+        for path, part in occurrences(whole):
+            places.setdefault(part, []).append(path)
+        for part, paths in sorted(places.items(), key=lambda item: -item[0].size):
+            most = len(paths) // 2 if part.kind is Kind.VARIABLE else len(paths) - 1
+            subsets = (s for size in range(1, most + 1) for s in combinations(paths, size))
+            for subset in islice(subsets, _MOST_SUBSETS):
+                changed, variable = whole, part.sort.fresh(claim.variables)
+                for path in subset:
+                    changed = replaced_at(changed, path, variable)
+                premises = []
+                for _ in claim.premises:
+                    premise, changed = changed.arguments
+                    premises.append(premise)
+                if self.tester.passes(general := Clause((*premises,), changed)):
+                    yield general
+
+    def accumulators(self, goal: Clause, operations: Sequence[Symbol]) -> Iterator[Clause]:
+        """A variable for a constant argument, which the other side then takes in somewhere."""
+        conclusion = goal.conclusion
+        if conclusion.op != "=" or conclusion.size > _LARGEST // 2:
+            return
+        premises = (*(p for p in goal.premises if not p.has_hole and p.op != "implies"),)
+        for left, right in conclusion.arguments, reversed(conclusion.arguments):
+            for path, call in occurrences(left):
+                for index, start in enumerate(call.arguments if call.kind is Kind.FUNCTION else ()):
+                    if start.is_value:
+                        variable = start.sort.fresh(goal.variables)
+                        general = replaced_at(left, (*path, index), variable)
+                        for other in _taking_in(right, variable, operations):
+                            claim = Clause(premises, conclusion.head(general, other))
+                            if self.tester.passes(claim):
+                                yield self._fewer_premises(claim).renamed()
+                                break
+
+
+def _instance(premise: Node, goal: Clause) -> Node:
+    """Of a general premise, so that it shares as much with the goal as it can."""
+    terms = parts_of(term for term in goal.terms if not term.has_hole)
+    for part in sorted(premise.parts if premise.has_hole else (), key=lambda part: -part.size):
+        for term in terms if part.has_hole and part.arguments else ():
+            if matches(part, term, binding := Binding()):
+                return _instance(replaced(premise, binding), goal)
+    return premise
+
+
+def _taking_in(term: Node, variable: Node, operations: Sequence[Symbol]) -> Iterator[Node]:
+    for path, part in occurrences(term):
+        if part.is_value and part.sort is variable.sort:
+            yield replaced_at(term, path, variable)
+    extras = [variable, *(f(variable) for f in operations if f.parameters == (variable.sort,))]
+    for path, part in occurrences(term):
+        for extra in extras:
+            for operation in operations:
+                for pair in (part, extra), (extra, part):
+                    sorts = (pair[0].sort, pair[1].sort)
+                    if operation.sort is part.sort and operation.parameters == sorts:
+                        yield replaced_at(term, path, operation(*pair))
+
+
+def _rewritten(term: Node, left: Node, right: Node) -> Iterator[Node]:
+    for path, part in occurrences(term):
+        fits = path and matches(left, part, binding := Binding())
+        if fits and not (new := replaced(right, binding)).has_hole:
+            yield replaced_at(term, path, new)

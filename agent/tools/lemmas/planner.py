@@ -1,0 +1,326 @@
+"""Plans a proof by induction, with the lemmas that it needs and theirs. It asks no prover."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from heapq import heappop, heappush
+from itertools import count
+from typing import NamedTuple
+
+from agent.tools.lemmas.conjectures import Conjecturer, Origin
+from agent.tools.lemmas.effort import Meter
+from agent.tools.lemmas.inductions import Row, Scheme, schemes
+from agent.tools.lemmas.nodes import Clause, Kind, Node, has_instance, is_above, parts_of
+from agent.tools.lemmas.residue import Automation, by_cases, follows
+from agent.tools.lemmas.rewriting import Definitions, Loops, Rewriter, Rule
+from agent.tools.lemmas.testing import Tester
+from agent.tools.lemmas.theory import Theory
+
+Lemmas = tuple[Clause, ...]
+
+_MOST_SPLITS = 3
+_MOST_LEMMAS = 6
+_LARGEST_CLAIM = 45
+
+
+class Way(NamedTuple):
+    """How one case is closed."""
+
+    splits: Row = ()
+    lemmas: Lemmas = ()
+
+
+@dataclass(frozen=True)
+class Proof:
+    scheme: Scheme
+    cases: tuple[tuple[Row, Row, bool], ...]
+    """The variables of each, its splits, and whether it takes a search."""
+    lemmas: Lemmas
+
+
+class Outcome(NamedTuple):
+    goals: tuple[Clause, ...]
+    searches: bool
+
+    @property
+    def weight(self) -> int:
+        return sum(goal.conclusion.size + len(goal.premises) + 2 for goal in self.goals)
+
+
+class Planner:
+    def __init__(self, theory: Theory, meter: Meter, hints: Iterable[Clause] = ()) -> None:
+        """`hints` are claims that were proved for other goals, each after those that it uses."""
+        self.theory, self.meter, self.tester = theory, meter, Tester(theory, meter)
+        automatic = (clause for fact, clause in theory.facts if fact.automatic)
+        self.rules = lru_cache(None)(self._rules)
+        self._fact = lru_cache(None)(lambda lemma: theory.implication(lemma.renamed(Kind.HOLE)))
+        self._definitions = Definitions(theory)
+        self._base = Rewriter(theory, self._definitions, meter).knowing(self._rules_of(automatic))
+        self._conjecturer = Conjecturer(self._base, self.tester)
+        self._outcome = lru_cache(20_000)(self._automated)
+        self._rewriter = lru_cache(200)(lambda lemmas: self._base.knowing(self._rules_of(lemmas)))
+
+        self.given = {clause: fact.name for fact, clause in theory.facts if not fact.automatic}
+        self.proofs: dict[Clause, Proof | None] = dict.fromkeys(self.given)
+        """None for a lemma that came with its proof."""
+        self.origins: dict[Clause, Origin] = {}
+        self._refused: set[tuple[Clause, Scheme]] = set()
+        self._failed: dict[Clause, tuple[int, int]] = {}
+        self._width = 1
+        self._hints = [*dict.fromkeys(hints)]
+
+    def plan(self, depth: int) -> Proof | None:
+        """For the goal, with claims at most `depth` below it. Raises `Spent`, and can go on."""
+        goal = self.theory.goal
+        if self.tester.refutes(goal):
+            return None
+        if proof := self._prove(goal, 0, ()):
+            return proof
+        self._recall(depth)
+        while True:
+            if proof := self._prove(goal, depth, ()):
+                return proof
+            if not depth or self._width == 3:
+                return None
+            known = len(self.proofs)
+            for claim in self._conjecturer.recurring():
+                if not self._is_barred(claim, (goal,)) and self._outcome_of(claim, self._safe()):
+                    self.origins.setdefault(claim, Origin.SHAPE)
+                    self._lemma(claim, min(depth - 1, 1), (goal,))
+            self._width += len(self.proofs) == known
+            self._failed.clear()
+
+    def _recall(self, depth: int) -> None:
+        known = {*self.theory.signature}
+        for _ in range(2 if depth else 0):
+            for claim in self._hints:
+                fits = all(call.head in known for call in parts_of(claim.terms, Kind.FUNCTION))
+                if fits and not self._is_barred(claim, (self.theory.goal,)):
+                    self.origins.setdefault(claim, Origin.EARLIER_THEOREM)
+                    self._lemma(claim, 0, ())
+
+    def refuse(self, claim: Clause, proof: Proof) -> None:
+        """The prover does not follow this plan. It goes, with all that rests on it."""
+        self._refused.add((claim, replace(proof.scheme, arbitrary=())))
+        self._failed.clear()
+        lost = {claim}
+        for lemma, known in [*self.proofs.items()]:
+            if lemma in lost or (known and lost.intersection(known.lemmas)):
+                lost.add(lemma)
+                del self.proofs[lemma]
+
+    def _lemma(self, claim: Clause, depth: int, above: Lemmas) -> bool:
+        if claim not in self.proofs and (proof := self._prove(claim, depth, above)):
+            self.proofs[claim] = proof
+        return claim in self.proofs
+
+    def _prove(self, claim: Clause, depth: int, above: Lemmas) -> Proof | None:
+        tried, known = self._failed.get(claim, (-1, 0))
+        again = [0] if tried >= 0 and known < len(self.proofs) else []
+        for level in [*again, *range(tried + 1, depth + 1)]:
+            if proof := self._attempt(claim, level, (*above, claim)):
+                return proof
+            self._failed[claim] = max(level, tried), len(self.proofs)
+        return None
+
+    def _attempt(self, claim: Clause, depth: int, above: Lemmas) -> Proof | None:
+        ranked = []
+        for scheme in [Scheme(), *schemes(claim, self._base)]:
+            cases = scheme.cases(claim, self.theory)
+            outcomes = [self._outcome(goal, Way()) for _, goal in cases]
+            is_refused = (claim, replace(scheme, arbitrary=())) in self._refused
+            if not is_refused and None not in outcomes:
+                weight = sum(outcome.weight for outcome in outcomes if outcome)
+                ranked.append((weight, scheme, cases))
+                if not weight:
+                    break
+        ranked.sort(key=lambda entry: entry[0])
+        if depth:
+            plain = [entry for entry in ranked if not entry[1].variables]
+            ranked = plain + [entry for entry in ranked if entry[1].variables][: 1 + self._width]
+
+        for _, scheme, cases in ranked:
+            ways: list[Way] = []
+            # The last case is mostly the hard one, and so the first to show a wrong induction.
+            for variables, goal in reversed(cases):
+                scope = {*variables, *claim.variables} - {*scheme.variables}
+                if depth and not scheme.variables:
+                    scope = set()
+                start = ways[0].lemmas if ways else ()
+                if (way := self._close(goal, scope, start, depth, above)) is None:
+                    break
+                ways.insert(0, way)
+            else:
+                if proof := self._tidied(claim, scheme, ways):
+                    return proof
+        return None
+
+    def _close(
+        self, goal: Clause, scope: set[Node], start: Lemmas, depth: int, above: Lemmas
+    ) -> Way | None:
+        """Best first, by the size of what is assumed and of what is left."""
+        queue: list[tuple[float, int, Way, Outcome]] = []
+        seen, numbers = set[tuple[Clause, ...]](), count()
+
+        def offer(way: Way, outcome: Outcome | None) -> None:
+            if outcome and (not outcome.goals or outcome.goals not in seen):
+                seen.add(outcome.goals)
+                cost = sum(1 if c in self.proofs else c.size for c in way.lemmas if c not in start)
+                cost += 2 * len(way.splits) + 4 * outcome.searches
+                heappush(queue, (cost + 1.5 * outcome.weight, next(numbers), way, outcome))
+
+        offer(Way((), start), self._outcome(goal, Way((), start)))
+        expansions, tries = (3 if depth else 5) * self._width, 3 * self._width
+        while queue and tries:
+            *_, way, _ = heappop(queue)
+            if any(self._has_failed(claim, depth - 1) for claim in way.lemmas):
+                continue
+            if (outcome := self._outcome(goal, way)) is None:
+                continue
+            if not outcome.goals:
+                way = way._replace(lemmas=self._needed([(goal, way.splits)], way.lemmas, start))
+                claims = sorted(way.lemmas, key=lambda claim: claim.size)
+                tries -= 1
+                if all(self._lemma(claim, depth - 1, above) for claim in claims):
+                    return way
+            elif expansions:
+                expansions -= 1
+                for more in self._moves(way, outcome.goals[0], scope, depth, above):
+                    if more.splits != way.splits:
+                        offer(more, self._outcome(goal, more))
+                    elif more != way:
+                        offer(more, self._estimate(outcome, more.lemmas, len(way.lemmas)))
+        return None
+
+    def _estimate(self, earlier: Outcome, lemmas: Lemmas, old: int) -> Outcome | None:
+        """Goes on from what the `old` first lemmas have left, and does not start over."""
+        goals, searches = list[Clause](), earlier.searches
+        for goal in earlier.goals:
+            outcome: Outcome | None = Outcome((goal,), searches=False)
+            if any(self._may_apply(lemma, goal) for lemma in lemmas[old:]):
+                outcome = self._outcome(goal, Way((), lemmas))
+            if not outcome:
+                return None
+            goals += outcome.goals
+            searches |= outcome.searches
+        return Outcome((*goals,), searches)
+
+    def _moves(
+        self, way: Way, stuck: Clause, scope: set[Node], depth: int, above: Lemmas
+    ) -> Iterator[Way]:
+        def adding(claims: Iterable[Clause]) -> Way:
+            return Way(way.splits, (*dict.fromkeys((*way.lemmas, *claims)),))
+
+        for blocker in self._base.definitions.blockers(stuck.terms)[:4]:
+            can_be_named = scope.issuperset(parts_of([blocker], Kind.VARIABLE))
+            if can_be_named and blocker.sort.cases and len(way.splits) < _MOST_SPLITS:
+                yield Way((*way.splits, blocker), way.lemmas)
+        for lemma in [*self.proofs]:
+            if self._may_apply(lemma, stuck):
+                yield adding([lemma])
+        yield adding(self._safe())
+        if depth and sum(claim not in self.proofs for claim in way.lemmas) < _MOST_LEMMAS:
+
+            def is_barred(claim: Clause) -> bool:
+                return self._is_barred(claim, above) or self._has_failed(claim, depth - 1)
+
+            for origin, claims in self._conjecturer.at(stuck, is_barred):
+                if not any(map(is_barred, claims)):
+                    self.origins = dict.fromkeys(claims, origin) | self.origins
+                    yield adding(claims)
+
+    def _safe(self) -> Lemmas:
+        """The proved lemmas that cannot loop with each other."""
+        return (
+            *(
+                lemma
+                for lemma in self.proofs
+                if (rules := self.rules(lemma))
+                and all(rule.permutes or is_above(rule.left, rule.right) for rule in rules)
+            ),
+        )
+
+    def _may_apply(self, lemma: Clause, goal: Clause) -> bool:
+        if (rules := self.rules(lemma)) and not lemma.premises:
+            return any(has_instance(term, rule.left) for rule in rules for term in goal.terms)
+        heads = {part.head for part in parts_of(goal.terms)}
+        return all(call.head in heads for call in parts_of(lemma.terms, Kind.FUNCTION))
+
+    def _is_barred(self, claim: Clause, above: Lemmas) -> bool:
+        same = claim, claim.flipped()
+        is_circular = any(other.renamed() in same for other in above)
+        return is_circular or claim.size > _LARGEST_CLAIM
+
+    def _has_failed(self, claim: Clause, depth: int) -> bool:
+        return claim not in self.proofs and self._failed.get(claim, (-1, 0))[0] >= depth
+
+    def _rules(self, lemma: Clause) -> list[Rule]:
+        """None, unless it can be used from left to right as it stands."""
+        rules = self._definitions.rules_of(self._fact(lemma))
+        conclusion = lemma.renamed(Kind.HOLE).conclusion
+        is_turned = conclusion.op == "=" and rules and rules[0].left is not conclusion.arguments[0]
+        return [] if is_turned or any(rule.left.is_value for rule in rules) else rules
+
+    def _rules_of(self, lemmas: Iterable[Clause]) -> list[Rule]:
+        return [rule for lemma in lemmas for rule in self.rules(lemma)]
+
+    def _outcome_of(self, claim: Clause, lemmas: Lemmas) -> bool:
+        """Whether anything is left of it."""
+        outcome = self._outcome(claim, Way((), lemmas))
+        return not outcome or bool(outcome.goals)
+
+    def _automated(self, goal: Clause, way: Way) -> Outcome | None:
+        """None if it loops."""
+        rewriter, goals = self._rewriter(way.lemmas), [goal]
+        for term in way.splits:
+            goals = [case for whole in goals for case in by_cases(whole, term, rewriter)]
+        try:
+            left = [r for case in goals for r in Automation(rewriter, self.tester).residue(case)]
+        except Loops:
+            return None
+        facts = [self._fact(c) for c in way.lemmas if c.premises or not self.rules(c)]
+        stuck = [goal for goal in left if not follows(goal, facts, rewriter, self.tester)]
+        return Outcome((*stuck,), len(stuck) < len(left))
+
+    def _closes(self, cases: Sequence[tuple[Clause, Row]], lemmas: Lemmas) -> int | None:
+        """How many of the cases take a search, if all are closed."""
+        searches = 0
+        for goal, splits in cases:
+            outcome = self._outcome(goal, Way(splits, lemmas))
+            if not outcome or outcome.goals:
+                return None
+            searches += outcome.searches
+        return searches
+
+    def _needed(
+        self, cases: Sequence[tuple[Clause, Row]], lemmas: Lemmas, kept: Lemmas = ()
+    ) -> Lemmas:
+        searches = self._closes(cases, lemmas) or 0
+        for lemma in sorted(lemmas, key=lambda lemma: (lemma in self.proofs, -lemma.size)):
+            fewer = (*(other for other in lemmas if other != lemma),)
+            if lemma not in kept and (now := self._closes(cases, fewer)) is not None:
+                lemmas = fewer if now <= searches else lemmas
+        return lemmas
+
+    def _tidied(self, claim: Clause, scheme: Scheme, ways: Sequence[Way]) -> Proof | None:
+        """With one set of lemmas for all cases, and no lemma or arbitrary variable to spare."""
+
+        def cases_of(scheme: Scheme) -> list[tuple[Clause, Row]]:
+            pairs = zip(scheme.cases(claim, self.theory), ways, strict=True)
+            return [(goal, way.splits) for (_, goal), way in pairs]
+
+        lemmas = ways[0].lemmas
+        if (searches := self._closes(cases_of(scheme), lemmas)) is None:
+            return None
+        for variable in scheme.arbitrary:
+            fixed = replace(
+                scheme, arbitrary=(*(v for v in scheme.arbitrary if v is not variable),)
+            )
+            if (now := self._closes(cases_of(fixed), lemmas)) is not None and now <= searches:
+                scheme = fixed
+        lemmas = self._needed(cases_of(scheme), lemmas)
+        cases = (
+            (variables, way.splits, bool(self._closes([(goal, way.splits)], lemmas)))
+            for (variables, goal), way in zip(scheme.cases(claim, self.theory), ways, strict=True)
+        )
+        return Proof(scheme, (*cases,), lemmas)
