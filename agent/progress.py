@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from agent.graph.results import Closed
 from agent.provers.interface import State
+from agent.provers.outline import Block
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Progress:
         self._semis: defaultdict[State, list[Semi]] = defaultdict(list)
         self._proofs: dict[State, Closed] = {}
         self._reserves: dict[State, Closed] = {}
+        self.corrected: dict[tuple[State, Block], Block] = {}
+        """Each draft, with the corrections that have been made to it so far."""
+        self.uncorrectable: set[tuple[State, bool]] = set()
+        """The failures for which none was found, and whether earlier steps were looked at."""
 
     def add_semi_proof(self, start: State, semi: Semi) -> None:
         self._semis[start].append(semi)

@@ -1,5 +1,6 @@
 """Goals (OR) and attempts (AND) in one acyclic graph, and what is known of each goal."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import count
@@ -92,6 +93,8 @@ class ProofGraph:
     def __init__(self) -> None:
         self.digraph: nx.DiGraph[str] = nx.DiGraph()
         self._numbers = count(1)
+        self.corrections: Counter[tuple[str, str]] = Counter()
+        """How often a step was mended by taking some words out, and putting others in."""
 
     def goal(self, key: str, text: str, **facts: Any) -> Knowledge:
         if key not in self.digraph:

@@ -354,6 +354,15 @@ class Advisor(Protocol):
         ...
 
 
+class Reviser(Protocol):
+    async def revisions(
+        self, state: State, step: Step, stuck: State, message: str
+    ) -> Sequence[Sequence[Step]]:
+        """What could stand for a step that runs, in a proof that then gets no further than
+        `stuck`. It is not trusted, as the advisor is not."""
+        ...
+
+
 class Guide(Protocol):
     async def brief(
         self, target: Target, state: State, goal: Goal, avoid: Collection[str]
@@ -399,6 +408,8 @@ class Document:
     """Without it, a prompt has only the goal and its definitions."""
     terms: Terms | None = None
     """Without it, no lemma is conjectured."""
+    reviser: Reviser | None = None
+    """Without it, only the steps that fail are mended."""
 
 
 class Prover(Protocol):

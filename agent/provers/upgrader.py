@@ -74,6 +74,8 @@ class Suggestion:
     basis: Basis
     changes: Sequence[Change]
     """Alternatives, best first. Each costs a check, which all places of a file share."""
+    together: Change | None = None
+    """All of them at once, where that can be. If it does not help, none is tried."""
 
 
 class Upgrader(Protocol):
@@ -93,7 +95,8 @@ class Upgrader(Protocol):
         """The user's own build of the working copy as it is saved: its errors, if it fails.
 
         It runs first, unless `configuration` has changes, and again at the end if a file has
-        changed and no error is left.
+        changed and no error is left. The first may decline, with any reason, if to check the files
+        in turn does the same work.
         """
         ...
 

@@ -25,22 +25,33 @@ class ProofSearch:
 
     async def mend(
         self, name: str, source: Source, errors: Sequence[Complaint], known: Sequence[EditResult]
-    ) -> Solved:
-        """A hole that the author has left is not asked for. `known` are the edits made so far."""
-        lines = [(source.line_at(e.place[0]), source.line_at(e.place[1])) for e in errors]
+    ) -> tuple[Solved, list[Complaint]]:
+        """A hole that the author has left is not asked for. `known` are the edits made so far.
+
+        It also gives the errors that are answered: by a new proof, or by more time for a slow one.
+        """
+
+        def targets_at(error: Complaint, targets: Sequence[Target]) -> list[Target]:
+            first, last = map(source.line_at, error.place)
+            return [
+                target for target in targets if first <= target.last_line and target.line <= last
+            ]
+
         async with self.prover.open(source) as document:
             failing = {d.id for d in document.examination.declarations if d.error}
             targets = [
                 _with_evidence(target, known)
                 for target in Selection(self.run.settings).targets(document)
                 if target.id in failing
-                if any(first <= target.last_line and target.line <= last for first, last in lines)
+                if any(targets_at(error, [target]) for error in errors)
             ]
             solver = Solver(self.run, self.prover, document, self.drafts, self.stop)
             solver.take(targets)
             self.run.log.info("file_opened", file=name, targets=len(targets))
             await solver.solve([Turn()])
-            return solver.solved()
+            solved = solver.solved()
+        unproved = [case.target for case in solver.cases.values() if not case.verified]
+        return solved, [e for e in errors if targets_at(e, targets) and not targets_at(e, unproved)]
 
 
 def _with_evidence(target: Target, known: Sequence[EditResult]) -> Target:

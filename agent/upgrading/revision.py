@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from functools import cached_property
+from itertools import accumulate
 
 from agent.provers.upgrader import Change
 from agent.record.upgrade_result import EditResult
@@ -17,6 +17,8 @@ class Revision:
     original: Source
     source: Source
     edits: tuple[EditResult, ...] = ()
+    history: tuple[Sequence[Edit], ...] = ()
+    """Each round of edits that has led to `source`, those of proofs too."""
 
     @classmethod
     def of(cls, source: Source) -> "Revision":
@@ -27,26 +29,41 @@ class Revision:
         evidence = {edit: change.evidence for change in changes for edit in change.edits}
         listed = (
             EditResult(
-                line=self.original_line(self.source.line_at(edit.start)),
+                line=self.original_line(edit.start),
                 old=self.source.text[edit.start : edit.end],
                 new=edit.text,
                 evidence=evidence[edit],
             )
             for edit in sorted(evidence)
         )
-        return replace(self, source=self.source.patched(evidence), edits=(*self.edits, *listed))
+        history = (*self.history, sorted(evidence))
+        return Revision(
+            self.original, self.source.patched(evidence), (*self.edits, *listed), history
+        )
 
-    def original_line(self, line: int) -> int:
-        """A line that is new counts as the one before which it was put."""
-        for start, end, old_start, old_end in self._blocks:
-            if start < line <= end:
-                return old_start + max(1, min(line - start, old_end - old_start))
-        return line
+    def with_text(self, source: Source) -> "Revision":
+        """For changes that need no evidence, such as new proofs."""
+        old, new = (text.splitlines(keepends=True) for text in (self.source.text, source.text))
+        starts = [0, *accumulate(map(len, old))]
+        blocks = SequenceMatcher(None, old, new).get_opcodes() if old != new else ()
+        edits = [
+            Edit(starts[a], starts[b], "".join(new[c:d]))
+            for tag, a, b, c, d in blocks
+            if tag != "equal"
+        ]
+        return replace(self, source=source, history=(*self.history, edits))
 
-    @cached_property
-    def _blocks(self) -> list[tuple[int, int, int, int]]:
-        new, old = self.source.text.split("\n"), self.original.text.split("\n")
-        return [opcode[1:] for opcode in SequenceMatcher(None, new, old).get_opcodes()]
+    def original_line(self, offset: int) -> int:
+        """New text counts as standing where the text starts that it has replaced."""
+        for edits in reversed(self.history):
+            shift = 0
+            for edit in edits:
+                if offset - shift < edit.start + len(edit.text):
+                    offset = min(offset, edit.start + shift)
+                    break
+                shift += len(edit.text) - (edit.end - edit.start)
+            offset -= shift
+        return self.original.line_at(offset)
 
 
 def edits_of(changes: Iterable[Change]) -> set[Edit]:

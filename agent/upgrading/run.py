@@ -155,7 +155,12 @@ def _deliver(
             result = UpgradedFile(**delivered.model_dump())
         except BadInput as error:
             result.faults.append(FaultResult(line=1, message=str(error)))
-    in_output = Revision(output, Source(file.name, state.mended)).original_line
+    mended = Source(file.name, state.mended)
+    from_output = Revision.of(output).with_text(mended)
+
+    def in_output(line: int) -> int:
+        return from_output.original_line(mended.offset_at(line, 0))
+
     result.places = [
         place if place.mended else place.model_copy(update={"line": in_output(place.line)})
         for place in state.places

@@ -51,7 +51,7 @@ class Trials:
                 self.broken.setdefault(self.line_of(complaint.place), complaint)
 
     def line_of(self, place: Span) -> int:
-        return self.revision.original_line(self.revision.source.line_at(place[0]))
+        return self.revision.original_line(place[0])
 
     def _fails_outside_proof(self, place: Span) -> bool:
         return any(not error.in_proof for error in _errors_at(place, self.complaints))
@@ -71,14 +71,35 @@ class Trials:
         edits = tuple(f"{e.start - place[0]} {e.text}" for e in change.edits if e.start >= place[0])
         return self.revision.source.text[slice(*place)], change.evidence, edits
 
+    def _untried(self, suggestion: Suggestion) -> list[Change]:
+        return [c for c in suggestion.changes if self._key(suggestion.place, c) not in self._tried]
+
+    async def _errors_with(self, chosen: Chosen) -> list[list[Complaint]]:
+        """Those of each place, with all the changes made."""
+        edits = edits_of(change for _, change in chosen)
+        places = [moved(place, edits) for place, _ in chosen]
+        said = await self.upgrader.complaints(self.revision.source.patched(edits), places)
+        return [_errors_at(place, said) for place in places]
+
+    async def _promising(self, suggestions: Sequence[Suggestion]) -> list[Suggestion]:
+        """Less those whose changes do not even help all together."""
+        doubtful = {
+            suggestion.place: suggestion
+            for suggestion in suggestions
+            if suggestion.together and len(self._untried(suggestion)) > 1
+            if not any(self.lessons[change.lesson] for change in suggestion.changes)
+        }
+        if chosen := _compatible([(p, s.together) for p, s in doubtful.items() if s.together]):
+            for (place, _), errors in zip(chosen, await self._errors_with(chosen), strict=True):
+                changes = doubtful[place].changes if errors else ()
+                self._tried.update(self._key(place, change) for change in changes)
+        return [suggestion for suggestion in suggestions if self._untried(suggestion)]
+
     async def _try(self, suggestions: Sequence[Suggestion]) -> bool:
         waiting: dict[Span, list[tuple[Basis, Change]]] = {}
-        for suggestion in suggestions:
-            waiting.setdefault(suggestion.place, []).extend(
-                (suggestion.basis, change)
-                for change in suggestion.changes
-                if self._key(suggestion.place, change) not in self._tried
-            )
+        for suggestion in await self._promising(suggestions):
+            fresh = ((suggestion.basis, change) for change in self._untried(suggestion))
+            waiting.setdefault(suggestion.place, []).extend(fresh)
         working: dict[Span, list[Change]] = {}
         while any(waiting.values()):
             for queue in waiting.values():
@@ -86,12 +107,10 @@ class Trials:
             chosen = _compatible(
                 [(place, queue[0][1]) for place, queue in waiting.items() if queue]
             )
-            edits = edits_of(change for _, change in chosen)
-            places = [moved(place, edits) for place, _ in chosen]
-            said = await self.upgrader.complaints(self.revision.source.patched(edits), places)
-            for (place, change), now in zip(chosen, places, strict=True):
+            for (place, change), errors in zip(
+                chosen, await self._errors_with(chosen), strict=True
+            ):
                 basis, _ = waiting[place].pop(0)
-                errors = _errors_at(now, said)
                 if all(basis is Basis.ELIMINATION and error.in_proof for error in errors):
                     working.setdefault(place, []).append(change)
                     self.lessons[change.lesson] += bool(change.lesson)

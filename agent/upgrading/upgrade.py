@@ -9,7 +9,7 @@ import anyio
 
 from agent.errors import BadInput
 from agent.provers.interface import digest
-from agent.provers.upgrader import Complaint, Upgrader
+from agent.provers.upgrader import Complaint, Upgrader, moved
 from agent.provers.working_copy import WorkingCopy
 from agent.record.result import TheoremResult
 from agent.record.upgrade_result import EditResult, PlaceResult
@@ -133,9 +133,9 @@ class Upgrade:
 
     async def _mend(self, file: File, path: Path) -> None:
         state, stop = file.state, self.search.stop
-        revision = Revision(
-            Source(path, state.original), Source(path, state.mended), (*state.edits,)
-        )
+        original = Source(path, state.original)
+        revision = Revision(original, original, (*state.edits,))
+        revision = revision.with_text(Source(path, state.mended))
         trials = None
         with stop.watching(anyio.CancelScope()) as trying, trying:
             said = await self.upgrader.complaints(revision.source)
@@ -161,15 +161,22 @@ class Upgrade:
         self._save(source.path, source.saved)
         known: list[EditResult] = [e for other in self.files.values() for e in other.state.edits]
         try:
-            solved = await self.search.mend(str(file.name), source, errors, known + state.edits)
+            solved, answered = await self.search.mend(str(file.name), source, errors, known)
         except BadInput as error:
             self._announce(f"{file.name}: {self.copy.in_users_words(str(error))}")
             return source
         state.theorems = [t for t in state.theorems if t.proof] + [
             self._as_authored(theorem, file, trials.revision) for theorem in solved.theorems
         ]
-        if solved.output != source:
-            trials.revision = replace(trials.revision, source=solved.output)
+        trials.revision = trials.revision.with_text(solved.output)
+        edits = trials.revision.history[-1]
+        trials.complaints = [
+            replace(c, offset=moved((c.offset, c.offset), edits)[1], place=moved(c.place, edits))
+            for c in trials.complaints
+            if c not in answered
+        ]
+        # An error outside the proofs may have come from one of them.
+        if edits and any(c.breaks and not c.in_proof for c in trials.complaints):
             trials.complaints = await self.upgrader.complaints(solved.output)
         if solved.partial != solved.output:
             state.partial = solved.partial.saved
@@ -177,7 +184,7 @@ class Upgrade:
         return solved.holed
 
     def _as_authored(self, theorem: TheoremResult, file: File, revision: Revision) -> TheoremResult:
-        line = revision.original_line(theorem.line)
+        line = revision.original_line(revision.source.offset_at(theorem.line, 0))
         return theorem.model_copy(update={"file": str(file.name), "line": line})
 
     def _note(self, file: File, trials: Trials) -> None:

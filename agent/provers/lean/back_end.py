@@ -9,6 +9,7 @@ from agent.provers.back_end import BackEnd
 from agent.provers.interface import Announce, Prover
 from agent.provers.lean.syntax.language import LANGUAGE
 from agent.provers.lean.syntax.notation import LeanNotation
+from agent.provers.upgrader import Project, Upgrader
 from agent.settings import Settings
 from agent.source import Source
 
@@ -20,6 +21,7 @@ class LeanBackEnd(BackEnd):
     templates = Path(__file__).with_name("templates")
     release_file = "lean-toolchain"
     build_files = frozenset({"lakefile.lean", "lake-packages"})
+    build_folders = frozenset({".lake"})
     root_files = "lakefile.toml", "lakefile.lean"
 
     def start(self, settings: Settings, announce: Announce) -> AbstractAsyncContextManager[Prover]:
@@ -40,6 +42,13 @@ class LeanBackEnd(BackEnd):
         from agent.provers.lean.setup.install import install
 
         return await install(announce)
+
+    def upgrader(
+        self, project: Project, prover: Prover, settings: Settings, announce: Announce
+    ) -> AbstractAsyncContextManager[Upgrader]:
+        from agent.provers.lean.upgrading.upgrader import open_upgrader
+
+        return open_upgrader(project, settings, announce)
 
     def imported_files(self, source: Source, among: frozenset[Path]) -> set[Path]:
         from agent.provers.lean.setup import dependencies

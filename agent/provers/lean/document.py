@@ -6,6 +6,7 @@ from functools import partial
 from agent.provers.interface import Document
 from agent.provers.lean.automation.advisor import LeanAdvisor
 from agent.provers.lean.automation.guide import LeanGuide
+from agent.provers.lean.automation.revisions import LeanReviser
 from agent.provers.lean.automation.terms import LeanTerms
 from agent.provers.lean.checking.overrun import unless_overrun
 from agent.provers.lean.checking.scan import Scan
@@ -40,4 +41,5 @@ def document_of(scan: Scan, stepper: Stepper, *, trust_compiler: bool) -> Docume
     release = f"Lean {scan.context.imports.toolchain.version}"
     parts = session, syntax, advisor, helpers, LeanGuide(source.text, release, stepper, helpers)
     terms = LeanTerms(stepper, helpers)
-    return Document(source, LANGUAGE, header, targets, scan.examination, *parts, terms)
+    document = Document(source, LANGUAGE, header, targets, scan.examination, *parts, terms)
+    return replace(document, reviser=LeanReviser(stepper, fence))

@@ -6,15 +6,18 @@ from dataclasses import replace
 
 from agent.provers.lean.automation.bounds import range_of
 from agent.provers.lean.automation.counterparts import core_names, counterparts
+from agent.provers.lean.automation.revisions import with_other_binders
 from agent.provers.lean.automation.situation import Situation
+from agent.provers.lean.automation.successors import likely_successors
 from agent.provers.lean.automation.tactics import fitted
+from agent.provers.lean.process.replies import Resolved
 from agent.provers.lean.syntax.indentation import clipped, overhang, shifted
 from agent.provers.lean.syntax.lexer import NAME, partners, tokenize
 from agent.provers.lean.syntax.outliner import outline
 from agent.provers.lean.syntax.script import EXACT, Script, Style
 from agent.provers.outline import Block, Rest, Step
 
-_MAX_MENDS = 14
+_MAX_MENDS = 16
 _MAX_CASES = 100
 _SLOT = "\0"
 _MISSING_CASE = re.compile(rf"[Aa]lternative [`']({NAME})[`'] has not been provided")
@@ -22,6 +25,7 @@ _WRONG_CASE = re.compile(
     rf"[Ii]nvalid alternative name [`']({NAME})[`']"
     rf"(?:: Expected [`']({NAME})[`']|, expected ({NAME}))"
 )
+_WRONG_TAG = re.compile(rf"Case tag [`']({NAME})[`'] not found")
 _EMPTY_REWRITE = re.compile(r"(?:rwa?|rewrite)\s*\[\s*\]")
 _TYPES = {"ℕ": "Nat", "ℤ": "Int"}
 
@@ -82,12 +86,52 @@ async def _variants(goal: Situation, text: str, message: str) -> AsyncIterator[s
         yield text + "".join(f"\n| {name} => {_SLOT}" for name in missing)
     if wrong := _WRONG_CASE.search(message):
         yield re.sub(rf"\| *{re.escape(wrong[1])}\b", f"| {wrong[2] or wrong[3]}", text)
+    for variant in _reshaped(goal, text, message):
+        yield variant
     best = next(_renamed(goal, text), text)
     # `simpa` does not look at its term where `simp` alone closes the goal, and nor need `omega`.
     is_term = best.startswith((EXACT, "simpa"))
     if not (is_term and await goal.probe.after("first | omega | (simp; done)")):
         for variant in _loosened(best):
             yield variant
+
+
+def _reshaped(goal: Situation, text: str, message: str) -> Iterator[str]:
+    """For a step that was written for other cases, arguments or goals than there are now."""
+    if tag := _WRONG_TAG.match(message):
+        for other in re.findall(rf"• `({NAME})`|only available case tag is `({NAME})`", message):
+            yield (renamed := text.replace(f"case {tag[1]}", f"case {''.join(other)}", 1))
+            yield from [*with_other_binders(renamed)][:3]
+    if "oo many variable names" in message:
+        yield from with_other_binders(text)
+    if re.match(r"(?:[Ff]unction expected|(?:[Aa]pplication )?[Tt]ype mismatch)", message):
+        for lemma in goal.named:
+            if lemma.kind == "theorem" and lemma.name.rpartition(".")[2] in message:
+                yield from _with_other_arguments(text, lemma.name)
+    lost = [r.name for r in goal.named if r.kind == "unknown" and r.name.count(".") > 1]
+    if lost and text.startswith(("apply", EXACT)):
+        yield "constructor <;> assumption"
+        yield "constructor"
+    if message.lower().startswith("no goals") and _SLOT not in text:
+        lines = text.split("\n")
+        for number in range(len(lines) - 1, 0, -1):
+            yield "\n".join(lines[:number] + lines[number + 1 :])
+
+
+def _with_other_arguments(text: str, lemma: str) -> Iterator[str]:
+    """Arguments become implicit, mostly the first ones, and now and then explicit."""
+    tokens = tokenize(text)
+    closers = partners(tokens)
+    for index in (index for index, token in enumerate(tokens) if token.text == lemma):
+        ends = [tokens[index].end]
+        while (index := index + 1) < len(tokens) and not tokens[index].opens_line:
+            word = tokens[index].text
+            if word in ("at", "with", "using") or not re.match(r"[\w(\[⟨]", word):
+                break
+            index = closers.get(index, index)
+            ends.append(tokens[index].end)
+        yield from (text[: ends[0]] + text[end:] for end in reversed(ends[1:]))
+        yield f"{text[: ends[0]]} _{text[ends[0] :]}"
 
 
 def _substituted(text: str, name: str, new: str) -> str:
@@ -103,12 +147,15 @@ def _renamed(goal: Situation, text: str) -> Iterator[str]:
     for rank in range(3):
         variant = text
         for name in unknown:
-            if name.nearest:
-                variant = _substituted(
-                    variant, name.name, name.nearest[min(rank, len(name.nearest) - 1)]
-                )
+            if nearest := _likeliest_first(name):
+                variant = _substituted(variant, name.name, nearest[min(rank, len(nearest) - 1)])
         yield _filtered(variant, lambda _, item: not _cites(item, lost))
     yield _filtered(text, lambda _, item: not _cites(item, lost))
+
+
+def _likeliest_first(name: Resolved) -> list[str]:
+    known = {guess.rpartition(".")[2] for guess in likely_successors(name.name)}
+    return sorted(name.nearest, key=lambda near: near.rpartition(".")[2] not in known)
 
 
 def _cites(item: str, names: set[str]) -> bool:
@@ -154,6 +201,8 @@ def _loosened(text: str) -> Iterator[str]:
     listed = _list_in(text)
     if head in ("rw", "rewrite", "erw", "rwa") and listed:
         yield f"simp only {text[listed[0] :]}"
+        if head == "rw":
+            yield f"e{text}"
         for count in range(len(listed[2]) - 1, max(0, len(listed[2]) - 4), -1):
             yield _filtered(text, lambda number, _, count=count: number < count)  # type: ignore[misc]
         if len(listed[2]) == 1:

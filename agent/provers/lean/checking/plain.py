@@ -136,15 +136,7 @@ class PlainLean:
 
     async def _compiled(self, command: launcher.Command, folder: Path, source: Source) -> Run:
         status, output = await self.launch(command, folder)
-        messages, other = [], []
-        for line in output.split("\n"):
-            try:
-                said = _Printed.model_validate_json(line)
-            except ValidationError:
-                other.append(line)
-                continue
-            offset = source.offset_at(said.pos.line, said.pos.column)
-            messages.append(Message(offset, said.severity == "error", said.data.strip()))
+        messages, other = read_messages(output, source)
         if not status and parts(folder / "compiled"):
             return Run(tuple(messages), folder / "compiled")
         if status == 1 and any(message.is_error for message in messages):
@@ -162,6 +154,20 @@ def is_strict(context: Context, text: str) -> bool:
 def reads_its_surroundings(text: str) -> bool:
     """Whether the same text may get another verdict at another time, or in another place."""
     return bool(_READS_FILES.search(text) or _USES_THE_SYSTEM.search(text))
+
+
+def read_messages(output: str, source: Source) -> tuple[list[Message], list[str]]:
+    """From `lean --json`: its messages, and its other lines."""
+    messages, other = [], []
+    for line in output.split("\n"):
+        try:
+            said = _Printed.model_validate_json(line)
+        except ValidationError:
+            other.append(line)
+            continue
+        offset = source.offset_at(said.pos.line, said.pos.column)
+        messages.append(Message(offset, said.severity == "error", said.data.strip()))
+    return messages, other
 
 
 def environment(imports: Imports, *paths: Path) -> dict[str, str]:

@@ -18,6 +18,7 @@ from agent.provers.lean.setup.toolchain import BUILD_SECONDS, Toolchain, run
 _NOT_BUILT = 3
 """The exit status of Lake under `--no-build`."""
 _PATHS = ("LEAN_PATH", "LEAN_SRC_PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+_HAS_PLUS: dict[Toolchain, bool] = {}
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ async def search_paths(toolchain: Toolchain, root: Path) -> dict[str, str]:
     """The variables with which `lean` finds the project's modules and libraries."""
     result = await run([str(toolchain.lake), "env"], root, toolchain.environment)
     if result.returncode:
-        raise BadInput(f"Lake cannot load the project in {root}:\n{_errors(result)}")
+        raise BadInput(f"Lake cannot load the project in {root}:\n{errors(result)}")
     variables = dict(re.findall(r"^(\w+)=(.*)", result.stdout, re.MULTILINE))
     return {name: absolute(variables[name], root) for name in _PATHS if name in variables}
 
@@ -75,7 +76,7 @@ async def setup_file(toolchain: Toolchain, root: Path, path: Path, header: str) 
                 f"An import of {path} is not built, or is out of date. Run `{build}` in {root}."
             )
         raise BadInput(
-            f"Lake cannot load the imports of {path}:\n{_errors(result)}\n"
+            f"Lake cannot load the imports of {path}:\n{errors(result)}\n"
             f"Correct the import, or run `lake update` and `lake build` in {root}."
         )
 
@@ -104,16 +105,26 @@ def _plugin(plugin: str | Mapping[str, str]) -> str:
     return "=".join(filter(None, [plugin["path"], plugin.get("initFn")]))
 
 
+async def targets(toolchain: Toolchain, root: Path, modules: Sequence[str]) -> list[str]:
+    """Without the `+`, a library of the same name is built whole."""
+    if toolchain not in _HAS_PLUS:
+        usage = await run([str(toolchain.lake), "help", "build"], root, toolchain.environment)
+        _HAS_PLUS[toolchain] = "[+]" in usage.stdout
+    return ["+" * _HAS_PLUS[toolchain] + name for name in modules]
+
+
 async def build(toolchain: Toolchain, root: Path, modules: Sequence[str]) -> str | None:
     """Lake's errors, if there are any."""
-    usage = await run([str(toolchain.lake), "help", "build"], root, toolchain.environment)
-    # Without the `+`, a library of the same name is built whole.
-    targets = [f"+{name}" for name in modules] if "[+]" in usage.stdout else modules
-    command = [str(toolchain.lake), "build", *targets]
+    command = [str(toolchain.lake), "build", *await targets(toolchain, root, modules)]
     result = await run(command, root, toolchain.environment, BUILD_SECONDS)
-    return _errors(result) if result.returncode else None
+    return errors(result) if result.returncode else None
 
 
-def _errors(result: CompletedProcess[str]) -> str:
+async def is_built(toolchain: Toolchain, root: Path, modules: Sequence[str]) -> bool:
+    command = [str(toolchain.lake), "build", "--no-build", *await targets(toolchain, root, modules)]
+    return not (await run(command, root, toolchain.environment)).returncode
+
+
+def errors(result: CompletedProcess[str]) -> str:
     lines = [line for line in result.stdout.splitlines() if line.startswith(("error", "  "))]
     return "\n".join(lines[:10]) or result.stdout.strip()

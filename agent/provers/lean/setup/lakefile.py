@@ -63,6 +63,20 @@ def configured(package: Table, root: Path, file: Path) -> Configured:
     return Configured(module, options, (*weak, *more), (*weak, *in_order), frozenset(server_only))
 
 
+def built_by_default(package: Table, module: str) -> bool:
+    """Whether `lake build` starts from it. With no default target, every library counts."""
+    parts, libraries = parts_of(module), package.get("lean_lib", ())
+    names = package.get("defaultTargets") or [library["name"] for library in libraries]
+    default = {parts_of(name) for name in names}
+    return any(
+        parts_of(library["name"]) in default and any(_matches(g, parts) for g in _globs(library))
+        for library in libraries
+    ) or any(
+        parts_of(executable["name"]) in default and _executable_has(executable, parts)
+        for executable in package.get("lean_exe", ())
+    )
+
+
 def flags(options: Options) -> list[str]:
     return [
         f"-D{name}={str(value).lower() if isinstance(value, bool) else value}"
@@ -104,15 +118,18 @@ def _executable_has(executable: Table, module: tuple[str, ...]) -> bool:
 
 def _library_has(library: Table, module: tuple[str, ...]) -> bool:
     roots = library.get("roots", [library["name"]])
-    globs = library.get("globs", roots)
-    globs = [globs] if isinstance(globs, str) else globs
 
     def matched(name: tuple[str, ...]) -> bool:
-        return any(_matches(glob, name) for glob in globs)
+        return any(_matches(glob, name) for glob in _globs(library))
 
     return matched(module) or any(
         module[: len(root)] == root and matched(root) for root in map(parts_of, roots)
     )
+
+
+def _globs(library: Table) -> list[str]:
+    globs = library.get("globs", library.get("roots", [library["name"]]))
+    return [globs] if isinstance(globs, str) else globs
 
 
 def _matches(glob: str, module: tuple[str, ...]) -> bool:

@@ -1,0 +1,1 @@
+"""What has a new release broken, and which change answers it?"""

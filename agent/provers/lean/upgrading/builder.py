@@ -1,0 +1,146 @@
+"""Checks the files of a working copy by building them, so that no file is compiled just to be seen.
+
+Files whose imports are settled are built together, which keeps Lake's parallelism and builds
+nothing that a later change would outdate.
+"""
+
+import math
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from subprocess import CompletedProcess
+
+import anyio
+
+from agent import launcher
+from agent.provers.lean.checking.locating import TIMED_OUT
+from agent.provers.lean.checking.plain import Message, read_messages
+from agent.provers.lean.setup import lake
+from agent.provers.lean.setup.copied import CopiedProject
+from agent.provers.lean.setup.modules import imports_of
+from agent.provers.lean.setup.toolchain import BUILD_SECONDS, Toolchain, run
+from agent.settings import Settings
+from agent.source import Source
+
+_AT = r"(?P<file>[^\n]*?\.lean):(?P<line>\d+):(?P<column>\d+): "
+_KIND = r"(?P<kind>error|warning|info)(?:\([\w.]+\))?: "
+_SAID = re.compile(_KIND + _AT)
+_NEXT = re.compile(
+    r"^(?=(?:error|warning|info|trace): |. \[\d+/\d+\] |Some (?:required|builds) |Build completed"
+    r"|All targets up)",
+    re.MULTILINE,
+)
+_BUILT = re.compile(r"^. \[\d+/\d+\] (?:Built|Replayed) (\S+)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    messages: Sequence[Message] = ()
+    failure: str | None = None
+    """Why the file as a whole is refused, where no error has a position."""
+
+
+class Builder:
+    def __init__(
+        self, toolchain: Toolchain, root: Path, project: CopiedProject | None, settings: Settings
+    ) -> None:
+        self.files: Sequence[Path] = ()
+        self.settled: set[Path] = set()
+        """Those that will not change again, and that build."""
+        self._toolchain, self._root, self._project = toolchain, root, project
+        self._names = {file: name for name, file in project.modules.items()} if project else {}
+        self._settings = settings
+        self._environment = toolchain.environment | {"LEAN_NUM_THREADS": str(settings.jobs)}
+        self._verdicts: dict[Source, Verdict] = {}
+        self._seen: set[Path] = set()
+        self._imports: dict[Path, set[Path]] = {}
+
+    def imports(self, source: Source) -> set[Path]:
+        modules = self._project.modules if self._project else {}
+        return {modules[name] for name in imports_of(source.text) if name in modules}
+
+    async def check(self, source: Source) -> Verdict:
+        """The text may be left in the file."""
+        if source not in self._verdicts:
+            source.write(source.path)
+            others = [] if source.path in self._seen else self._ready_beside(source)
+            await self._build([source, *others])
+            if source not in self._verdicts:
+                await self._build([source])
+        return self._verdicts[source]
+
+    async def build_all(self, *, default: bool, only_if_built: bool) -> str | None:
+        """With `default`, the project's default targets too, which may link programs."""
+        if not self._project:
+            if only_if_built:
+                return "not checked yet"
+            verdicts = [await self.check(Source.read(file)) for file in self.files]
+            said = [m.text for verdict in verdicts for m in verdict.messages if m.is_error]
+            return "\n".join(filter(None, [*said, *(v.failure for v in verdicts)])) or None
+        command = await self._command(self.files)
+        commands = [command] * bool(self.files) + [command[:2]] * default
+        for words in commands:
+            flags = ["--no-build"] * only_if_built
+            result = await run([*words, *flags], self._root, self._environment, BUILD_SECONDS)
+            if result.returncode:
+                return lake.errors(result)
+            if only_if_built and words is command:
+                self._record([*map(Source.read, self.files)], result)
+        return None
+
+    def _ready_beside(self, source: Source) -> list[Source]:
+        if not self._project:
+            return []
+        self.settled |= self.imports(source)
+        for file in {*self.files} - self._imports.keys():
+            self._imports[file] = self.imports(Source.read(file))
+        waiting = (f for f in self.files if f not in self._seen and f != source.path)
+        return [Source.read(f) for f in waiting if self._imports[f] <= self.settled]
+
+    async def _command(self, files: Sequence[Path]) -> list[str]:
+        if not self._project:
+            # Only with a position can the answer to a `#check` be told from the next.
+            return [str(self._toolchain.lean), "--json", *map(str, files)]
+        names = await lake.targets(self._toolchain, self._root, [self._names[f] for f in files])
+        return [str(self._toolchain.lake), "build", *names]
+
+    async def _build(self, sources: Sequence[Source]) -> None:
+        command = await self._command([source.path for source in sources])
+        self._seen.update(source.path for source in sources)
+        turns = math.ceil(len(sources) / self._settings.jobs)
+        with anyio.move_on_after(self._settings.check_limit * (1 + turns)):
+            result = await launcher.run(command, cwd=self._root, env=self._environment)
+            self._record(sources, result)
+            return
+        if len(sources) == 1:
+            self._verdicts[sources[0]] = Verdict(failure=TIMED_OUT)
+
+    def _record(self, sources: Sequence[Source], result: CompletedProcess[str]) -> None:
+        """Lake may not have come to each file of a build that fails."""
+        built = {*_BUILT.findall(result.stdout)}
+        if self._project:
+            messages = messages_in(result.stdout, self._root, sources)
+        else:
+            messages = {sources[0].path: read_messages(result.stdout, sources[0])[0]}
+        for source in sources:
+            said = messages.get(source.path, [])
+            is_built = not result.returncode or self._names.get(source.path) in built
+            if is_built or any(message.is_error for message in said):
+                self._verdicts[source] = Verdict(said)
+            elif len(sources) == 1:
+                self._verdicts[source] = Verdict(said, lake.errors(result))
+
+
+def messages_in(output: str, root: Path, sources: Sequence[Source]) -> dict[Path, list[Message]]:
+    """The messages about some files, from what Lake has printed."""
+    by_path = {source.path: source for source in sources}
+    found: dict[Path, list[Message]] = {}
+    for part in _NEXT.split(output):
+        head = _SAID.match(part)
+        if head and (source := by_path.get(Path(os.path.normpath(root / head["file"])))):
+            offset = source.offset_at(int(head["line"]), int(head["column"]))
+            message = Message(offset, head["kind"] == "error", part[head.end() :].strip())
+            found.setdefault(source.path, []).append(message)
+    return found

@@ -1,0 +1,182 @@
+"""Names that are deprecated, gone or ambiguous."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from agent.provers.lean.automation.successors import likely_successors, renamed_function
+from agent.provers.lean.syntax.lexer import NAME, PLAIN_NAME
+from agent.provers.lean.upgrading.imports import importing
+from agent.provers.lean.upgrading.library import Library
+from agent.provers.lean.upgrading.places import UNKNOWN, Places
+from agent.provers.upgrader import Basis, Change, Complaint, Suggestion
+from agent.source import Edit
+
+_QUOTED = rf"[`'](?:_root_\.)?({PLAIN_NAME})[`']"
+_DEPRECATED = re.compile(rf"{_QUOTED} has been deprecated[:,] [Uu]se {_QUOTED} instead")
+_PARAMETER = re.compile(rf"parameter {_QUOTED} of \S+ has been deprecated, use {_QUOTED} instead")
+_HINT = re.compile(rf"Perhaps you meant {_QUOTED} in place of")
+_AMBIGUOUS = re.compile(r"(?:Ambiguous term|ambiguous, possible|Ambiguous identifier)", re.I)
+_INDEXING = re.compile(r"(?:List|Array)\.get([?!])")
+_MOST_CANDIDATES = 4
+
+
+@dataclass(frozen=True)
+class Names:
+    places: Places
+    library: Library
+    own: Collection[str]
+    """The full names of the project's own declarations."""
+
+    def suggestions(self, complaint: Complaint) -> Iterator[Suggestion]:
+        message = complaint.message
+        if found := _DEPRECATED.match(message):
+            yield from self._deprecated(complaint, found[1], found[2])
+        elif found := _PARAMETER.match(message):
+            if edit := self._respelled(complaint, found[1], found[2]):
+                yield Suggestion(
+                    complaint.place, Basis.RECORD, [Change((edit,), f"Lean: {found[0]}")]
+                )
+        elif found := UNKNOWN.match(message):
+            yield from self._unknown(complaint, found["name"])
+        elif _AMBIGUOUS.match(message):
+            yield from self._ambiguous(complaint)
+        elif complaint.breaks:
+            yield from self._unknown_syntax(complaint)
+
+    def _deprecated(self, complaint: Complaint, old: str, new: str) -> Iterator[Suggestion]:
+        """A successor of another type may mean something else, so only a proof gets it."""
+        same_type = "different type" not in complaint.message
+        is_safe = same_type or self.places.cannot_change_meaning(complaint.offset)
+        if is_safe and (edit := self._respelled(complaint, old, new)):
+            change = Change((edit,), f"Lean: {old} is deprecated for {new}", new)
+            yield Suggestion(complaint.place, Basis.RECORD if same_type else Basis.TRIAL, [change])
+
+    def _respelled(self, complaint: Complaint, old: str, new: str) -> Edit | None:
+        """For the next use of a name, which may be written in part, or as a field."""
+        (old_space, _, last), (new_space, _, new_last) = old.rpartition("."), new.rpartition(".")
+        use = re.compile(rf"(?<![\w'!?]){re.escape(last)}(?![\w'!?])")
+        code = self.places.code
+        if not (found := use.search(code, complaint.offset, complaint.place[1])):
+            return None
+        before = re.search(r"[\w'!?.]*\Z", code[max(0, found.start() - 200) : found.start()])
+        assert before is not None
+        written = before[0] + last
+        if not (f".{old}".endswith(f".{written}") or written.endswith(f".{old}")):
+            return Edit(*found.span(), new_last) if old_space == new_space else None
+        # One of the project's own names, or a variable, could capture a short name.
+        is_taken = new_last in (name.rpartition(".")[2] for name in self.own) or any(
+            name[0] == new_last for name in self.places.names(complaint.place)
+        )
+        if old_space == new_space and (before[0] or not is_taken):
+            return Edit(found.start() - len(before[0]), found.end(), before[0] + new_last)
+        return Edit(found.start() - len(before[0]), found.end(), new)
+
+    def _unknown(self, complaint: Complaint, name: str) -> Iterator[Suggestion]:
+        place, library = complaint.place, self.library
+        scopes = self.places.scopes_at(complaint.offset)
+        for declared in filter(None, (library.named(f"{s}.{name}".lstrip(".")) for s in scopes)):
+            changes = importing(self.places, declared.module, declared.name)
+            is_sure = "." in name and len(changes) == 1 and not complaint.in_proof
+            yield Suggestion(place, Basis.RECORD if is_sure else Basis.TRIAL, changes)
+        new = renamed_function(name) or ""
+        exists = library.named(new) or library.named(new.rpartition(".")[0])
+        if exists and (edit := self._respelled(complaint, name, new)):
+            change = Change((edit,), f"{name} is gone: an earlier Lean deprecated it for {new}")
+            yield Suggestion(place, Basis.RECORD, [change])
+            return
+        if edit := self._indexing(complaint, name):
+            evidence = f"{name} is gone: an earlier Lean deprecated it for this notation"
+            yield Suggestion(place, Basis.RECORD, [Change((edit,), evidence)])
+            return
+        in_proof = self.places.cannot_change_meaning(complaint.offset)
+        guesses = self._guesses(complaint, name, in_proof=in_proof)
+        if in_proof:
+            yield Suggestion(place, Basis.TRIAL, guesses[:2])
+        elif len(guesses) <= _MOST_CANDIDATES:
+            yield Suggestion(place, Basis.ELIMINATION, guesses)
+
+    def _guesses(self, complaint: Complaint, name: str, *, in_proof: bool) -> list[Change]:
+        """Each changes all uses in the place, since Lean may stop at the first."""
+        found = dict.fromkeys(_HINT.findall(complaint.message), "Lean suggests it")
+        for guess in likely_successors(name) if in_proof else ():
+            if self.library.named(guess):
+                found.setdefault(guess, "the library has it")
+        ending = "." + ".".join(name.split(".")[-2:])
+        for declared in self.library.called(name.rpartition(".")[2]):
+            if declared.name != name and f".{declared.name}".endswith(ending):
+                found.setdefault(declared.name, f"{declared.module} has it")
+        changes = []
+        for new, why in found.items():
+            edits = {self._respelled(complaint, name, new)} - {None}
+            if not edits and new.endswith(f".{name}"):
+                # A field is looked for in the namespaces that are open too.
+                space = new.removesuffix(f".{name}")
+                edits = {self.places.before(complaint.place, f"open {space} ({name}) in")}
+            uses = (use for use in self.places.names(complaint.place) if use[0] == name)
+            others = [Edit(*use.span(), new) for use in uses if use.start() > complaint.offset]
+            if edits:
+                evidence = f"{name} is gone, and {new} checks in its place: {why}"
+                changes.append(Change((*filter(None, edits), *others), evidence, new))
+        return changes
+
+    def _indexing(self, complaint: Complaint, name: str) -> Edit | None:
+        """`xs.get? i` is `xs[i]?`."""
+        if not (kind := _INDEXING.fullmatch(name)):
+            return None
+        call = re.compile(rf"\.get\{kind[1]} +(?:\(([^()\n]*)\)|({NAME}|\d+)(?![\w.\[]))")
+        found = call.match(self.places.code, complaint.offset - 1) or call.search(
+            self.places.code, complaint.offset, complaint.place[1]
+        )
+        if not found or re.search(r"(?:List|Array|\|>)\Z", self.places.code[: found.start()][-5:]):
+            return None
+        index = self.places.text[slice(*found.span(found.lastindex or 0))]
+        return Edit(*found.span(), f"[{index}]{kind[1]}")
+
+    def _ambiguous(self, complaint: Complaint) -> Iterator[Suggestion]:
+        """It had one reading when it was written. Where one is the project's, that was it."""
+        written = next(self.places.names((complaint.offset, complaint.place[1])), None)
+        if not written:
+            return
+        said = re.findall(PLAIN_NAME, complaint.message.partition("nterpretations")[2])
+        readings = [*dict.fromkeys(name for name in said if name.endswith(f".{written[0]}"))]
+        ours = [
+            name
+            for name in readings
+            if name.removeprefix("_root_.") in self.own
+            or (not name.startswith("_root_.") and any(n.endswith(f".{name}") for n in self.own))
+        ]
+        uses = [
+            use
+            for use in self.places.names((complaint.offset, complaint.place[1]))
+            if use[0] == written[0]
+        ]
+
+        def change(name: str, why: str) -> Change:
+            edits = (Edit(*use.span(), name) for use in (uses if len(ours) == 1 else uses[:1]))
+            return Change((*edits,), f"{written[0]} has become ambiguous, and {name} {why}")
+
+        if len(ours) == 1:
+            yield Suggestion(
+                complaint.place, Basis.RECORD, [change(ours[0], "is the project's own")]
+            )
+        else:
+            in_proof = self.places.cannot_change_meaning(complaint.offset)
+            changes = [change(name, "checks") for name in readings]
+            yield Suggestion(
+                complaint.place, Basis.TRIAL if in_proof else Basis.ELIMINATION, changes
+            )
+
+    def _unknown_syntax(self, complaint: Complaint) -> Iterator[Suggestion]:
+        if not re.match(r"unknown tactic|unexpected (?:identifier|token)", complaint.message):
+            return
+        code = self.places.code
+        line = (
+            code.rfind("\n", 0, complaint.offset) + 1,
+            (code + "\n").index("\n", complaint.offset),
+        )
+        for word in self.places.names(line):
+            if word.start() <= complaint.offset:
+                modules = [m for m in self.library.with_syntax(word[0]) if not m.startswith("Init")]
+                changes = [c for m in modules[:2] for c in importing(self.places, m, word[0])]
+                yield Suggestion(complaint.place, Basis.TRIAL, changes)

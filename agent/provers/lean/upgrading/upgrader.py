@@ -1,0 +1,171 @@
+"""Lean's side of `upgrade`."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from agent.errors import BadInput
+from agent.provers.interface import Announce
+from agent.provers.lean.checking.rewriting import Rewritten
+from agent.provers.lean.process.replies import Span
+from agent.provers.lean.setup import lakefile
+from agent.provers.lean.setup.copied import CopiedProject
+from agent.provers.lean.setup.modules import imports_of
+from agent.provers.lean.setup.toolchain import Toolchain, toolchain_in
+from agent.provers.lean.syntax.keywords import THEOREMS
+from agent.provers.lean.upgrading import imports
+from agent.provers.lean.upgrading.builder import Builder
+from agent.provers.lean.upgrading.duplicates import Duplicates, follow_renamings
+from agent.provers.lean.upgrading.library import Library
+from agent.provers.lean.upgrading.names import Names
+from agent.provers.lean.upgrading.options import old_syntax, options
+from agent.provers.lean.upgrading.places import Places
+from agent.provers.lean.upgrading.stand_in import stand_in
+from agent.provers.upgrader import Change, Complaint, Project, Suggestion, Upgrader
+from agent.settings import Settings
+from agent.source import Source
+
+_CONSEQUENCE = "a proof about the broken definition "
+
+
+class LeanUpgrader:
+    def __init__(
+        self,
+        project: Project,
+        toolchain: Toolchain,
+        copied: CopiedProject | None,
+        settings: Settings,
+        announce: Announce,
+    ) -> None:
+        self._project, self._copied, self._announce = project, copied, announce
+        self._builder = Builder(toolchain, project.root, copied, settings)
+        self._library = Library(
+            [toolchain.root / "src" / "lean", *(copied.packages if copied else ())]
+        )
+        self._declared: dict[Source, set[str]] = {}
+        self._broken: dict[Path, set[str]] = {}
+        """The definitions of each file that do not elaborate."""
+        self._renamed: dict[str, str] = {}
+        self._has_built = False
+        self._current: Path | None = None
+        self._unusable: set[Path] = set()
+
+    async def configuration(self) -> Mapping[Path, Sequence[Change]]:
+        return {}
+
+    async def files(self) -> Sequence[Path]:
+        project, copied = self._project, self._copied
+        if not copied:
+            self._builder.files = project.files
+            return project.files
+        waiting = [
+            file
+            for name, file in copied.modules.items()
+            if file in project.named
+            or (project.whole and lakefile.built_by_default(copied.package, name))
+        ]
+        if not waiting:
+            raise BadInput(f"No library or executable of {project.original} has one of the files.")
+        found: dict[Path, Source] = {}
+        while waiting:
+            if (file := waiting.pop()) not in found:
+                found[file] = Source.read(file)
+                waiting += self._builder.imports(found[file])
+        needed = (name for source in found.values() for name in imports_of(source.text))
+        await copied.build_packages(needed, self._announce)
+        self._builder.files = sorted(found)
+        return self._builder.files
+
+    async def build(self) -> str | None:
+        first, self._has_built = not self._has_built, True
+        return await self._builder.build_all(default=self._project.whole, only_if_built=first)
+
+    async def complaints(
+        self, source: Source, within: Sequence[tuple[int, int]] = ()
+    ) -> Sequence[Complaint]:
+        if self._current != source.path:
+            self._builder.settled |= {self._current or source.path} - self._unusable - {source.path}
+            self._current = source.path
+        places = Places(source)
+        if not within:
+            said = places.complaints(await self._builder.check(source))
+            return self._with_consequences(places, said)
+        thin = Rewritten(source.text, places.thinned(within))
+        verdict = await self._builder.check(Source(source.path, thin.text))
+        messages = [replace(said, offset=thin.origin(said.offset)) for said in verdict.messages]
+        return places.complaints(replace(verdict, messages=messages))
+
+    async def suggestions(
+        self, source: Source, complaints: Sequence[Complaint]
+    ) -> Sequence[Suggestion]:
+        if not complaints:
+            return []
+        places, library = Places(source), self._library
+        if any(complaint.place == (0, len(source.text)) != (0, 0) for complaint in complaints):
+            modules = self._copied.modules if self._copied else ()
+            if moved := [*imports.missing(places, library, modules)]:
+                return moved
+        own = self._declared_under(source)
+        duplicates = Duplicates(places, library, self._builder, own, self._renamed)
+        names, errors = Names(places, library, own), dict[Span, list[Complaint]]()
+        found = [*follow_renamings(places, complaints, self._renamed)]
+        is_broken = any(complaint.breaks for complaint in complaints)
+        for complaint in complaints:
+            if not complaint.cause.startswith(_CONSEQUENCE):
+                found += old_syntax(places, complaint) if is_broken else ()
+                found += imports.advised(places, complaint)
+                found += names.suggestions(complaint)
+                if complaint.breaks:
+                    errors.setdefault(complaint.place, []).append(complaint)
+        found += [options(places, said, library) for said in errors.values()]
+        return found + await duplicates.suggestions(complaints)
+
+    def _declared_under(self, source: Source) -> set[str]:
+        """The names that a file and its imports in the project declare."""
+        own, seen, waiting = set[str](), {source.path}, [source]
+        while waiting:
+            if (file := waiting.pop()) not in self._declared:
+                written = (w for command in Places(file).commands for w in command.written)
+                self._declared[file] = {w.name for w in written if w.name}
+            own |= self._declared[file]
+            waiting += map(Source.read, self._builder.imports(file) - seen)
+            seen |= self._builder.imports(file)
+        return own
+
+    def _with_consequences(self, places: Places, said: list[Complaint]) -> list[Complaint]:
+        """A proof about a broken definition may well be right, so nothing is tried on it."""
+        written = (places.written_at(c.offset) for c in said if c.breaks and not c.in_proof)
+        self._broken[places.source.path] = {
+            w.name for w in written if w and w.name and w.keyword not in THEOREMS
+        }
+        broken = set[str]().union(*self._broken.values())
+
+        def explained(complaint: Complaint) -> Complaint:
+            own = places.written_at(complaint.offset)
+            used = set[str]().union(*map(places.readings, places.names(complaint.place)))
+            if not (causes := used & broken - {own and own.name}):
+                return complaint
+            return replace(complaint, cause=_CONSEQUENCE + min(causes), in_proof=False)
+
+        return [explained(c) if broken and c.breaks and c.in_proof else c for c in said]
+
+    async def stand_in(self, source: Source) -> Source | None:
+        """A file that no other imports needs none."""
+        others = (Source.read(file) for file in self._builder.files)
+        imported = any(source.path in self._builder.imports(other) for other in others)
+        found = await stand_in(source, self._builder) if imported else None
+        if not found:
+            self._unusable.add(source.path)
+        return found
+
+
+@asynccontextmanager
+async def open_upgrader(
+    project: Project, settings: Settings, announce: Announce
+) -> AsyncIterator[Upgrader]:
+    toolchain = await toolchain_in(project.original, announce)
+    copied = None
+    if any((project.root / name).is_file() for name in lakefile.NAMES):
+        copied = await CopiedProject.of(toolchain, project.root, project.original)
+    yield LeanUpgrader(project, toolchain, copied, settings, announce)
