@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
 
 from agent.errors import BadInput
@@ -70,6 +70,20 @@ class BackEnd(ABC):
     ) -> None:
         """Let a file see what was written into its imports, if the prover reads them compiled."""
         return
+
+    def imports_built(
+        self,
+        source: Source,
+        seen: Mapping[Path, Source],
+        prover: Prover,
+        settings: Settings,
+        announce: Announce,
+    ) -> AbstractAsyncContextManager[None]:
+        """Until the block ends, the prover can open a file whose imports the user has not built.
+
+        `seen` has those that the run has been through, in order, with a hole for each open proof.
+        """
+        return nullcontext()
 
     async def check_imports(
         self,

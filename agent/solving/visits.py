@@ -6,7 +6,7 @@ Each visit starts from the text that the user saved, so lines and diffs are alwa
 
 import math
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -30,6 +30,7 @@ from agent.solving.selection import Selection
 from agent.solving.stamps import Stamps
 from agent.solving.stop import Stop
 from agent.solving.turns import Turn, turns
+from agent.source import Source
 from agent.task import Run
 
 _MOST_CHANGES = 2
@@ -51,6 +52,8 @@ class File:
     """Of its imports, as its last visit began."""
     below: str = ""
     """What a visit has left out, and has then found that it needs."""
+    holed: Source | None = None
+    """Its output, with a hole for each proof that is open."""
 
     @classmethod
     def of(cls, job: Job, number: int, folder: RunFolder) -> "File":
@@ -125,7 +128,10 @@ class Visits:
                 nullcontext() if must else self.stop.watching(opening),
             ):
                 prover = await self._prepare(file)
-                async with self._opened(file, prover) as document:
+                async with (
+                    self._imports_built(file, prover),
+                    self._opened(file, prover) as document,
+                ):
                     self.stop.spare(opening)
                     if len(self.files) == 1 and not file.result.reached:
                         Selection(self.run.settings).require_in(document)
@@ -143,6 +149,16 @@ class Visits:
             log.warning("file_ended", file=name, error=str(error))
         else:
             log.info("file_ended", file=name)
+
+    def _imports_built(self, file: File, prover: Prover) -> AbstractAsyncContextManager[None]:
+        """One file is checked in the user's own build. Several get what they need."""
+        if len(self.files) == 1:
+            return nullcontext()
+        source = file.job.source
+        seen = {other.job.resolved: other.holed for other in self._imports_of(file) if other.holed}
+        return back_end_for(source.path).imports_built(
+            source, seen, prover, self.run.settings, self.provers.announce
+        )
 
     @asynccontextmanager
     async def _opened(self, file: File, prover: Prover) -> AsyncIterator[Document]:
@@ -201,7 +217,7 @@ class Visits:
                 case.withdraw("an import changed while it was being solved")
 
         solved = solver.solved()
-        file.theorems, file.refuted = solved.theorems, solved.refuted
+        file.theorems, file.refuted, file.holed = solved.theorems, solved.refuted, solved.holed
         first_diff = not file.result.diff
         file.result = file.delivery.deliver(solved, run.settings, self.provers.announce)
         file.result.faults += faults
@@ -210,7 +226,7 @@ class Visits:
         imported = any(file.job.resolved in later.job.imports for later in self._after(file))
         if imported and first_diff and file.result.diff and not file.delivery.rewritten:
             self.provers.announce(
-                f"Files that import {name} still see its holes. --in-place gives them its proofs."
+                f"Files that import {name} may see its holes. --in-place gives them its proofs."
             )
 
     def _fail(self, file: File, message: str) -> None:

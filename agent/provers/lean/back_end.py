@@ -67,6 +67,20 @@ class LeanBackEnd(BackEnd):
 
         await dependencies.rebuild_imports(source, stale, announce)
 
+    def imports_built(
+        self,
+        source: Source,
+        seen: Mapping[Path, Source],
+        prover: Prover,
+        settings: Settings,
+        announce: Announce,
+    ) -> AbstractAsyncContextManager[None]:
+        from agent.provers.lean.prover import LeanProver
+        from agent.provers.lean.upgrading.outside import imports_built
+
+        assert isinstance(prover, LeanProver)
+        return imports_built(source, seen, prover.projects, settings, announce)
+
     async def check_imports(
         self,
         source: Source,

@@ -67,7 +67,7 @@ class LeanProver:
         self._open: list[Path] = []
         self._settings = settings
         self._patience = Patience(settings)
-        self._projects = Projects(announce)
+        self.projects = Projects(announce)
 
     @asynccontextmanager
     async def open(self, source: Source, named: Sequence[str] = ()) -> AsyncIterator[Document]:
@@ -98,8 +98,8 @@ class LeanProver:
                     pass
 
         with suppress(BadInput, Unavailable), plain_errors():
-            context = await self._projects.context(source)
-            if (await self._projects.choose(context.imports.toolchain)).fast:
+            context = await self.projects.context(source)
+            if (await self.projects.choose(context.imports.toolchain)).fast:
                 async with anyio.create_task_group() as group:
                     group.start_soon(examine)
                     if can_judge(context, source):
@@ -126,8 +126,8 @@ class LeanProver:
     @asynccontextmanager
     async def _plain(self, source: Source) -> AsyncIterator[tuple[PlainLean, bool]]:
         """Plain `lean` for a file, and whether the REPL serves it."""
-        context = await self._projects.context(source)
-        choice = await self._projects.choose(context.imports.toolchain)
+        context = await self.projects.context(source)
+        choice = await self.projects.choose(context.imports.toolchain)
         async with open_plain(context, source.path, sandboxed=self.pool.sandboxed) as plain:
             yield plain, choice.fast
 
@@ -228,8 +228,8 @@ class LeanProver:
             pool.close_file(file)
 
     async def about(self, folder: Path | None = None) -> Mapping[str, str]:
-        toolchain = await self._projects.toolchain(folder or Path.cwd())
-        choice = await self._projects.choose(toolchain)
+        toolchain = await self.projects.toolchain(folder or Path.cwd())
+        choice = await self.projects.choose(toolchain)
         sandbox = "bubblewrap (no network, files read-only)"
         return {
             "version": f"Lean {toolchain.version}",

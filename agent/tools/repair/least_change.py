@@ -96,8 +96,9 @@ class _Search:
             for change in sorted(changes, key=lambda change: -lessons[change.words]):
                 draft = change.made(before.draft)
                 semi = await find_semi_proof(self.task, before.start, draft, _STEP_SECONDS)
-                # To leave a step out is no gain in itself.
-                gain = lost - _lost(semi) - (not change.new and _lost(semi) > lost - whole)
+                if (gain := lost - _lost(semi)) < whole:
+                    # To leave steps out is no gain in itself.
+                    gain -= max(0, _steps_in([change.old]) - _steps_in(change.new))
                 if gain > most:
                     most, best, self.semi = gain, change, semi
                 if most >= min(whole, _ENOUGH):

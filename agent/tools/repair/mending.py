@@ -31,8 +31,9 @@ async def fill(task: Task, semi: SemiProof, effort: Effort) -> Result:
 
     async def close(draft: SemiProof) -> Result:
         result = await close_holes(task, draft, automation(effort))
-        is_changed = isinstance(result, Closed) and draft.draft != semi.draft
-        return replace(result, by=result.by | {"mend"}) if is_changed else result
+        if isinstance(result, Closed) and draft.draft != semi.draft:
+            return replace(result, by=result.by | {"mend"})
+        return result
 
     if drafts[0] != semi:
         task.theorem.progress.add_semi_proof(

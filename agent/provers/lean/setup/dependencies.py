@@ -53,8 +53,8 @@ async def rebuild_imports(source: Source, stale: Collection[Path], announce: Ann
     if not modules or not root:
         return
     announce(f"Building {', '.join(modules)} with the new proofs")
-    if errors := await lake.build(await toolchain_in(root, _silent), root, modules):
-        raise BadInput(f"An import of {source.path} does not build:\n{errors}")
+    # One that still has an error is then built outside the user's tree.
+    await lake.build(await toolchain_in(root, _silent), root, modules)
 
 
 async def check_imports(

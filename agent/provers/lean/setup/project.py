@@ -3,9 +3,11 @@
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import anyio
@@ -18,6 +20,7 @@ from agent.provers.lean.setup.modules import ImportGraph, header_of, imports_of,
 from agent.provers.lean.setup.toolchain import Pin, Toolchain, nearest, pin_of, toolchain_in
 from agent.provers.lean.syntax.lexer import masked
 from agent.provers.steppers import Choice
+from agent.provers.working_copy import WorkingCopy
 from agent.source import Source
 
 
@@ -96,6 +99,10 @@ class Projects:
         self._choices: dict[Toolchain, Choice] = {}
         self._packages: dict[tuple[Toolchain, str], tuple[Table, dict[str, str]]] = {}
         self._graph = ImportGraph()
+        self.stand_ins: dict[Source, Source] = {}
+        """For the texts in the working copy that do not build."""
+        self._scratch: TemporaryDirectory[str] | None = None
+        self._in_copy: list[Path] = []
         # Files that are opened together must not each get the same announcement.
         self._finding, self._choosing = anyio.Lock(), anyio.Lock()
 
@@ -112,10 +119,27 @@ class Projects:
                 self._choices[toolchain] = await accelerator.choose(toolchain, self._announce)
         return self._choices[toolchain]
 
+    def working_copy(self) -> WorkingCopy:
+        """For builds outside the user's tree. It lasts as long as this does."""
+        self._scratch = self._scratch or TemporaryDirectory(prefix="agent-build-")
+        return WorkingCopy(Path(self._scratch.name).resolve())
+
+    @contextmanager
+    def seeing_copy(self, path: Path) -> Iterator[None]:
+        """Meanwhile the file gets its imports from the working copy."""
+        self._in_copy.append(path)
+        try:
+            yield
+        finally:
+            self._in_copy.remove(path)
+
     async def context(self, source: Source) -> Context:
         path, header = Path(os.path.normpath(source.path.absolute())), header_of(source.text)
         root, pin = root_of(path), nearest(path.parent, "lean-toolchain")
         toolchain = await self.toolchain(root or (pin.parent if pin else None))
+        if root and source.path in self._in_copy:
+            inside, root = path.relative_to(root), self.working_copy().of(root.resolve())
+            path = root / inside
         if root:
             setup = await lake.setup_file(toolchain, root, path, header)
             package, paths = await self._package(toolchain, root)

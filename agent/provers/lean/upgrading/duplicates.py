@@ -79,8 +79,8 @@ class Duplicates:
         probe = Rewritten(places.text, sorted(edits))
         verdict = await self.builder.check(Source(places.source.path, probe.text))
         same = []
-        for duplicate, test in () if verdict.failure else tests.items():
-            start, end = probe.moved(duplicate.place[0]), probe.placed[test][1]
+        for duplicate, edit in () if verdict.failure else tests.items():
+            start, end = probe.moved(duplicate.place[0]), probe.placed[edit][1]
             said = [m for m in verdict.messages if start <= m.offset <= end and not m.of_a_hole]
             types = [message.text for message in said if message.text.startswith(("@", "_root_"))]
             types = types or [message.text for message in said if " : " in message.text][-2:]

@@ -38,7 +38,7 @@ class Places:
         """Where the header ends."""
 
     @cached_property
-    def commands(self) -> list[Command]:
+    def commands(self) -> Sequence[Command]:
         return commands(self.text, self.body)
 
     def command_at(self, offset: int) -> Command | None:

@@ -7,16 +7,19 @@ from agent.source import Edit, Source
 
 _SILENT = "#guard_msgs (drop error, drop warning) in "
 """Lean then keeps a declaration with a hole where each error is."""
+_LENIENT = "\nset_option warningAsError false\n"
 _MOST_ROUNDS = 6
 
 
 async def stand_in(source: Source, builder: Builder) -> Source | None:
     """A command that fails is silenced, and left out if it fails even so, as on a syntax error."""
-    body = Places(source).body
-    source = source.patched([Edit(body, body, " set_option warningAsError false\n")])
     for _ in range(_MOST_ROUNDS):
         places = Places(source)
-        said = places.complaints(await builder.check(source))
+        said = places.complaints(verdict := await builder.check(source))
+        is_strict = any(message.of_a_hole and message.is_error for message in verdict.messages)
+        if is_strict and _LENIENT not in source.text:
+            source = source.patched([Edit(places.body, places.body, _LENIENT)])
+            continue
         if not (broken := {complaint.place for complaint in said if complaint.breaks}):
             return source
         if (0, len(source.text)) in broken:
