@@ -84,6 +84,8 @@ class SemiProof:
         return replace(self, kept=tuple(kept), proof=proof)
 
     def outline(self) -> Block:
+        if self.start.done:  # No goal has reached it, or it has run as a part of its step.
+            return replace(self.draft, rest=None)
         steps = tuple(
             replace(kept.step, slots=tuple(slot.outline() for slot in kept.slots))
             for kept in self.kept

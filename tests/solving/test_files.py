@@ -79,6 +79,20 @@ async def test_a_proof_written_in_one_module_serves_the_next(provers, tmp_path):
     assert result.exit_status == 1
 
 
+async def test_a_file_that_stays_broken_hides_none_that_imports_it(provers, tmp_path):
+    need(".lean")
+    files = {
+        "lakefile.toml": 'name = "p"\n[[lean_lib]]\nname = "P"\nglobs = ["P.+"]\n',
+        "P/Z.lean": "def f : Nat := gone\ndef g := 1\n",
+        "P/A.lean": "import P.Z\ntheorem u : g = 1 := by\n  rfl\n  rfl\n",
+    }
+    write(tmp_path, files)
+    result = await solve_files([tmp_path], Settings(runs_dir=tmp_path / "runs"), provers)
+    assert {t.name: t.status for t in result.theorems}["u"] == "proved"
+    assert result.exit_status == 1
+    assert not [*tmp_path.rglob("*.olean")]
+
+
 async def test_a_file_that_changes_during_the_run_is_left_alone(provers, tmp_path):
     need(".lean")
     (file := tmp_path / "T.lean").write_text(HOLE)

@@ -1,0 +1,84 @@
+"""`upgrade` on Lean itself."""
+
+import pytest
+
+from agent.provers.lean.upgrading.builder import messages_in
+from agent.provers.lean.upgrading.duplicates import _alike
+from agent.settings import Settings
+from agent.source import Source
+from agent.upgrading.run import upgrade_folders
+from tests.conftest import need
+
+pytestmark = pytest.mark.anyio
+
+BASE = """\
+import Std.Moved.DHashMap.RawDef
+namespace Own
+abbrev Int8 := Nat
+end Own
+open Own
+
+def rows (xs : List (List Int8)) := xs.join
+def letters (s : String) := s.data
+def trimmed (s : String) := s.trim
+
+/-- The library has it now. -/
+theorem Nat.add_comm (a b : Nat) : a + b = b + a := by omega
+
+theorem Nat.mul_comm (a : Nat) : a * 1 = a := by omega
+def List.length (xs : List α) := 0
+"""
+USE = """\
+import P.Base
+theorem uses : 2 * 1 = 2 := Nat.mul_comm 2
+theorem kept : False := sorry
+"""
+
+
+async def test_a_project_is_mended_outside_its_proofs_and_no_meaning_is_guessed(provers, tmp_path):
+    need(".lean")
+    (tmp_path / "P").mkdir()
+    lakefile = 'name = "p"\ndefaultTargets = ["P"]\n[[lean_lib]]\nname = "P"\n'
+    files = {"lakefile.toml": lakefile, "P.lean": USE, "P/Base.lean": BASE, "P/Unused.lean": "junk"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    settings = Settings(in_place=True, runs_dir=tmp_path / "runs")
+    result = await upgrade_folders([tmp_path], settings, provers=provers)
+
+    assert (tmp_path / "P/Base.lean").read_text() == (
+        BASE.replace("Moved", "Data")
+        .replace("List Int8", "List Own.Int8")
+        .replace("join", "flatten")
+        .replace("s.data", "s.toList")
+        .replace(BASE[BASE.index("/--") : BASE.index("theorem Nat.mul")], "")
+        .replace("mul_comm", "mul_comm'")
+    )
+    assert (tmp_path / "P.lean").read_text() == USE.replace("mul_comm", "mul_comm'")
+    ((cause, [(_, place)]),) = result.left_by_cause().items()
+    assert (cause, place.line) == ("an import has a declaration of this name", 12)
+    assert (result.builds, result.exit_status) == (False, 1)
+    assert not (tmp_path / ".lake").exists()
+
+
+def test_lakes_messages_go_to_their_files_with_all_their_lines(tmp_path):
+    source = Source(tmp_path / "A b" / "C.lean", "first\nsecond 𝓤 x\n")
+    output = (
+        "✖ [2/3] Building «A b».C\n"
+        "error: ././A b/C.lean:2:9: unsolved goals\n⊢ False\n"
+        "warning: Other.lean:1:0: elsewhere\n"
+        "error: Lean exited with code 1\n"
+    )
+    (message,) = messages_in(output, tmp_path, [source])[source.path]
+    assert (source.text[message.offset], message.text) == ("x", "unsolved goals\n⊢ False")
+
+
+@pytest.mark.parametrize(
+    ("theirs", "alike"),
+    [
+        ("∀ {β : Type u_1} (y : β), y = y", True),
+        ("∀ {α : Type} (x : α), x = x", False),
+        ("∀ {α : Type u_1} {x : α}, x = x", False),
+    ],
+)
+def test_a_theorem_with_other_universes_or_arguments_is_no_duplicate(theirs, alike):
+    assert _alike(["∀ {α : Type u_1} (x : α), x = x", theirs]) == alike
