@@ -26,7 +26,7 @@ class Trials:
     lessons: Counter[str]
     """How often each has worked in this project."""
     broken: dict[int, Complaint] = field(default_factory=dict)
-    """The first error of each place that has had one, by the place's line in the original."""
+    """An error of each place that has had one, by its line in the original: its proof's first."""
     rivals: dict[int, list[str]] = field(default_factory=dict)
     """By the same line: the evidence for each of several changes that would all do."""
     _tried: set[tuple[str, str, tuple[str, ...]]] = field(default_factory=set)
@@ -47,8 +47,9 @@ class Trials:
 
     def note_errors(self) -> None:
         for complaint in self.complaints:
-            if complaint.breaks:
-                self.broken.setdefault(self.line_of(complaint.place), complaint)
+            known = self.broken.get(line := self.line_of(complaint.place))
+            if complaint.breaks and (not known or complaint.in_proof > known.in_proof):
+                self.broken[line] = complaint
 
     def line_of(self, place: Span) -> int:
         return self.revision.original_line(place[0])

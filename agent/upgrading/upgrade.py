@@ -196,7 +196,7 @@ class Upgrade:
                 left.setdefault(trials.line_of(complaint.place), complaint)
         places = {place.start: place.model_copy(update={"mended": True}) for place in state.places}
         for start, first in (trials.broken | left).items():
-            if start in left or start not in places:
+            if start in left or start not in places or first.in_proof:
                 places[start] = PlaceResult(
                     start=start,
                     line=source.line_at(first.offset) if start in left else start,

@@ -115,7 +115,7 @@ def follow_renamings(
     places: Places, complaints: Sequence[Complaint], renamed: Mapping[str, str]
 ) -> Iterator[Suggestion]:
     """A proof that works with the library's theorem keeps it. One that fails gets its own back."""
-    for place in dict.fromkeys(c.place for c in complaints if c.breaks and c.in_proof):
+    for place in dict.fromkeys(c.place for c in complaints if c.breaks):
         for old, new in renamed.items():
             if edits := (*_uses(places, place, old, new),):
                 yield Suggestion(place, Basis.RECORD, [Change(edits, _evidence(old, new))])
@@ -123,7 +123,7 @@ def follow_renamings(
 
 def _uses(places: Places, place: Span, old: str, new: str) -> Iterator[Edit]:
     for use in places.names(place):
-        if old.endswith(use[0]) and old in places.readings(use) and places.in_proof(use.start()):
+        if old.endswith(use[0]) and old in places.readings(use):
             yield Edit(*use.span(), use[0] + new.removeprefix(old))
 
 
