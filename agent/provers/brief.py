@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from agent.provers.helper import Helper, mentions
 
 MOST_PREMISES = 8
+MOST_FOUND = 12
+"""Of the theorems that a search shows."""
 _MOST_NEARBY = 12
 _LONGEST = 600
 _WORD = re.compile(r"[^\W\d][\w']{2,}")

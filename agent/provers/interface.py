@@ -370,6 +370,25 @@ class Guide(Protocol):
         """For a prompt about the goal at a state. `avoid` names lemmas that must not be cited."""
         ...
 
+    async def declarations(self, state: State, names: Sequence[str]) -> Sequence[str]:
+        """For each untrusted name: its statement or definition, or an empty text."""
+        ...
+
+    async def nearest(self, state: State, name: str) -> Sequence[str]:
+        """The names that are most like one that stands for nothing."""
+        ...
+
+    def unknown_in(self, message: str) -> Sequence[str]:
+        """The names that an error says do not exist."""
+        ...
+
+    async def search(
+        self, state: State, words: Sequence[str], pattern: str
+    ) -> Sequence[str] | Failed:
+        """The simplest theorems with each word in their name and the pattern, if there is one, in
+        their statement. Both are untrusted."""
+        ...
+
 
 class Terms(Protocol):
     """Translates between one file and the term language, for the search for lemmas."""

@@ -29,6 +29,10 @@ class Step:
         """For messages and hints."""
         return "…".join(self.parts)
 
+    @property
+    def first_line(self) -> str:
+        return self.text.strip().partition("\n")[0]
+
 
 @dataclass(frozen=True)
 class Rest:

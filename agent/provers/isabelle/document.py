@@ -36,6 +36,6 @@ async def document_of(
     advisor = IsabelleAdvisor(session, stepper, targets, spell, trust_compiler)
     syntax = IsabelleSyntax(stepper.commands, spell, places, trust_compiler)
     helpers = IsabelleHelpers(source.text, syntax, session)
-    guide = IsabelleGuide(source.text, stepper.release, stepper, session, helpers)
+    guide = IsabelleGuide(source.text, stepper.release, stepper, session, helpers, syntax)
     parts = session, syntax, advisor, helpers, guide, IsabelleTerms(stepper, helpers)
     return Document(source, LANGUAGE, header, (*targets,), examination, *parts)

@@ -4,15 +4,20 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from agent.provers.brief import MOST_PREMISES, Brief, nearby, premise_label, premises_in
-from agent.provers.interface import Advanced, Goal, HelperSyntax, Session, State, Target
+from agent.provers.brief import MOST_FOUND, MOST_PREMISES, Brief, nearby, premise_label, premises_in
+from agent.provers.interface import Advanced, Failed, Goal, HelperSyntax, Session, State, Target
+from agent.provers.isabelle.automation.mends import nearest_facts
+from agent.provers.isabelle.checking.causes import UNDEFINED_FACT
 from agent.provers.isabelle.process.stepper import Stepper
 from agent.provers.isabelle.syntax.declarations import NAME, Declared, declared_in
 from agent.provers.isabelle.syntax.keywords import DEFINITIONS, TYPES_AND_LOCALES
 from agent.provers.isabelle.syntax.lexer import masked
+from agent.provers.isabelle.syntax.proofs import IsabelleSyntax
 from agent.provers.outline import Step
 
 _SECONDS = 5
+_SEARCH_SECONDS = 20
+_LONG_NAME = re.compile(rf"{NAME}(?:\.{NAME})*")
 _OPTIONAL_METHODS = ("argo", "sos", "approximation 9", "real_asymp")
 _INTERNAL = re.compile(
     r"[cd]tor_|_sumC|_graph|_rel\b|BNF_|\bpre_|\b(?:Abs|Rep|rec|case)_\w+(?:_def|\.simps)?:"
@@ -27,6 +32,7 @@ class IsabelleGuide:
     stepper: Stepper
     session: Session
     helpers: HelperSyntax
+    syntax: IsabelleSyntax
     _methods: dict[str, bool] = field(default_factory=dict)
     _premises: dict[State, tuple[str, ...]] = field(default_factory=dict)
 
@@ -67,6 +73,33 @@ class IsabelleGuide:
             (*(name for name, has in self._methods.items() if has),),
             (*(name for name, has in self._methods.items() if not has),),
         )
+
+    async def declarations(self, state: State, names: Sequence[str]) -> Sequence[str]:
+        plain = [name for name in names if _LONG_NAME.fullmatch(name)]
+        found = dict(zip(plain, await self.stepper.declarations(state, plain), strict=False))
+        return [self.syntax.spell(found.get(name, "")) for name in names]
+
+    async def nearest(self, state: State, name: str) -> Sequence[str]:
+        alike = nearest_facts(name, await self.stepper.fact_names(state))
+        return await self.stepper.known_facts(state, alike)
+
+    def unknown_in(self, message: str) -> Sequence[str]:
+        return UNDEFINED_FACT.findall(message)
+
+    async def search(
+        self, state: State, words: Sequence[str], pattern: str
+    ) -> Sequence[str] | Failed:
+        pattern = pattern.strip('"')
+        if '"' in pattern:
+            return Failed("a pattern is one term, with no quotes in it")
+        # A term can hold a formal comment, whose antiquotations run.
+        claim = await self.syntax.outline(f'have "{pattern}" sorry')
+        if reason := next((step.refused for step in claim.walk() if step.refused), None):
+            return Failed(reason)
+        found = await self.stepper.search(state, words, pattern, MOST_FOUND, _SEARCH_SECONDS)
+        if not isinstance(found, list):
+            return Failed(found.message)
+        return [self.syntax.spell(text) for text in found]
 
     async def _from_the_library(self, state: State, *unwanted: Collection[str]) -> tuple[str, ...]:
         profile, library = await self.stepper.profile(state), await self.stepper.library(state)

@@ -299,6 +299,18 @@ class Stepper(ABC):
         """The answer to one of the questions of `ml/upgrading/evidence.ML`."""
         return await self._query(question, state, *map(self._symbols.encode, names))
 
+    async def declarations(self, state: State, names: Sequence[str]) -> list[str]:
+        answer = await self._query("declarations", state, *map(self._symbols.encode, names))
+        return answer["found"]
+
+    async def search(
+        self, state: State, words: Sequence[str], pattern: str, most: int, limit: float
+    ) -> list[str] | Failed | TimedOut:
+        query = map(self._symbols.encode, (str(most), pattern, *words))
+        answer = await self._ask("search", limit, state, *query)
+        outcome = self._outcome(answer, limit)
+        return answer.fields["found"] if isinstance(outcome, Ran) else outcome
+
     async def refute(self, state: State, limit: float) -> str | None:
         return next(iter((await self._ask("refute", limit, state)).fields["values"]), None)
 

@@ -1,20 +1,27 @@
 """Gathers from a Lean file, and from Lean, what a prompt shows beside a goal."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from agent.provers.brief import MOST_PREMISES, Brief, nearby, premise_label, premises_in
-from agent.provers.interface import Goal, HelperSyntax, State, Target
+from agent.provers.brief import MOST_FOUND, MOST_PREMISES, Brief, nearby, premise_label, premises_in
+from agent.provers.interface import Failed, Goal, HelperSyntax, State, Target
 from agent.provers.lean.automation.tactics import OPTIONAL_TACTICS
 from agent.provers.lean.process.errors import Hung, Rejected
-from agent.provers.lean.process.stepper import Move, Stepper
+from agent.provers.lean.process.stepper import BEFORE_EQUATION, Move, Stepper
 from agent.provers.lean.syntax.declarations import declared_in
+from agent.provers.lean.syntax.fence import refusal
 from agent.provers.lean.syntax.keywords import NOTATIONS
-from agent.provers.lean.syntax.lexer import NAME
+from agent.provers.lean.syntax.lexer import NAME, PLAIN_NAME
 
 _SECONDS = 5
+_SEARCH_SECONDS = 20
+_UNKNOWN = re.compile(
+    rf"(?:unknown (?:identifier|constant)|environment does not contain) [`']({PLAIN_NAME})[`']",
+    re.IGNORECASE,
+)
+_INNER_FUNCTION = re.compile(rf"(?:\blet rec|\bwhere)\s+({PLAIN_NAME})")
 _WORTH_SAYING = [t for t in OPTIONAL_TACTICS if not any(mark in t for mark in ("+", ":="))]
 
 
@@ -49,13 +56,51 @@ class LeanGuide:
             self._premises[state] = await self._from_the_library(state)
         return Brief(
             self.release,
-            (*goal.definitions, *notations),
+            (*goal.definitions, *notations, *await self._inner_functions(state, goal)),
             (*namespace, *own.context, *(seat.context.splitlines() if seat else ())),
             nearby(lemmas, about),
             self._premises[state],
             (*(name for name in has if has[name]),),
             (*(name for name in has if not has[name]),),
         )
+
+    async def declarations(self, state: State, names: Sequence[str]) -> Sequence[str]:
+        plain = [name for name in names if re.fullmatch(PLAIN_NAME, name)]
+        found: dict[str, str] = {}
+        with suppress(Rejected, Hung):
+            texts = await self.stepper.declarations(state, plain, _SEARCH_SECONDS)
+            found = dict(zip(plain, texts, strict=True))
+        return [found.get(name, "") for name in names]
+
+    async def nearest(self, state: State, name: str) -> Sequence[str]:
+        with suppress(Rejected, Hung):
+            if re.fullmatch(PLAIN_NAME, name):
+                return (await self.stepper.resolve(state, [name], _SECONDS))[0].nearest
+        return ()
+
+    def unknown_in(self, message: str) -> Sequence[str]:
+        return _UNKNOWN.findall(message)
+
+    async def search(
+        self, state: State, words: Sequence[str], pattern: str
+    ) -> Sequence[str] | Failed:
+        if reason := refusal(pattern, trust_compiler=False):
+            return Failed(reason)
+        try:
+            return await self.stepper.search(state, words, pattern, MOST_FOUND, _SEARCH_SECONDS)
+        except (Rejected, Hung) as error:
+            return Failed(str(error))
+
+    async def _inner_functions(self, state: State, goal: Goal) -> list[str]:
+        """The source does not show which variables of the outer function they take."""
+        names = [
+            f"{outer.name}.{inner}"
+            for text in goal.definitions
+            for outer in [*declared_in(text)][:1]
+            for inner in _INNER_FUNCTION.findall(text)
+        ]
+        found = filter(None, await self.declarations(state, names) if names else ())
+        return [f"-- {' '.join(text.split(BEFORE_EQUATION)[0].split())}" for text in found]
 
     async def _from_the_library(self, state: State) -> tuple[str, ...]:
         with suppress(Rejected, Hung):

@@ -205,5 +205,5 @@ class Resolutions(Reply):
     names: tuple[Resolved, ...]
 
 
-class Parsed(Reply):
+class Texts(Reply):
     texts: tuple[str, ...]

@@ -16,6 +16,8 @@ from agent.provers.lean.process.replies import (
 
 IMPORT_SECONDS = 1800
 """The limit on loading the imports of a file."""
+BEFORE_EQUATION = "\n| "
+"""In the text of a declaration, after its signature."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,15 @@ class Stepper(Protocol):
 
     async def export(self, state: State, limit: float) -> str | None:
         """The first goal as `provers/exported.py` reads it, if this stepper can tell it."""
+
+    async def search(
+        self, state: State, words: Sequence[str], pattern: str, most: int, limit: float
+    ) -> Sequence[str]:
+        """The theorems that have each word in their name, and the pattern in their statement."""
+        ...
+
+    async def declarations(self, state: State, names: Sequence[str], limit: float) -> Sequence[str]:
+        """For each name: its signature with any definition, or an empty text."""
         ...
 
     async def refute(self, state: State, limit: float) -> str | None:

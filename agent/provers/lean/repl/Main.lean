@@ -1,7 +1,7 @@
 import Repl.Audit.Questions
 import Repl.Automation.Export
-import Repl.Automation.Library
 import Repl.Automation.NearestNames
+import Repl.Automation.Search
 import Repl.Checking.File
 import Repl.Checking.Support
 
@@ -123,6 +123,12 @@ def ask (captures : Array Capture) (op : String) (request : Json) (stop : IO.Can
       let context := (← statementOf (← Elab.Tactic.getMainGoal)).getUsedConstants
       let spaces := context ++ context.map (·.getPrefix)
       return json% { names: $(← names.mapM (resolve · spaces)) }
+  | "search" =>
+    let finding := search (← field request "words") (← field request "pattern") (← field request "most")
+    return json% { texts: $(← first.run stop (Elab.Tactic.withMainContext finding)) }
+  | "declarations" =>
+    let names : Array String ← field request "names"
+    return json% { texts: $(← first.run stop (names.mapM (declaration ·))) }
   | "parses" =>
     let texts : Array String ← field request "texts"
     let parsed ← texts.filterM fun text =>

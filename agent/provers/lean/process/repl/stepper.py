@@ -14,7 +14,6 @@ from agent.provers.lean.process.replies import (
     DescribedGoal,
     Exported,
     Library,
-    Parsed,
     Profile,
     Reply,
     Resolutions,
@@ -22,6 +21,7 @@ from agent.provers.lean.process.replies import (
     Safety,
     StatementParts,
     Stepped,
+    Texts,
 )
 from agent.provers.lean.process.stepper import Move, Moved, Reached
 from agent.provers.lean.setup.project import Imports
@@ -49,7 +49,7 @@ class ReplStepper:
         return await self._ask(state, Profile, limit, op="profile")
 
     async def parses(self, state: State, texts: Sequence[str], limit: float) -> frozenset[str]:
-        return frozenset((await self._ask(state, Parsed, limit, op="parses", texts=texts)).texts)
+        return frozenset((await self._ask(state, Texts, limit, op="parses", texts=texts)).texts)
 
     async def resolve(self, state: State, names: Sequence[str], limit: float) -> Sequence[Resolved]:
         return (await self._ask(state, Resolutions, limit, op="names", names=names)).names
@@ -59,6 +59,15 @@ class ReplStepper:
 
     async def export(self, state: State, limit: float) -> str | None:
         return (await self._ask(state, Exported, limit, op="export")).problem
+
+    async def search(
+        self, state: State, words: Sequence[str], pattern: str, most: int, limit: float
+    ) -> Sequence[str]:
+        query = {"words": words, "pattern": pattern, "most": most}
+        return (await self._ask(state, Texts, limit, op="search", **query)).texts
+
+    async def declarations(self, state: State, names: Sequence[str], limit: float) -> Sequence[str]:
+        return (await self._ask(state, Texts, limit, op="declarations", names=names)).texts
 
     async def refute(self, state: State, limit: float) -> str | None:
         return (await self._ask(state, Counterexample, limit, op="refute")).values

@@ -10,9 +10,11 @@ from agent.provers.interface import State
 from agent.provers.lean.process.replies import Library, Resolved
 from agent.provers.lean.process.server.catalog import Catalog
 from agent.provers.lean.process.server.client import LanguageServer
+from agent.provers.lean.process.server.messages import Severity
 from agent.provers.lean.process.server.opening import Opening, is_proof
 from agent.provers.lean.process.server.runner import Output, Runner
 from agent.provers.lean.process.server.terms import quoted
+from agent.provers.lean.process.stepper import BEFORE_EQUATION
 from agent.provers.lean.syntax.lexer import PLAIN_NAME
 
 _MAX_SPACES = 5
@@ -21,6 +23,11 @@ _MAX_THEOREMS = 16
 _LEAST_LIKENESS = 60
 _MADE_UP = re.compile(r"(?:^|\.)_|\.(?:eq_\d+|eq_def|sizeOf_spec|injEq|inj|match_\d+|proof_\d+)$")
 _FILLERS = {"eq", "of", "iff", "self", "left", "right"}
+_SIGNS = {
+    **{"++": "append", "::": "cons", "[]": "nil", "∈": "mem", "∣": "dvd", "≤": "le", "<": "lt"},
+    **{"+": "add", "-": "sub", "*": "mul", "/": "div", "%": "mod", "^": "pow"},
+}
+_IN_A_PATTERN = re.compile(rf"(?<![?\w]){PLAIN_NAME}|{'|'.join(map(re.escape, _SIGNS))}")
 
 
 def _words(name: str) -> list[str]:
@@ -106,6 +113,41 @@ class Names:
             definitions=tuple(name for name in foreign if name not in ("Not", "Ne"))[:4],
             theorems=tuple(name for score, _, name in scored[:_MAX_THEOREMS] if score < -1),
         )
+
+    async def search(
+        self, state: State, opening: Opening, words: Sequence[str], pattern: str, limit: float
+    ) -> list[str]:
+        """The shortest first. A pattern counts as the words that a name for it would have."""
+        local = {"_", "fun", *(entry.name for entry in opening.entries)}
+        parts = [_SIGNS.get(part, part) for part in _IN_A_PATTERN.findall(pattern)]
+        terms = [*words, *(part for part in parts if part not in local)]
+        spaces = [term.rpartition(".")[0] for term in terms] + [t for t in terms if t[0].isupper()]
+        spaces = [s for s in spaces if re.fullmatch(PLAIN_NAME, s) and s[0].isupper()]
+        sought = [*map(str.lower, words), *(t.rpartition(".")[2].lower() for t in terms)]
+        starts = [f"{space}." for space in spaces or _spaces(opening)]
+        longest = max((word.rpartition(".")[2] for word in terms), key=len, default="")
+        for start in (starts, [longest] if re.fullmatch(PLAIN_NAME, longest) else []):
+            listed = {*await self._complete(state, start, limit), *self._catalog.own(state)}
+            if found := [name for name in listed if all(w in name.lower() for w in sought)]:
+                break
+        return sorted(found, key=lambda name: (len(name), name)) if sought else []
+
+    async def signatures(self, state: State, names: Sequence[str], limit: float) -> list[str]:
+        return await self._printed(state, [f"#check {quoted(name)}" for name in names], limit)
+
+    async def declarations(self, state: State, names: Sequence[str], limit: float) -> list[str]:
+        """A definition is shown by its equation, since `#print` shows what it is compiled to."""
+        both = [text for name in names for text in (name, f"{name}.eq_def")]
+        printed = await self.signatures(state, both, limit)
+        pairs = zip(printed[::2], printed[1::2], strict=True)
+        return [BEFORE_EQUATION.join(filter(None, pair)) for pair in pairs]
+
+    async def _printed(self, state: State, commands: Sequence[str], limit: float) -> list[str]:
+        if not commands:
+            return []
+        output = await self._runner.probe(state, [], limit, commands)
+        failed = (output.within(span, Severity.ERROR) for span in output.commands)
+        return ["" if errors else output.printed(n) for n, errors in enumerate(failed)]
 
     async def _nearest(
         self, state: State, opening: Opening, wanted: str, limit: float

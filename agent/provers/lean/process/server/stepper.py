@@ -96,6 +96,16 @@ class ServerStepper:
         """It takes code inside Lean to read a definition's equations with their types."""
         return None
 
+    async def search(
+        self, state: State, words: Sequence[str], pattern: str, most: int, limit: float
+    ) -> Sequence[str]:
+        opening = await self._opening(state, limit)
+        names = await self._names.search(state, opening, words, pattern, limit)
+        return await self._names.signatures(state, names[:most], limit)
+
+    async def declarations(self, state: State, names: Sequence[str], limit: float) -> Sequence[str]:
+        return await self._names.declarations(state, names, limit)
+
     async def refute(self, state: State, limit: float) -> str | None:
         opening = await self._opening(state, limit)
         if self._decide is None:

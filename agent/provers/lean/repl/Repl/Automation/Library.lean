@@ -9,7 +9,7 @@ open Lean Meta
 
 namespace Repl
 
-private structure Index where
+structure Index where
   modules : Array Name := #[]
   theorems : Array (Name × Array Name) := #[]
   counts : Std.HashMap Name Nat := {}
@@ -17,12 +17,12 @@ private structure Index where
 
 initialize cache : IO.Ref Index ← IO.mkRef {}
 
-private def isWritten (env : Environment) (name : Name) : Bool :=
+def isWritten (env : Environment) (name : Name) : Bool :=
   declaredKind? env name matches some .thm && !name.isInternalDetail
     && !Linter.isDeprecated env name
     && !isReservedName env name && !(name matches .str _ "sizeOf_spec" | .str _ "injEq")
 
-private def index : MetaM Index := do
+def index : MetaM Index := do
   let env ← getEnv
   let modules := env.header.moduleNames
   if (← cache.get).modules == modules then return ← cache.get
