@@ -101,6 +101,11 @@ class Settings(BaseModel):
         return self.api != "completions"
 
     @property
+    def converses(self) -> bool:
+        """The model works in one growing conversation, with tools."""
+        return self.policy == "agent"
+
+    @property
     def reasons(self) -> bool:
         """The model is known, by its name or by `reasoning_effort`, to reason before it answers."""
         return _reasons(self.model, self.reasoning_effort)

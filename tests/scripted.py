@@ -140,7 +140,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         messages = body.get("messages", body.get("input"))
-        prompt = messages[-1]["content"] if messages else body.get("prompt", "")
+        last = messages[-1] if messages else {"content": body.get("prompt", "")}
+        prompt = last.get("content") or last.get("output", "")
         key = self.headers.get("Authorization", "").removeprefix("Bearer ")
         request = Request(self.path, body, key, prompt, dict(self.headers))
         try:

@@ -17,6 +17,9 @@ _UNNAMED_KEY = (
 )
 
 
+_SHORTEST_SECRET = 8
+
+
 @dataclass(frozen=True)
 class Address:
     url: str
@@ -59,6 +62,11 @@ def address_of(model: str, settings: Settings, key: str | None = None) -> Addres
     if not (key.isascii() and key.isprintable()):
         raise Unavailable(f"{variable} has characters that no key has. Set it again.")
     return Address(url, dict(parse_qsl(query)), key, variable, is_openai)
+
+
+def without_key(text: str, key: str) -> str:
+    """Local servers are given keys such as `x`, which answers hold by chance."""
+    return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
 
 
 def account_headers() -> list[str]:

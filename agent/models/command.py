@@ -13,7 +13,9 @@ from anyio.abc import Process
 
 from agent import launcher
 from agent.errors import BadInput, Unavailable
+from agent.models.address import without_key
 from agent.models.interface import MAX_ANSWER_CHARACTERS, Answer, Failing, Prompt, Reply
+from agent.models.plain_calls import as_one_text
 from agent.models.tokens import likely_tokens
 from agent.settings import Settings
 
@@ -38,7 +40,7 @@ class Command:
         self._key = {named: os.environ[named]} if named and named in os.environ else {}
 
     async def complete(self, prompt: Prompt, samples: Sequence[int]) -> Reply:
-        text = _as_one_text(prompt)
+        text, key = as_one_text(prompt), "".join(self._key.values())
         with tempfile.TemporaryFile() as errors:
             process = await launcher.start(self._words, env=self._key, stderr=errors)
             try:
@@ -47,20 +49,10 @@ class Command:
             finally:
                 await launcher.stop(process)
             if status:
-                said = self._without_key(_last_words(errors) or printed[-_LAST_WORDS:].strip())
+                said = without_key(_last_words(errors) or printed[-_LAST_WORDS:].strip(), key)
                 raise Failing(f"{self._words[0]} ended with status {status}: {said}")
-        answer = Answer(self._without_key(printed))
+        answer = Answer(without_key(printed, key))
         return Reply((answer,), likely_tokens(text), likely_tokens(printed))
-
-    def _without_key(self, text: str) -> str:
-        for key in filter(None, self._key.values()):
-            text = text.replace(key, "[key]")
-        return text
-
-
-def _as_one_text(prompt: Prompt) -> str:
-    turns = [f"{question}\n\nYour answer was:\n\n{answer}" for question, answer in prompt.history]
-    return "\n\n".join(filter(None, [prompt.system, *turns, prompt.text]))
 
 
 async def _exchange(process: Process, text: str, prompt: Prompt) -> str:

@@ -2,7 +2,7 @@
 
 from agent.budget import Usage
 from agent.errors import BadInput
-from agent.models.tokens import most_tokens, room
+from agent.models.tokens import conversation_room, most_tokens, room
 from agent.settings import Settings
 
 _FREE = ("vllm:", "replay:")
@@ -35,7 +35,9 @@ def worst_case(settings: Settings, theorems: int) -> Usage:
     if not settings.model:
         return Usage()
     calls = theorems * settings.max_calls
-    prompt_bytes, answer_tokens = room(settings, reasons=True)
+    prompt_bytes, answer_tokens = (
+        conversation_room(settings) if settings.converses else room(settings, reasons=True)
+    )
     prompt, completion = calls * most_tokens(prompt_bytes), calls * answer_tokens
     if settings.max_tokens is not None and prompt + completion > settings.max_tokens:
         # The dearer kind of token takes as much of the cap as it can.

@@ -4,15 +4,19 @@ import re
 from dataclasses import dataclass, field
 
 from agent.models.interface import Prompt
+from agent.models.messages import tools
 from agent.settings import Settings
 
 _OPTIONAL = (
     *("n", "top_p", "temperature", "stop", "logprobs", "reasoning_effort", "reasoning", "store"),
-    *("stream_options", "stream"),
+    *("include", "stream_options", "stream"),
 )
 """In the order of blame: `n must be 1 at temperature 0` is about `n`."""
 _LIMITS = "max_tokens", "max_completion_tokens", "max_output_tokens"
-_ONLY_RESPONSES = re.compile(r"\bonly\b.{0,40}(v1/responses|responses api)", re.IGNORECASE)
+_ONLY_RESPONSES = re.compile(
+    r"\b(only\b.{0,40}|use (the )?/?)(v1/responses|responses api)", re.IGNORECASE
+)
+ABOUT_TOOLS = re.compile(r"\btool|function.call|--jinja", re.IGNORECASE)
 _LEAST_LIMIT = 256
 """A smaller number in a refusal is something else, such as the `1` of a range."""
 
@@ -27,6 +31,10 @@ class Dialect:
     def __post_init__(self) -> None:
         self.api = self.settings.api
 
+    @property
+    def calls_tools(self) -> bool:
+        return self.api != "completions" and "tools" not in self.dropped
+
     def parameters(self, prompt: Prompt, count: int) -> dict[str, object]:
         own, effort = prompt.temperature, self.settings.reasoning_effort
         optional: dict[str, object] = {
@@ -38,6 +46,8 @@ class Dialect:
         limit = min(prompt.answer_tokens, self.longest_answer or prompt.answer_tokens)
         if self.api == "responses":
             optional |= {"store": False, "reasoning": effort and {"effort": effort}}
+            # Nothing is stored there, so the reasoning of earlier turns has to travel.
+            optional["include"] = ["reasoning.encrypted_content"] if prompt.tools else None
         elif "stream" not in self.dropped:
             optional["stream_options"] = {"include_usage": True}
         # A chat model may write a stop string in its reasoning, and then never answers.
@@ -45,6 +55,7 @@ class Dialect:
             optional |= {"reasoning_effort": effort, "logprobs": prompt.logprobs or None}
         elif self.api == "completions":
             optional |= {"stop": [*prompt.stop] or None, "logprobs": int(prompt.logprobs) or None}
+        optional["tools"] = tools(prompt, self.api) or None
         taken = {n: v for n, v in optional.items() if v is not None and n not in self.dropped}
         return {"max_output_tokens" if self.api == "responses" else self.limit_name: limit, **taken}
 
@@ -82,6 +93,9 @@ class Dialect:
             self.longest_answer = max(lower)
             return "limit"
         blamed = [name for name in _OPTIONAL if name in sent and name in words]
+        if "tools" in sent:
+            echoed = "reasoning_content" in words and "reasoning_content" not in self.dropped
+            blamed += ["reasoning_content"] * echoed + ["tools"] * bool(ABOUT_TOOLS.search(refusal))
         # Servers have many words for refusing several choices.
         blamed += ["n"] if "n" in sent else []
         self.dropped.update(blamed[:1])

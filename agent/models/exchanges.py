@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
 from agent.errors import BadInput
-from agent.models.interface import Answer, Reply
+from agent.models.interface import Answer, Call, Reply
 from agent.record.folder import require_readable
 
 FORMAT_VERSION = 1
@@ -21,11 +21,14 @@ class Exchange(BaseModel):
     sample: int = 0
     system: str = ""
     prompt: str = ""
+    """In a conversation: what was said since the last answer."""
     answer: str | None = None
     """None for a sample that was lost."""
     reasoning: str = ""
     logprob: float | None = None
     continues: bool = False
+    calls: tuple[Call, ...] = ()
+    sealed: str = ""
     prompt_tokens: NonNegativeInt = 0
     completion_tokens: NonNegativeInt = 0
     cached_tokens: NonNegativeInt = 0
@@ -64,6 +67,8 @@ class Exchanges:
         require_readable(saved.version, path, FORMAT_VERSION)
         if saved.answer is None:
             return None
-        answer = Answer(saved.answer, saved.reasoning, saved.logprob, saved.continues)
+        answer = Answer(
+            saved.answer, saved.reasoning, saved.logprob, saved.continues, saved.calls, saved.sealed
+        )
         parts = saved.cached_tokens, saved.reasoning_tokens
         return Reply((answer,), saved.prompt_tokens, saved.completion_tokens, *parts)

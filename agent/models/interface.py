@@ -1,15 +1,64 @@
 """What the sampler knows of a model. A server, a replay or a plug-in implements `Model`."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from agent.settings import Settings
 
 MAX_ANSWER_CHARACTERS = 2**20
 
 Announce = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    """A JSON schema."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """Of a tool, as the model wrote it: the name may be unknown, and the arguments no JSON."""
+
+    name: str
+    arguments: str
+    id: str = ""
+    sealed: str = ""
+    """JSON that the server wants back with it, such as Gemini's signature of its thoughts."""
+
+    @classmethod
+    def of(cls, tool: str, /, **arguments: object) -> "Call":
+        return cls(tool, json.dumps(arguments))
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str = ""
+    reasoning: str = ""
+    """Where the server gives it apart from the text."""
+    logprob: float | None = None
+    """Of the whole text."""
+    continues: bool = False
+    """It goes on from the prompt's last character, as a completion does and a chat does not."""
+    calls: tuple[Call, ...] = ()
+    """Those that the server gives apart from the text."""
+    sealed: str = ""
+    """The Responses API's encrypted reasoning, as JSON, which later turns give back."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    """An answer in a conversation, and what was said to it."""
+
+    answer: Answer
+    results: tuple[str, ...] = ()
+    """One for each of its `calls`."""
+    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -25,21 +74,16 @@ class Prompt:
     """For chat: the questions and answers that came before `text`."""
     temperature: float | None = None
     """In place of the run's."""
+    tools: tuple[Tool, ...] = ()
+    """A model gets these, and `turns`, only if it has a true attribute `calls_tools`."""
+    tools_in_words: str = ""
+    """For any other model: what the tools are, and how to call them in plain text."""
+    turns: tuple[Turn, ...] = ()
+    """With `tools`: the conversation that has followed `text`."""
     within: Callable[[int], "Prompt"] | None = field(default=None, compare=False, repr=False)
     """The same question in at most so many bytes, for a server that finds this one too long."""
     heard: Callable[[], None] = field(default=lambda: None, compare=False, repr=False)
     """A model calls this whenever a part of its reply arrives, to show that it is still at work."""
-
-
-@dataclass(frozen=True)
-class Answer:
-    text: str = ""
-    reasoning: str = ""
-    """Where the server gives it apart from the text."""
-    logprob: float | None = None
-    """Of the whole text."""
-    continues: bool = False
-    """It goes on from the prompt's last character, as a completion does and a chat does not."""
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,9 @@ from agent.models.interface import (
     Reply,
     TooLong,
 )
+from agent.models.plain_calls import results_in_text, without_tools
 from agent.models.replay import Replay
-from agent.models.tokens import most_tokens, room, size
+from agent.models.tokens import conversation_room, most_tokens, room, size
 from agent.record.events import Log
 from agent.record.folder import RunFolder
 from agent.settings import Settings
@@ -82,6 +83,14 @@ class _Order:
     """The sample indexes that have not been delivered."""
 
 
+@dataclass
+class Room:
+    """It shrinks when the server finds a request too long."""
+
+    prompt_bytes: int
+    answer_tokens: int
+
+
 class Sampler:
     def __init__(
         self,
@@ -92,7 +101,8 @@ class Sampler:
         turns: anyio.Semaphore | None = None,
     ) -> None:
         """Samplers that share a server share its `turns`."""
-        self.prompt_bytes, self.answer_tokens = room(settings, model.context_tokens)
+        self._room = Room(*room(settings, model.context_tokens))
+        self.conversation_room = Room(*conversation_room(settings, model.context_tokens))
         self.announce = announce
         """Says each line once."""
         self.lost: str | None = None
@@ -104,6 +114,14 @@ class Sampler:
         self._taken: defaultdict[str, set[int]] = defaultdict(set)
         # A stalled request must leave its theorem time for another. A slow model gets longer.
         self._patience = settings.timeout / 2
+
+    @property
+    def prompt_bytes(self) -> int:
+        return self._room.prompt_bytes
+
+    @property
+    def answer_tokens(self) -> int:
+        return self._room.answer_tokens
 
     @property
     def refused_options(self) -> set[str]:
@@ -168,12 +186,15 @@ class Sampler:
     async def _request_less(self, order: _Order, samples: Sequence[int], error: TooLong) -> None:
         """Later prompts start from the size that this one ends with."""
         prompt = order.prompt
+        room = self.conversation_room if prompt.tools else self._room
         if prompt.answer_tokens > max(_SHORTEST_ANSWER, size(prompt) // 2):
-            self.answer_tokens = min(self.answer_tokens, prompt.answer_tokens // 2)
-            less = replace(prompt, answer_tokens=self.answer_tokens)
+            room.answer_tokens = min(room.answer_tokens, prompt.answer_tokens // 2)
+            less = replace(prompt, answer_tokens=room.answer_tokens)
         elif prompt.within and size(less := prompt.within(size(prompt) * 2 // 3)) < size(prompt):
-            self.prompt_bytes = min(self.prompt_bytes, size(prompt) * 2 // 3)
-            less = replace(prompt, text=less.text, system=less.system, history=less.history)
+            room.prompt_bytes = min(room.prompt_bytes, size(prompt) * 2 // 3)
+            less = replace(
+                prompt, text=less.text, system=less.system, history=less.history, turns=less.turns
+            )
         else:
             with suppress(Exhausted):
                 async with order.budget.reserve(Usage(len(samples))):
@@ -220,6 +241,8 @@ class Sampler:
                 reasoning=answer.reasoning,
                 logprob=answer.logprob,
                 continues=answer.continues,
+                calls=answer.calls,
+                sealed=answer.sealed,
                 prompt_tokens=(reply.prompt_tokens + place) // len(answers),
                 completion_tokens=(reply.completion_tokens + place) // len(answers),
                 cached_tokens=(reply.cached_tokens + place) // len(answers),
@@ -231,9 +254,8 @@ class Sampler:
 
     def _make_room(self, prompt: Prompt) -> None:
         prompt_bytes, answer_tokens = room(self._settings, self._model.context_tokens, reasons=True)
-        if answer_tokens > prompt.answer_tokens:
-            self.prompt_bytes = min(self.prompt_bytes, prompt_bytes)
-            self.answer_tokens = answer_tokens
+        if answer_tokens > prompt.answer_tokens and not prompt.tools:
+            self._room = Room(min(self.prompt_bytes, prompt_bytes), answer_tokens)
         else:
             self.announce(f"{self._name} ran out of tokens while reasoning. Raise --answer-tokens.")
 
@@ -247,6 +269,8 @@ class Sampler:
             last = anyio.current_time()
             clock.deadline = min(last + self._patience, latest)
 
+        if not getattr(self._model, "calls_tools", False):
+            prompt = without_tools(prompt)
         with anyio.move_on_after(self._patience) as clock:
             reply = await self._model.complete(replace(prompt, heard=heard), samples)
         heard()
@@ -265,7 +289,10 @@ class Sampler:
 
     def _save(self, prompt: Prompt, sample: int, **outcome: object) -> None:
         asked = {"model": self._name, "sample": sample, "system": prompt.system}
-        exchange = Exchange.model_validate({**asked, "prompt": prompt.text, **outcome})
+        text = prompt.text
+        for last in prompt.turns[-1:]:
+            text = f"{results_in_text(last.answer.calls, last.results)}\n\n{last.text}".strip()
+        exchange = Exchange.model_validate({**asked, "prompt": text, **outcome})
         self._exchanges.save(prompt.key, exchange)
 
     def _log(
@@ -304,4 +331,4 @@ def _since(started: float) -> float:
 def _within_limit(answer: Answer) -> Answer:
     """An answer that is cut off is still a draft. Reasoning has its result at the end."""
     text, reasoning = answer.text[:MAX_ANSWER_CHARACTERS], answer.reasoning[-MAX_ANSWER_CHARACTERS:]
-    return Answer(text, reasoning, answer.logprob, answer.continues)
+    return replace(answer, text=text, reasoning=reasoning)

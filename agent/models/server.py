@@ -10,24 +10,27 @@ import openai
 from pydantic import ValidationError
 
 from agent.errors import Unavailable
-from agent.models.address import Address, account_headers, address_of
-from agent.models.dialect import Dialect
-from agent.models.interface import Announce, Failing, Lost, Prompt, Reply, TooLong
+from agent.models.address import Address, account_headers, address_of, without_key
+from agent.models.dialect import ABOUT_TOOLS, Dialect
+from agent.models.interface import Announce, Answer, Failing, Lost, Prompt, Reply, TooLong
+from agent.models.messages import messages
+from agent.models.plain_calls import as_one_text, without_tools
 from agent.models.stream import read_body
-from agent.models.tokens import fewest_tokens, likely_tokens
+from agent.models.tokens import fewest_tokens, likely_tokens, written
 from agent.models.wire import Completion, Counts, Listing
 from agent.settings import Settings
 
 _BATCH = 16
 _LISTING_SECONDS = 10
-_SHORTEST_SECRET = 8
-"""Local servers are given keys such as `x`, which answers hold by chance."""
 _LISTS_EVERY_NAME = {"vllm", "system", "library"}
 """The owners in the listings of vLLM, OpenAI and Ollama. Others take names that they omit."""
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window|limit)|too long|max_model_len|input token count", re.IGNORECASE
 )
-_QUIETLY_CHANGED = ("api", "limit", "n", "store", "stream", "stream_options")
+_QUIETLY_CHANGED = (
+    *("api", "include", "limit", "n", "reasoning_content", "store", "stream", "stream_options"),
+    "tools",
+)
 _NO_SUCH_MODEL = re.compile(
     r"model.{0,120}(not (exist|found)|not_found)|(invalid|unknown|valid) model", re.IGNORECASE
 )
@@ -57,6 +60,9 @@ async def open_server(
 
 
 class Server:
+    calls_tools = True
+    """In plain text, once the server has refused them."""
+
     def __init__(
         self,
         client: openai.AsyncOpenAI,
@@ -113,6 +119,10 @@ class Server:
 
     async def complete(self, prompt: Prompt, samples: Sequence[int]) -> Reply:
         while len(samples) <= self.batch:
+            if prompt.tools and self._dialect.api == "completions":
+                prompt = replace(without_tools(prompt), text=as_one_text(prompt))
+            elif not self._dialect.calls_tools:
+                prompt = without_tools(prompt)
             parameters = self._dialect.parameters(prompt, len(samples))
             try:
                 completion = await self._post(prompt, parameters)
@@ -131,17 +141,15 @@ class Server:
         return Reply(())
 
     async def _post(self, prompt: Prompt, parameters: dict[str, Any]) -> Completion:
-        said = [("system", prompt.system)] * bool(prompt.system)
-        for question, answer in prompt.history:
-            said += [("user", question), ("assistant", answer)]
-        messages: Any = [{"role": r, "content": text} for r, text in (*said, ("user", prompt.text))]
         client, api = self._client.with_streaming_response, self._dialect.api
+        echoes = "reasoning_content" not in self._dialect.dropped
+        said: Any = messages(prompt, api, with_reasoning=echoes)
         common: Any = {"model": self._name, "extra_body": parameters}
         request: Any
         if api == "chat":
-            request = client.chat.completions.create(messages=messages, **common)
+            request = client.chat.completions.create(messages=said, **common)
         elif api == "responses":
-            request = client.responses.create(input=messages, **common)
+            request = client.responses.create(input=said, **common)
         else:
             request = client.completions.create(prompt=prompt.text, **common)
         async with request as response:
@@ -158,8 +166,10 @@ class Server:
         no_model = refused and _NO_SUCH_MODEL.search(said)
         # OpenAI answers 404 where a model has only the Responses API.
         elsewhere = status == 404 and "responses" in said.lower()
+        # OpenRouter answers 404 where a model has no tools, and llama.cpp 500.
+        toolless = status in (404, 500) and "tools" in sent and ABOUT_TOOLS.search(said)
         name = None
-        if elsewhere or (refused and not no_model):
+        if elsewhere or toolless or (refused and not no_model):
             name = self._dialect.learn(sent, f"{error.param or ''} {said}")
             self.refused_options |= self._dialect.refused_options(f"{error.param or ''} {said}")
         if name is None:
@@ -180,29 +190,33 @@ class Server:
         if len(choices) < asked:
             self.batch = min(self.batch, len(choices))
 
-        answers = tuple(
-            replace(a, text=self._without_key(a.text), reasoning=self._without_key(a.reasoning))
-            for a in (choice.answer for choice in choices)
-        )
+        answers = tuple(self._blanked(choice.answer) for choice in choices)
         cut_off = [choice.finish_reason == "length" for choice in choices]
         needs_room = any(
-            cut and _only_thinks(a.text) for cut, a in zip(cut_off, answers, strict=True)
+            cut and _only_thinks(a.text) and not a.calls
+            for cut, a in zip(cut_off, answers, strict=True)
         )
         usage = completion.usage or Counts()
-        if usage.prompt_tokens and usage.prompt_tokens < fewest_tokens(prompt.text):
+        if usage.prompt_tokens and usage.prompt_tokens < fewest_tokens(_said_to(prompt)):
             self._announce(
                 f"{self._place} seems to cut prompts short. "
                 "Give it a larger window, or set --context-tokens to the one that it has."
             )
-        written = [answer.reasoning + answer.text for answer in answers]
+        texts = [*map(written, answers)]
         spent = usage.completion_tokens
         # Some servers count one choice only, and some count nothing.
-        if spent is None or (len(choices) > 1 and spent < sum(map(fewest_tokens, written))):
-            spent = sum(min(prompt.answer_tokens, likely_tokens(text)) for text in written)
-        read = usage.prompt_tokens or likely_tokens(prompt.text)
+        if spent is None or (len(choices) > 1 and spent < sum(map(fewest_tokens, texts))):
+            spent = sum(min(prompt.answer_tokens, likely_tokens(text)) for text in texts)
+        read = usage.prompt_tokens or likely_tokens(as_one_text(prompt))
         return Reply(
             answers, read, spent + usage.uncounted, usage.cached, usage.reasoning, needs_room
         )
+
+    def _blanked(self, answer: Answer) -> Answer:
+        blank = self._without_key
+        calls = (replace(call, arguments=blank(call.arguments)) for call in answer.calls)
+        text, reasoning = blank(answer.text), blank(answer.reasoning)
+        return replace(answer, text=text, reasoning=reasoning, calls=(*calls,))
 
     def _unavailable(self, error: openai.APIStatusError) -> Unavailable:
         if error.status_code == 401:
@@ -223,8 +237,13 @@ class Server:
         return " ".join(self._without_key(text)[:400].split())
 
     def _without_key(self, text: str) -> str:
-        key = self._client.api_key
-        return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
+        return without_key(text, self._client.api_key)
+
+
+def _said_to(prompt: Prompt) -> str:
+    """Without the model's own turns, of which a chat template may keep only a part."""
+    later = (text for turn in prompt.turns for text in (*turn.results, turn.text))
+    return "\n".join([*(question for question, _ in prompt.history), prompt.text, *later])
 
 
 def _only_thinks(text: str) -> bool:

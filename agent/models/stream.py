@@ -5,9 +5,21 @@ from dataclasses import dataclass, field
 from io import StringIO
 
 from agent.models.interface import MAX_ANSWER_CHARACTERS, Failing, Lost
-from agent.models.wire import Choice, Completion, Counts, Event, Logprobs, Message, Response
+from agent.models.wire import (
+    Choice,
+    Completion,
+    Counts,
+    Event,
+    Function,
+    Logprobs,
+    Message,
+    Response,
+    ToolCall,
+)
 
 MAX_BYTES = 16 * MAX_ANSWER_CHARACTERS
+_CALL_BYTES = 4096
+"""What each call counts for, so that a stream of empty ones ends too."""
 _TOO_LARGE = f"the reply is over {MAX_BYTES >> 20} MB"
 
 
@@ -70,6 +82,22 @@ class _Events:
 
 
 @dataclass
+class _GrowingCall:
+    first: ToolCall
+    arguments: StringIO = field(default_factory=StringIO)
+
+    def goes_on_in(self, piece: ToolCall) -> bool:
+        """Gemini and Ollama may send several whole calls under one index, or under none."""
+        if piece.index != self.first.index and piece.index is not None:
+            return False
+        return piece.id == self.first.id if piece.id else not piece.call.name
+
+    def whole(self) -> ToolCall:
+        function = Function(name=self.first.call.name, arguments=self.arguments.getvalue())
+        return self.first.model_copy(update={"function": function})
+
+
+@dataclass
 class _Growing:
     """One choice of a stream."""
 
@@ -78,6 +106,7 @@ class _Growing:
     logprob: float | None = None
     continues: bool = False
     finish_reason: str | None = None
+    calls: list[_GrowingCall] = field(default_factory=list)
 
     def add(self, piece: Choice) -> int:
         """Gives the characters that it adds."""
@@ -86,13 +115,24 @@ class _Growing:
             self.logprob = (self.logprob or 0) + answer.logprob
         self.continues |= answer.continues
         self.finish_reason = piece.finish_reason or self.finish_reason
-        return self.text.write(answer.text) + self.reasoning.write(answer.reasoning)
+        added = self.text.write(answer.text) + self.reasoning.write(answer.reasoning)
+        for part in piece.message.tool_calls or ():
+            call = next((c for c in reversed(self.calls) if c.goes_on_in(part)), None)
+            if not call:
+                self.calls.append(call := _GrowingCall(part))
+                added += _CALL_BYTES
+            added += call.arguments.write(part.call.arguments)
+        return added
 
     def whole(self) -> Choice:
         text = self.text.getvalue()
         return Choice(
             text=text if self.continues else None,
-            message=Message(content=text, reasoning=self.reasoning.getvalue()),
+            message=Message(
+                content=text,
+                reasoning=self.reasoning.getvalue(),
+                tool_calls=[call.whole() for call in self.calls],
+            ),
             finish_reason=self.finish_reason,
             logprobs=None if self.logprob is None else Logprobs(token_logprobs=[self.logprob]),
         )

@@ -1,10 +1,11 @@
 """The JSON of OpenAI-compatible servers, parsed as loosely as they write it."""
 
+import json
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, NonNegativeInt
 
-from agent.models.interface import Answer
+from agent.models.interface import Answer, Call
 
 
 class _Frozen(BaseModel):
@@ -35,10 +36,37 @@ class _Part(_Frozen):
     text: str = ""
 
 
+class Function(_Frozen):
+    name: str | None = None
+    arguments: str | dict[str, Any] | None = None
+
+
+class ToolCall(_Frozen):
+    """A whole one, or a piece of one in a stream."""
+
+    index: int | None = None
+    id: str | None = None
+    function: Function | None = None
+    extra_content: dict[str, Any] | None = None
+
+    @property
+    def call(self) -> Call:
+        function = self.function or Function()
+        arguments = function.arguments or ""
+        return Call(
+            function.name or "",
+            arguments if isinstance(arguments, str) else json.dumps(arguments),
+            self.id or "",
+            json.dumps(self.extra_content) if self.extra_content else "",
+        )
+
+
 class Message(_Frozen):
     content: str | list[_Part] | None = None
     reasoning_content: str | None = None
     reasoning: str | None = None
+    tool_calls: list[ToolCall] | None = None
+    reasoning_items: list[dict[str, Any]] | None = None
 
 
 class _Token(_Frozen):
@@ -73,6 +101,8 @@ class Choice(_Frozen):
             self.message.reasoning_content or self.message.reasoning or "",
             self.logprobs.total if self.logprobs else None,
             continues=self.text is not None,
+            calls=tuple(made.call for made in self.message.tool_calls or ()),
+            sealed=json.dumps(items) if (items := self.message.reasoning_items) else "",
         )
 
 
@@ -121,6 +151,10 @@ class _Item(_Frozen):
     type: str
     content: list[_Part] | None = None
     summary: list[_Part] | None = None
+    encrypted_content: str | None = None
+    call_id: str | None = None
+    name: str | None = None
+    arguments: str | None = None
 
 
 class Response(_Frozen):
@@ -137,8 +171,24 @@ class Response(_Frozen):
             items = (item for item in self.output if item.type == kind)
             return "".join(p.text for item in items for p in item.content or item.summary or ())
 
+        calls = [
+            ToolCall(id=item.call_id, function=Function(name=item.name, arguments=item.arguments))
+            for item in self.output
+            if item.type == "function_call"
+        ]
+        # With no id, by which the server would look for an item that it has not stored.
+        sealed = [
+            {"type": "reasoning", "summary": [], "encrypted_content": item.encrypted_content}
+            for item in self.output
+            if item.type == "reasoning" and item.encrypted_content
+        ]
         choice = Choice(
-            message=Message(content=text("message"), reasoning=text("reasoning")),
+            message=Message(
+                content=text("message"),
+                reasoning=text("reasoning"),
+                tool_calls=calls,
+                reasoning_items=sealed,
+            ),
             finish_reason="length" if self.status == "incomplete" else "stop",
         )
         return Completion(choices=[] if self.error else [choice], usage=self.usage)
