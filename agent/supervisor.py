@@ -149,7 +149,7 @@ async def _agent(
         run.graph.need(parent.attempt, key)
     policy = policy or run.policy
     # Another agent's failure says nothing of an agent that has drafts of its own.
-    kind = f"{policy.__module__} {bool(run.model)} {number if drafts else ''}"
+    kind = f"{policy.__module__} {bool(run.model)} {number if drafts else ''}{hole.hint}"
     strength = task.samples, children, settings.max_depth - depth, theorem.effort
     work = partial(_run_policy, task, policy)
     return await work_once(parent or task, hole.state, goal, key, kind, strength, work)

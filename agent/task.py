@@ -41,6 +41,8 @@ class Hole:
     """If it is a whole claim, the name of that."""
     origin: str = ""
     """Where such a claim came from."""
+    hint: str = ""
+    """What an agent tells the child that it hands this goal to."""
 
 
 @dataclass(frozen=True)

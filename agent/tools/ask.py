@@ -46,7 +46,7 @@ async def ask_for_code(
     asked: Callable[[], None] | None = None,
 ) -> None:
     """`ask`, with the code around each proof. `asked` is called when the prompt is ready."""
-    material = await _material(task, task.state, task.goal)
+    material = await material_for(task, task.state, task.goal)
     about = material.statement if material.so_far is None else material.goal
     material = replace(
         material,
@@ -67,7 +67,7 @@ async def ask_for_steps(
 ) -> list[tuple[str, float | None]]:
     """Text that may come next at a state, with its log-probability where the server gives one."""
     material = replace(
-        await _material(task, state, goal), so_far=task.document.session.proof_so_far(state)
+        await material_for(task, state, goal), so_far=task.document.session.proof_so_far(state)
     )
     answers: dict[int, Answer] = {}
     await _sample(task, "step", material, count, answers.__setitem__, logprobs=True)
@@ -78,16 +78,19 @@ async def ask_for_steps(
 async def ask_for_informal_proof(task: Task) -> str | None:
     """None when the budget has run out."""
     answers: dict[int, Answer] = {}
-    material = await _material(task, task.state, task.goal)
+    material = await material_for(task, task.state, task.goal)
     await _sample(task, "informal", material, 1, answers.__setitem__)
     return split_reasoning(answers.popitem()[1])[0].strip() if answers else None
 
 
-async def _material(task: Task, state: State, goal: Goal) -> Material:
+async def material_for(
+    task: Task, state: State, goal: Goal, *, as_a_lemma: bool = False
+) -> Material:
+    """With `as_a_lemma`, a child whose goal is a whole declaration is asked for it as such."""
     document, target = task.document, task.theorem.target
     path = state.path()
     site = next(site for at in reversed(path) for site in target.sites if site.state == at)
-    whole = task.parent is None and site.whole and site.state == state
+    whole = (as_a_lemma or task.parent is None) and site.whole and site.state == state
     text = document.source.text
     start = -1 if site.whole else text.rfind(target.statement, 0, site.start)
     brief = Brief(definitions=goal.definitions)

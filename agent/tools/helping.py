@@ -29,7 +29,7 @@ def takes_helpers(task: Task) -> bool:
     return bool(able) and at_site and task.settings.helpers and task.run.preset.as_written
 
 
-async def admitted(task: Task, proposal: Proposal) -> Proposal:
+async def admitted(task: Task, proposal: Proposal, *, unused_too: bool = False) -> Proposal:
     """Only the helpers that are new, in use and past the fence, under names that hide nothing.
 
     A lemma whose proof alone is refused gets a hole.
@@ -42,7 +42,7 @@ async def admitted(task: Task, proposal: Proposal) -> Proposal:
     # Of two with one name, the later is the correction.
     new = [*{helper.name: helper for helper in new}.values()][-_MOST_HELPERS:]
     proof, helpers, left_out = proposal.proof, list[Helper](), [*proposal.left_out]
-    for helper in in_use(proof, new):
+    for helper in new if unused_too else in_use(proof, new):
         if not (reason := await syntax.refusal(helper)):
             helpers.append(helper)
         elif helper.statement and not await syntax.refusal(syntax.with_proof(helper, None)):
@@ -60,7 +60,7 @@ async def admitted(task: Task, proposal: Proposal) -> Proposal:
                         break
                 helpers[index:] = [renamed(helper, name, fresh) for helper in helpers[index:]]
                 proof = renamed_in(proof, name, fresh)
-    return Proposal(proof, in_use(proof, helpers), (*left_out,))
+    return Proposal(proof, (*helpers,) if unused_too else in_use(proof, helpers), (*left_out,))
 
 
 async def is_taken(task: Task, helper: Helper, name: str) -> bool:

@@ -21,6 +21,9 @@ class Race:
     def start(self, work: Work) -> None:
         self._group.start_soon(self._run, work)
 
+    def stop(self) -> None:
+        self._group.cancel_scope.cancel()
+
     async def _run(self, work: Work) -> None:
         result = await work()
         if isinstance(self.result, GaveUp):
@@ -50,6 +53,12 @@ async def in_turn(works: Iterable[Work]) -> Result:
         if not isinstance(result := await work(), GaveUp):
             break
     return result
+
+
+async def within(seconds: float, work: Work) -> Result:
+    with anyio.move_on_after(seconds):
+        return await work()
+    return GaveUp(f"automation for {seconds:g} s")
 
 
 async def all_of(works: Iterable[Callable[[], Awaitable[T]]]) -> list[T]:

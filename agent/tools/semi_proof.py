@@ -63,6 +63,16 @@ class SemiProof:
         failed = "\n".join(step.text for step in Block(self.dropped).walk())
         return None if end.done else Hole(end, failed, self.message)
 
+    def failure(self, task: Task) -> tuple[State, Step | None, str]:
+        """Where it stops, and any step that failed there. The hole may stand some steps before."""
+        state = self.state_at(len(self.kept))
+        for step in self.dropped:
+            outcome = task.theorem.steps.known(state, step, 0)
+            if not isinstance(outcome, Advanced):
+                return state, step, outcome.message if outcome else self.message
+            state = outcome.state
+        return state, None, ""
+
     def blocks(self) -> Iterator["SemiProof"]:
         """Those inside it, in the order of the text, and then itself."""
         for kept in self.kept:

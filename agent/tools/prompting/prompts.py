@@ -107,6 +107,13 @@ def templates() -> jinja2.Environment:
     return _environment(platformdirs.user_config_path("proof-agent") / "prompts", of_provers)
 
 
+def source_of(name: str) -> str:
+    """A file that lies among the templates, as it is."""
+    environment = templates()
+    assert environment.loader
+    return environment.loader.get_source(environment, name)[0].strip()
+
+
 def _template(name: str, settings: Settings) -> jinja2.Template:
     environment, api = templates(), "chat" if settings.chats else "completions"
     try:
@@ -136,7 +143,7 @@ def _environment(overrides: Path, folders: tuple[tuple[str, Path], ...]) -> jinj
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals["source"] = lambda name: loader.get_source(environment, name)[0].strip()
+    environment.globals["source"] = source_of
     return environment
 
 

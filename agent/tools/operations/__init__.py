@@ -1,0 +1,1 @@
+"""The operations that the `agent` policy, the MCP server and the Python API share."""
