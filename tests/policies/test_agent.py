@@ -24,7 +24,7 @@ PROVERS = {
         "both": "({}) ∧ ({})".format,
         "join": "exact ⟨first, second⟩",
         "factors": "exact ⟨{}, {}, by decide⟩".format,
-        "wrong": "exact Nat.add_com",
+        "wrong": "exact Nat.comm_add",
         "known": "Nat.add_comm",
     },
     "T.thy": {
