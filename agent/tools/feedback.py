@@ -30,7 +30,10 @@ async def feedback(
             continue
         last = step or (block.draft.steps[-1] if block.draft.steps else None)
         place = f"Line {lines[id(last)]}" if id(last) in lines else "In the proof"
-        if step:
+        proof = task.theorem.progress.proof(hole.state)
+        if step and numbers is not None and hole.state not in numbers:
+            parts = [f"{place}, `{step.first_line}`:", message.partition("\n")[0]]
+        elif step:
             parts = [f"{place}, `{step.first_line}`:", await explained(task, state, message)]
         elif last and not block.draft.rest:
             parts = [f"{place}: the steps end here, and the goal is not proved."]
@@ -51,7 +54,7 @@ async def feedback(
             parts.append(
                 f"The goal there:\n{goal}\nThe block around it is goal {numbers[hole.state]}."
             )
-        if proof := task.theorem.progress.proof(hole.state):
+        if proof:
             parts.append(f"Mended. From here, this closes the goal:\n{proof.proof}")
         elif values := task.theorem.counterexamples.known(hole.state):
             parts.append(f"It is false. Counterexample: {values}")

@@ -21,10 +21,11 @@ from agent.tools.as_written import as_written
 from agent.tools.drafts import draft_of, semi_proof_of
 from agent.tools.feedback import feedback
 from agent.tools.helping import admitted, line_of, takes_helpers, with_helpers
+from agent.tools.lemmas.stage import LemmaSearch
 from agent.tools.operations.parts import Part, absorbed, in_order, site_of
 from agent.tools.operations.questions import clipped
 from agent.tools.prompting.reading import Reading
-from agent.tools.race import in_turn
+from agent.tools.race import Work, in_turn
 from agent.tools.repair.mending import fill, mended
 from agent.tools.repair.rounds import free_repairs
 
@@ -113,6 +114,8 @@ class Worksheet:
     async def check(self, draft: Draft) -> None:
         """Run a whole text, in place of the one so far."""
         task, parts = self.task, list[Part]()
+        if draft.origin == "model":
+            task = replace(task, drafts=())
         self._closings += [proof for part in self._parts if (proof := part.proof)]
 
         async def run(inner: Task, own: Draft) -> Result:
@@ -162,7 +165,8 @@ class Worksheet:
                 partial(fill, task, semi, Effort.DEEP),
                 partial(_patiently, task, part.draft),
             ]
-            result = await in_turn([partial(free_repairs, task, semi), *slower * deep])
+            lemmas: list[Work] = [LemmaSearch(task)] if deep and not semi.draft.steps else []
+            result = await in_turn([*lemmas, partial(free_repairs, task, semi), *slower * deep])
             if isinstance(result, Closed):
                 task.theorem.progress.add_proof(task.state, result)
 

@@ -21,6 +21,8 @@ _UNKNOWN = re.compile(
     rf"(?:unknown (?:identifier|constant)|environment does not contain) [`']({PLAIN_NAME})[`']",
     re.IGNORECASE,
 )
+_INTERNAL = re.compile(r"\b(?:Internal|Linear)\.|\binst[A-Z]")
+_UNIVERSES = re.compile(r"\.\{[\w, ]+\}| \{[^{}:]+ : (?:Type|Sort) \w+\}")
 _INNER_FUNCTION = re.compile(rf"(?:\blet rec|\bwhere)\s+({PLAIN_NAME})")
 _WORTH_SAYING = [t for t in OPTIONAL_TACTICS if not any(mark in t for mark in ("+", ":="))]
 
@@ -70,7 +72,7 @@ class LeanGuide:
         with suppress(Rejected, Hung):
             texts = await self.stepper.declarations(state, plain, _SEARCH_SECONDS)
             found = dict(zip(plain, texts, strict=True))
-        return [found.get(name, "") for name in names]
+        return [_plainer(found.get(name, "")) for name in names]
 
     async def nearest(self, state: State, name: str) -> Sequence[str]:
         with suppress(Rejected, Hung):
@@ -87,9 +89,10 @@ class LeanGuide:
         if reason := refusal(pattern, trust_compiler=False):
             return Failed(reason)
         try:
-            return await self.stepper.search(state, words, pattern, MOST_FOUND, _SEARCH_SECONDS)
+            found = await self.stepper.search(state, words, pattern, MOST_FOUND, _SEARCH_SECONDS)
         except (Rejected, Hung) as error:
             return Failed(str(error))
+        return [*map(_plainer, found)]
 
     async def _inner_functions(self, state: State, goal: Goal) -> list[str]:
         """The source does not show which variables of the outer function they take."""
@@ -105,9 +108,14 @@ class LeanGuide:
     async def _from_the_library(self, state: State) -> tuple[str, ...]:
         with suppress(Rejected, Hung):
             found = (await self.stepper.library(state, _SECONDS)).theorems
-            if names := [name for name in found if re.fullmatch(NAME, name)][:MOST_PREMISES]:
+            citable = (n for n in found if re.fullmatch(NAME, n) and not _INTERNAL.search(n))
+            if names := [*citable][:MOST_PREMISES]:
                 facts = (f"try have {premise_label(i)} := @{n}" for i, n in enumerate(names))
                 moved = await self.stepper.move(state, Move("\n".join(facts)), _SECONDS)
                 goals = await self.stepper.describe(moved.state, _SECONDS)
                 return premises_in(goals[0].text, names) if goals else ()
         return ()
+
+
+def _plainer(signature: str) -> str:
+    return _UNIVERSES.sub("", signature)
