@@ -11,13 +11,24 @@ import sys
 import threading
 from contextlib import suppress
 
-import psutil
-
 _PR_SET_CHILD_SUBREAPER = 36
 _GRACE_SECONDS = 1
 
 
+def _has_descendants() -> bool:
+    """Only on Linux is each of them a child of ours, or beneath one."""
+    try:
+        os.waitpid(-1, os.WNOHANG)
+    except ChildProcessError:
+        return sys.platform != "linux"
+    return True
+
+
 def _end_descendants() -> None:
+    if not _has_descendants():
+        return
+    import psutil  # It takes longer to load than many commands take to run.
+
     # SIGTERM first, so that Java removes its temporary files.
     ending = signal.SIGTERM
     while alive := psutil.Process().children(recursive=True):

@@ -45,11 +45,19 @@ class State:
     """The goal of the block is proved."""
     takes_hole: bool = field(default=True, compare=False)
     """A hole, or automation, can stand here for the rest of the block."""
+    steps: int = field(default=0, compare=False)
+    """How many lead here from the start."""
+    _start: "State | None" = field(default=None, compare=False, repr=False)
+
+    @property
+    def start(self) -> "State":
+        return self._start or self
 
     def after(
         self, text: str, *, slot: int | None = None, done: bool = False, takes_hole: bool = True
     ) -> "State":
-        return State(digest(self.id, text, str(slot)), self, text, slot, done, takes_hole)
+        id = digest(self.id, text, str(slot))
+        return State(id, self, text, slot, done, takes_hole, self.steps + 1, self.start)
 
     def path(self) -> list["State"]:
         """From the start to here."""

@@ -18,6 +18,7 @@ TEXTS = {
     'lemma a: "f = 1" by (fact f_def)\ncontext begin\nlemma b: "0 < f" by (simp add: a)\n'
     'PAD\nlemma c: "f ~= 0" using b by simp\nend\nend\n',
 }
+ONLY_THE_REPL_ACCEPTS = "set_option warningAsError true\ntheorem b (h : 1 = 1) : True := trivial\n"
 PROOF_OF_B = {"V.lean": "by decide", "V.thy": "by (simp add: a)"}
 
 
@@ -87,7 +88,9 @@ async def test_text_that_joins_the_command_above_it_is_checked_with_that(file):
 
 
 @pytest.mark.parametrize("file", ["V.lean"], indirect=True)
-async def test_warm_lean_asks_the_command_line_only_where_its_server_objects(file, monkeypatch):
+async def test_warm_lean_checks_from_the_first_line_only_where_its_server_objects(
+    file, monkeypatch
+):
     prover, source = file
     await examined(prover, source)
     await examined(prover, source)
@@ -100,13 +103,36 @@ async def test_warm_lean_asks_the_command_line_only_where_its_server_objects(fil
     monkeypatch.setattr(PlainLean, "run", counted)
     assert (await examined(prover, edited(source, "by decide", "Nat.one_pos")))["b"] == 0
     assert not runs
-    # Only the REPL turns this option off.
-    unlike = 'run_cmd if Lean.Elab.async.get (← Lean.getOptions) then throwError "stock"\n'
+    monkeypatch.setattr("agent.provers.lean.checking.warm.is_strict", lambda *_: False)
+    text = Source(source.path, ONLY_THE_REPL_ACCEPTS)
     async with prover.open(source):
-        checked = await prover.examine(Source(source.path, f"import Lean\n{unlike}"))
-        again = await prover.examine(Source(source.path, f"import Lean\n{unlike}\n"))
-    assert [fault.message for fault in (*checked.faults, *again.faults)] == ["stock", "stock"]
-    assert len(runs) == 2
+        assert [d.name for d in (await prover.examine(text)).declarations if d.error] == ["b"]
+    assert runs == [text]
+
+
+@pytest.mark.parametrize("file", ["V.lean"], indirect=True)
+async def test_lean_goes_on_from_a_snapshot_and_still_finds_errors(file, monkeypatch):
+    prover, source = file
+    await prover.prepare(source, FEW_LINES)
+    if not prover.warm._snapshot:
+        pytest.skip("this release has no snapshots")
+    flags, run_in = [], PlainLean.run_in
+
+    async def noted(self, folder, text, *given):
+        flags.extend(flag.partition("=")[0] for flag in given)
+        return await run_in(self, folder, text, *given)
+
+    monkeypatch.setattr(PlainLean, "run_in", noted)
+    monkeypatch.setattr(prover.warm.servers, "workers", [])
+    assert await examined(prover, edited(source, "Nat.ne_of_gt b", "sorry")) == {
+        "a": 0,
+        "b": 0,
+        "c": 1,
+    }
+    assert flags == ["--incr-load"]
+    async with prover.open(edited(source, "rfl", "sorry")):
+        checked = await prover.examine(Source(source.path, source.text + ONLY_THE_REPL_ACCEPTS))
+    assert [d.name for d in checked.declarations if d.error] == ["b"]
 
 
 @pytest.mark.parametrize("file", ["V.lean"], indirect=True)

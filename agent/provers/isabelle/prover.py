@@ -17,7 +17,7 @@ from agent.provers.isabelle.audit import read_statements
 from agent.provers.isabelle.checking.excuses import with_causes
 from agent.provers.isabelle.checking.imports import Imports
 from agent.provers.isabelle.checking.loading import Loader
-from agent.provers.isabelle.checking.plain import check_ahead, plain_faults, withdraw
+from agent.provers.isabelle.checking.plain import plain_faults
 from agent.provers.isabelle.checking.scan import Scan
 from agent.provers.isabelle.document import document_of
 from agent.provers.isabelle.process.history import History
@@ -64,8 +64,6 @@ class Isabelle:
         self._services: dict[SessionSpec, Service] = {}
         self._histories: dict[tuple[object, ...], History] = {}
         """The least recently used first."""
-        self._ahead: dict[Path, anyio.CancelScope] = {}
-        """The files whose plain check has begun before any scan has passed them."""
         self._loader = Loader(scratch, self._scan_import)
         self._patience = Patience(settings)
         self._loading = anyio.Lock()
@@ -94,10 +92,6 @@ class Isabelle:
             scan = Scan(source, stepper, imports, self._patience, named, hurried=True)
             examination = await scan.examine(header.end)
             await self._loader.remember(scan, examination)
-            if (ahead := self._ahead.pop(source.path, None)) and scan.has_timed_out:
-                ahead.cancel()
-                server = await self._server(imports.project.session)
-                await withdraw(server, source, imports.project, self._scratch)
             # With no target, no final check follows.
             if scan.has_skipped or not scan.unproved:
                 examination = await self._confirmed(scan, examination)
@@ -115,15 +109,8 @@ class Isabelle:
             return extent.shortened(source, await stepper.commands(source.text), asked)
 
     async def prepare(self, source: Source, line: int) -> None:
-        """A scan goes on from the opening's. So this leaves only the plain check."""
-        if not self._choice.fast:
-            return  # Its scan needs the server's turn too.
-        self._ahead[source.path] = scope = anyio.CancelScope()
-        with scope, suppress(BadInput, Unavailable):
-            async with self.stepper(source, read_header(source)) as (stepper, imports):
-                if above := extent.above(source, await stepper.commands(source.text), line):
-                    server = await self._server(imports.project.session)
-                    await check_ahead(server, above, imports.project, self._scratch)
+        """A scan goes on from the opening's. The server's own check cannot: it takes each new
+        text of a theory for one that has nothing in common with the last."""
 
     async def examine(self, source: Source, *, foreign: bool = False) -> Examination:
         header = read_header(source)

@@ -15,7 +15,6 @@ from agent.provers.interface import Announce, Document, Examination, Prover
 from agent.provers.lean.audit import open_statements
 from agent.provers.lean.checking import extent
 from agent.provers.lean.checking.acceptance import (
-    Warm,
     with_concurrent_plain_check,
     with_plain_check,
 )
@@ -24,7 +23,7 @@ from agent.provers.lean.checking.plain import PlainLean, open_plain
 from agent.provers.lean.checking.plain_scan import PlainScan
 from agent.provers.lean.checking.repl_scan import Inconclusive, ReplScan
 from agent.provers.lean.checking.scan import Scan
-from agent.provers.lean.checking.warm import WarmLean, can_judge
+from agent.provers.lean.checking.warm import WarmLean, open_warm_lean
 from agent.provers.lean.document import document_of
 from agent.provers.lean.process.errors import Died, Rejected
 from agent.provers.lean.process.repl.pool import Job, Pool, open_pool
@@ -89,21 +88,16 @@ class LeanProver:
 
     async def prepare(self, source: Source, line: int) -> None:
         above = extent.above(source, line)
-
-        async def examine() -> None:
-            with suppress(Inconclusive):
+        with suppress(BadInput, Unavailable, Inconclusive):
+            async with self._plain(source) as (plain, repl):
+                if not repl:
+                    return
                 async with self._repl_scan(
-                    above, context, self.checkers, hurried=True, async_replay=True
-                ):
+                    above, plain.context, self.checkers, hurried=True, async_replay=True
+                ) as scan:
                     pass
-
-        with suppress(BadInput, Unavailable), plain_errors():
-            context = await self.projects.context(source)
-            if (await self.projects.choose(context.imports.toolchain)).fast:
-                async with anyio.create_task_group() as group:
-                    group.start_soon(examine)
-                    if can_judge(context, source):
-                        await self.warm.run(context, above, self._patience.first)
+                if not scan.loops:
+                    await self.warm.prepare(plain, above, scan.whole_limit)
 
     async def examine(self, source: Source, *, foreign: bool = False) -> Examination:
         """The REPL only checks proofs for a file that is open, and so the user's own. Any other
@@ -112,16 +106,12 @@ class LeanProver:
         async with self._plain(source) as (plain, repl):
             if repl and source.path in self._open and not foreign:
                 scan = partial(self._examined_by_repl, source, plain.context)
-                warm = self._warm(plain.context, source)
+                warm = self.warm.check_of(plain, source)
                 return await with_concurrent_plain_check(scan, plain, source, warm)
             # It starts only if the file has an error, and serves no other file.
             async with open_servers(1, sandboxed=self.pool.sandboxed) as servers:
                 scanned = await self._plain_scan(source, plain, servers, final=True)
             return await with_plain_check(scanned, plain)
-
-    def _warm(self, context: Context, source: Source) -> Warm | None:
-        serves = self.warm.serves(context, source)
-        return partial(self.warm.run, context, source, self._patience.whole) if serves else None
 
     @asynccontextmanager
     async def _plain(self, source: Source) -> AsyncIterator[tuple[PlainLean, bool]]:
@@ -159,7 +149,7 @@ class LeanProver:
                         trust_compiler=trust,
                     )
                 if judged:
-                    warm = self._warm(plain.context, source) if repl and not scan.unproved else None
+                    warm = self.warm.check_of(plain, source) if repl and not scan.unproved else None
                     scan.examination = await with_plain_check(scan, plain, warm)
             yield scan, stepper
 
@@ -275,8 +265,8 @@ async def start_lean(settings: Settings, announce: Announce) -> AsyncIterator[Pr
     async with (
         open_pool(settings.jobs, sandboxed=sandboxed) as pool,
         open_pool(settings.jobs, sandboxed=sandboxed) as checkers,
-        open_servers(settings.jobs, sandboxed=sandboxed) as judges,
+        open_warm_lean(settings.jobs, settings.check_limit, sandboxed=sandboxed) as warm,
         open_servers(settings.jobs, sandboxed=sandboxed) as servers,
         open_inspectors(settings.jobs, sandboxed=sandboxed) as inspectors,
     ):
-        yield LeanProver(settings, announce, pool, checkers, WarmLean(judges), servers, inspectors)
+        yield LeanProver(settings, announce, pool, checkers, warm, servers, inspectors)

@@ -199,6 +199,7 @@ async def test_the_check_of_a_file_has_every_proof_after_a_restart(opened):
 
 async def test_states_are_rebuilt_after_they_have_left_the_cache(opened, monkeypatch):
     monkeypatch.setattr(worker, "MAX_HANDLES", 2)
+    monkeypatch.setattr(worker, "_PER_STEP", 0)
     async with opened(PAIR) as (document, state):
         split = await run(document, state, "constructor")
         for number in range(8):

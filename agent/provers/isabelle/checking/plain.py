@@ -5,7 +5,6 @@ searches such as `quickcheck`, and any of them can fail a build.
 """
 
 import secrets
-from contextlib import suppress
 from pathlib import Path
 
 from agent.provers.interface import Crashed, Fault
@@ -13,7 +12,6 @@ from agent.provers.isabelle.checking.scan import Scan
 from agent.provers.isabelle.process.server import Lost, Rejected, Server, Stalled
 from agent.provers.isabelle.setup.mirror import mirrored
 from agent.provers.isabelle.setup.project import Project
-from agent.provers.isabelle.syntax.header import read_header
 from agent.source import Source
 
 _TRIES = 4
@@ -22,7 +20,8 @@ _TRIES = 4
 async def plain_faults(server: Server, scan: Scan, scratch: Path) -> list[Fault]:
     """Those of the scanned text. It is the file's own, unless the scan found that to fail."""
     source, project = scan.source, scan.imports.project
-    file = _copy_of(source, project, scratch)
+    own = source.path.resolve()
+    file = mirrored(scratch / "plain", own.with_stem(project.own_name(own.stem)), source.text)
     lost, faults = 0, [Fault(1, "Isabelle did not reach the end of the theory")]
     for _ in range(_TRIES):
         # The server may answer from the file's last version, so each text prints its own mark.
@@ -30,7 +29,8 @@ async def plain_faults(server: Server, scan: Scan, scratch: Path) -> list[Fault]
         text = scan.text_as_run(f'prop "PROP {mark}" ')
         try:
             async with server.turn:
-                _write(file, Source(source.path, text), project, scratch)
+                copy = project.copied(Source(own, text), project.imports_in(scratch))
+                file.write_text(copy, "utf-8")
                 await server.ensure_started()
                 node = (await server.check(file, lambda running: running == file))[-1]
         except Stalled:
@@ -49,37 +49,6 @@ async def plain_faults(server: Server, scan: Scan, scratch: Path) -> list[Fault]
             return found
         faults = found[:1] or faults
     return faults
-
-
-async def check_ahead(server: Server, source: Source, project: Project, scratch: Path) -> None:
-    """A later plain check goes on from where its text first differs from this one."""
-    file = _copy_of(source, project, scratch)
-
-    async def check() -> None:
-        _write(file, source, project, scratch)
-        await server.check(file)
-
-    with suppress(Lost, Rejected):
-        await server.turn.when_free(check)
-
-
-async def withdraw(server: Server, source: Source, project: Project, scratch: Path) -> None:
-    """Ends a command that `check_ahead` has left running."""
-    file = _copy_of(source, project, scratch)
-    with suppress(Lost, Rejected):
-        async with server.turn:
-            _write(file, source.cut(read_header(source).end), project, scratch)
-            await server.check(file, at_once=True)
-
-
-def _copy_of(source: Source, project: Project, scratch: Path) -> Path:
-    own = source.path.resolve()
-    return mirrored(scratch / "plain", own.with_stem(project.own_name(own.stem)), source.text)
-
-
-def _write(file: Path, source: Source, project: Project, scratch: Path) -> None:
-    own = Source(source.path.resolve(), source.text)
-    file.write_text(project.copied(own, project.imports_in(scratch)), "utf-8")
 
 
 def _told(message: str, file: Path, source: Source, project: Project) -> str:

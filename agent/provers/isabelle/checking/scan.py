@@ -73,7 +73,6 @@ class Scan:
     commands: Sequence[Command] = ()
     has_skipped: bool = False
     """It has text that a build runs and a stepper does not."""
-    has_timed_out: bool = False
     was_patient: bool = False
     """A proof that had been stopped early has come to its end."""
     _keys: dict[int, str] = field(default_factory=dict)
@@ -320,7 +319,6 @@ class Scan:
             return *await self._run(stated, proof), False
         limit = self.patience.limit(key, hurried=self.hurried)
         if self.patience.is_futile(key, limit):
-            self.has_timed_out = True
             return stated.after(text), TimedOut(limit), self.patience.is_slow(key, limit)
         after, outcome = await self._run(stated, proof, limit)
         self.patience.note(key, limit, timed_out=(late := isinstance(outcome, TimedOut)))
@@ -334,9 +332,7 @@ class Scan:
         self.ledger.lines[after.id] = self.source.line_at(commands[0].start)
         following = bisect_left(self._plan, commands[-1].end, key=lambda step: step.start)
         self.stepper.expect(self._plan[following:])
-        outcome = await self.stepper.check(after, limit or self.limit)
-        self.has_timed_out |= isinstance(outcome, TimedOut)
-        return after, outcome
+        return after, await self.stepper.check(after, limit or self.limit)
 
     def _error(self, target: Target, name: str, message: str) -> None:
         id = self.ledger.new_id(name)

@@ -23,22 +23,20 @@ from pydantic import BaseModel
 from agent import launcher
 from agent.errors import BadInput, Unavailable
 from agent.provers.interface import Announce
-from agent.provers.isabelle.process.turn import Turn
 from agent.provers.isabelle.setup.project import Project, SessionSpec
 from agent.provers.isabelle.setup.toolchain import Toolchain
 
 # The defaults suit a person who types, and cost two seconds a check.
 _OPTIONS = [
     "headless_consolidate_delay=0.02",
-    "headless_check_delay=0.02",
     "headless_watchdog_timeout=0",
     "editor_input_delay=0",
-    "editor_output_delay=0.01",
     "editor_execution_delay=0",
-    "editor_consolidate_delay=0.02",
     # Past this many, a command waits for a click.
     "editor_tracing_messages=0",
 ]
+_DELAYS = "editor_output_delay", "editor_consolidate_delay", "headless_check_delay"
+"""After each, the server goes through all commands of the theory."""
 _WATCH_SECONDS = 0.5
 _SETTLED_SECONDS = 3
 _GREETING_SECONDS = 300
@@ -171,7 +169,7 @@ class Server:
         """Counts its starts. Whatever was loaded in an earlier one is gone."""
         self.has_started = False
         """So the sessions of its `spec` exist."""
-        self.turn = Turn()
+        self.turn = anyio.Lock()
         """Two theories of one name, checked at once, get each other's results."""
         self._process: Process | None = None
         self._client: IsabelleClient | None = None
@@ -232,11 +230,12 @@ class Server:
             "include_sessions": self.spec.includes,
             "verbose": True,
         }
+        delays = [f"{name}={0.015 if self.spec.steps else 0.06}" for name in _DELAYS]
         try:
             if self.spec.options:
                 # A missing heap would be built with them, and the user's builds would take it.
                 await self._with_builds("session_build", arguments)
-            arguments["options"] = [*self.spec.options, *_OPTIONS]
+            arguments["options"] = [*self.spec.options, *_OPTIONS, *delays]
             self._session = (await self._with_builds("session_start", arguments))["session_id"]
         except Rejected as error:
             if _USER_MISTAKES.search(str(error)):

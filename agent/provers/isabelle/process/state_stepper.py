@@ -14,6 +14,8 @@ from agent.provers.isabelle.process.stepper import QUERY_SECONDS, Answer, Expect
 from agent.provers.isabelle.setup.toolchain import Toolchain
 
 CACHED_STATES = 400
+"""And `_PER_STEP` more for each step of the longest row, whose slots are looked at after it."""
+_PER_STEP = 4
 _OF_SCANS = frozenset({"statement", "variables", "fixed"})
 
 
@@ -31,9 +33,10 @@ class StateStepper(Stepper):
         self._connect, self._history = connect, history
         self.import_errors, self.lacks = history.attached.import_errors, self._service.lacks
         self._folder, self._patience = folder, patience
-        self._held: OrderedDict[str, None] = OrderedDict()
-        """The states of searches, the least recently used first."""
+        self._held: OrderedDict[str, int] = OrderedDict()
+        """The states of searches, the least recently used first, each with its number of steps."""
         self._pinned: set[str] = set()
+        self._longest = 0
         self._rebuilding = anyio.Lock(fast_acquire=True)
         self.pin(self.root)
 
@@ -151,8 +154,9 @@ class StateStepper(Stepper):
         if state.id in self._pinned:
             return
         if state.id not in self._held:
-            self._held[state.id] = None
+            steps = self._held[state.id] = 1 + self._held.get((state.parent or state).id, 0)
+            self._longest = max(self._longest, steps)
             self._history.use(state.id)
         self._held.move_to_end(state.id)
-        if len(self._held) > CACHED_STATES:
+        if len(self._held) > CACHED_STATES + _PER_STEP * self._longest:
             self._history.release([self._held.popitem(last=False)[0]])

@@ -44,7 +44,7 @@ _SLACK_SECONDS = 0.2
 def sequential(session: SessionSpec) -> SessionSpec:
     """Otherwise a `by` returns at once, and fails or loops later."""
     others = (option for option in session.options if not option.startswith("parallel_proofs"))
-    return replace(session, options=(*others, "parallel_proofs=0"))
+    return replace(session, options=(*others, "parallel_proofs=0"), steps=True)
 
 
 class TheoryStepper(Stepper):

@@ -38,6 +38,8 @@ class SessionSpec:
     """Those that the user's `ROOT` file sets for the theory."""
     stamp: str = ""
     """A digest of what Isabelle reads only when it starts: `ROOT` files, and the heap's sources."""
+    steps: bool = False
+    """The server itself runs a search's steps, which are short and many."""
 
 
 @dataclass(frozen=True)

@@ -16,18 +16,7 @@ def shortened(source: Source, commands: Sequence[Command], asked: Asked) -> Sour
     last = asked.last_among(source, [place for place, _ in found])
     if last is None or _UNENDING & {*(blocks := found[last][1])}:
         return source
-    return source.cut(found[last][0].end, _closing(blocks))
-
-
-def above(source: Source, commands: Sequence[Command], line: int) -> Source | None:
-    """What ends before this line, as a theory."""
-    offset = source.offset_at(line, 0)
-    before = [(p, blocks) for p, blocks in _places(commands) if p.end <= offset and blocks]
-    return source.cut(before[-1][0].end, _closing(before[-1][1])) if before else None
-
-
-def _closing(blocks: Sequence[str]) -> str:
-    return "\nend" * len(blocks) + "\n"
+    return source.cut(found[last][0].end, "\nend" * len(blocks) + "\n")
 
 
 def _places(commands: Sequence[Command]) -> Iterator[tuple[Place, tuple[str, ...]]]:

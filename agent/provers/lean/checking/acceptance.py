@@ -11,20 +11,19 @@ from agent.failure import plain_errors
 from agent.provers.interface import Examination, Fault, encoding_faults
 from agent.provers.lean.checking.plain import PlainLean, Run, is_strict
 from agent.provers.lean.checking.scan import Scan
+from agent.provers.lean.checking.warm import Warm
 from agent.source import Source
 
 _IMPORT_SECONDS = 120
-
-Warm = Callable[[], Awaitable[Run]]
-"""Asks Lean's server about the text, in place of plain `lean`."""
 
 
 async def with_plain_check(scan: Scan, plain: PlainLean, warm: Warm | None = None) -> Examination:
     """The scan's examination, with each error of plain `lean` that it has not seen."""
     if scan.loops or not (scan.final or _needs_plain_check(scan)):
         return _merged(scan, None)
-    if warm and (merged := _merged(scan, await warm())) == _merged(scan, None):
-        return merged
+    with anyio.move_on_after(_limit(scan)):
+        if warm and (merged := _merged(scan, await warm())) == _merged(scan, None):
+            return merged
     return _merged(scan, await plain.run(scan.source, _limit(scan)))
 
 
@@ -46,7 +45,7 @@ async def with_concurrent_plain_check(
             scope.deadline = anyio.current_time() + (0 if scan.loops else _limit(scan))
     late = None if scan.loops else Run.late(_limit(scan))
     merged = _merged(scan, runs[0] if runs else late)
-    # Where the server and the REPL differ, the command line decides.
+    # Where the two differ, a run from the first line decides.
     return await with_plain_check(scan, plain) if warm and merged != _merged(scan, None) else merged
 
 

@@ -25,6 +25,8 @@ from agent.provers.text import column, word_set
 
 _AFTER_VALUE = word_set("where termination_by decreasing_by partial_fixpoint deriving")
 CONTINUING = _AFTER_VALUE | word_set("by with fun then else from extends") | frozenset(HOLES)
+_MAY_BEGIN = ONLY_COMMANDS | MODIFIERS | {"@", "/--"}
+"""A command, in the middle of a line."""
 _BEFORE_TACTIC = word_set("by decreasing_by · . ; <;> | all_goals any_goals try focus repeat")
 _BEFORE_TERM = word_set(":= , ⟨ ↦ ▸ <| $ exact refine apply from")
 
@@ -71,10 +73,15 @@ class _Reader:
         self._text = text
         self._tokens = [token for token in tokenize(text) if token.start >= start]
         self._closers = partners(self._tokens)
+        self._words = [
+            self._spelled(index) if token.text[0] in "ſ#" else token.text
+            for index, token in enumerate(self._tokens)
+        ]
 
     def _word(self, index: int) -> str:
-        if not 0 <= index < len(self._tokens):
-            return ""
+        return self._words[index] if 0 <= index < len(self._words) else ""
+
+    def _spelled(self, index: int) -> str:
         token = self._tokens[index]
         if token.text.startswith("ſ"):
             return self._text[token.start : token.start + 3]
@@ -98,6 +105,10 @@ class _Reader:
         pieces: list[_Piece] = []
         index = bracketed_until = 0
         while index < len(self._tokens):
+            if pieces and not (self._tokens[index].opens_line or self._words[index] in _MAY_BEGIN):
+                bracketed_until = max(bracketed_until, self._closers.get(index, 0))
+                pieces[-1].end = index = index + 1
+                continue
             keyword = self._keyword_from(index)
             # A bracket that is never closed may have found a partner in a later command.
             outside = index > bracketed_until or (

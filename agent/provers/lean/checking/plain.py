@@ -113,6 +113,11 @@ class PlainLean:
             return self._runs[text]
         return Run.late(limit)
 
+    async def run_in(self, folder: Path, source: Source, *flags: str) -> Run:
+        """Once, with no limit. It may write in `folder`, which has to be empty."""
+        *command, file = self._command(folder, source.saved.removeprefix("\ufeff"))
+        return await self._compiled([*command, *flags, file], folder, source)
+
     async def launch(
         self, command: launcher.Command, folder: Path, *paths: Path
     ) -> tuple[int, str]:

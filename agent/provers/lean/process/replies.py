@@ -9,7 +9,9 @@ Span = tuple[int, int]
 
 
 class Reply(BaseModel):
-    model_config = ConfigDict(frozen=True, alias_generator=to_camel, validate_by_name=True)
+    model_config = ConfigDict(
+        frozen=True, alias_generator=to_camel, validate_by_name=True, defer_build=True
+    )
 
 
 class Begun(Reply):

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,12 +17,16 @@ from agent.provers.interface import Announce, digest
 from agent.provers.lean.setup import accelerator, lake, lakefile
 from agent.provers.lean.setup.lake import FileSetup
 from agent.provers.lean.setup.lakefile import Configured, Table
-from agent.provers.lean.setup.modules import ImportGraph, header_of, imports_of, stamp
+from agent.provers.lean.setup.modules import ImportGraph, header_of, imports_of, parts_of, stamp
 from agent.provers.lean.setup.toolchain import Pin, Toolchain, nearest, pin_of, toolchain_in
 from agent.provers.lean.syntax.lexer import masked
 from agent.provers.steppers import Choice
 from agent.provers.working_copy import WorkingCopy
 from agent.source import Source
+
+_KEPT_SETUPS = 8
+_CLOCK_TICK = 0.02
+"""The times of files lag behind the clock by up to so many seconds."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,37 @@ def _values(arguments: Sequence[str], flag: str) -> list[str]:
     ]
 
 
+@dataclass(frozen=True)
+class _Setup:
+    """Lake's answer for a file. To give it, Lake hashes all that the file imports."""
+
+    setup: FileSetup
+    files: Sequence[Path]
+    """The configuration, and each import's source and compiled file."""
+    state: str
+
+    @classmethod
+    def of(
+        cls,
+        setup: FileSetup,
+        root: Path,
+        modules: Mapping[str, Path],
+        paths: Mapping[str, str],
+        asked: float,
+    ) -> "_Setup | None":
+        """None if some source is not found, or some file has changed since Lake was `asked`."""
+        folders = [Path(folder) for folder in paths.get("LEAN_SRC_PATH", "").split(os.pathsep)]
+        files = [root / name for name in (*lakefile.NAMES, "lake-manifest.json")]
+        for module, compiled in modules.items():
+            places = (folder / f"{'/'.join(parts_of(module))}.lean" for folder in folders)
+            if not (source := next(filter(Path.is_file, places), None)):
+                return None
+            files += [source, compiled]
+        state = stamp(files)
+        is_new = any(file.stat().st_ctime > asked - _CLOCK_TICK for file in files if file.exists())
+        return None if is_new else cls(setup, files, state)
+
+
 class Projects:
     """Remembers what is slow to ask, for as long as the files behind the answer stay the same."""
 
@@ -98,6 +134,7 @@ class Projects:
         self._toolchains: dict[tuple[Path | None, Pin | None], Toolchain] = {}
         self._choices: dict[Toolchain, Choice] = {}
         self._packages: dict[tuple[Toolchain, str], tuple[Table, dict[str, str]]] = {}
+        self._setups: dict[tuple[Toolchain, Path, str], _Setup] = {}
         self._graph = ImportGraph()
         self.stand_ins: dict[Source, Source] = {}
         """For the texts in the working copy that do not build."""
@@ -140,8 +177,11 @@ class Projects:
         if root and source.path in self._in_copy:
             inside, root = path.relative_to(root), self.working_copy().of(root.resolve())
             path = root / inside
+        request, asked = (toolchain, path, header), time.time()
+        if known := self._setups.pop(request, None):
+            known = known if stamp(known.files) == known.state else None
         if root:
-            setup = await lake.setup_file(toolchain, root, path, header)
+            setup = known.setup if known else await lake.setup_file(toolchain, root, path, header)
             package, paths = await self._package(toolchain, root)
         else:
             setup, package = FileSetup(), {}
@@ -153,12 +193,20 @@ class Projects:
         modules |= setup.compiled
         libraries = [*_values(arguments, "--load-dynlib"), *_values(arguments, "--plugin")]
         loaded = [(root or Path()) / library.partition("=")[0] for library in libraries]
+        if root and not libraries:
+            self._remember(request, known or _Setup.of(setup, root, modules, paths, asked))
         words = [header[m.start() : m.end()] for m in re.finditer(r"\S+", masked(header))]
         key = digest(stamp([*modules.values(), *loaded]), *paths.values(), *arguments, *words)
         imports = Imports(toolchain, root, key, environment)
         return Context(
             imports, header, configured.module, arguments, modules, configured, description
         )
+
+    def _remember(self, request: tuple[Toolchain, Path, str], setup: _Setup | None) -> None:
+        if setup:
+            self._setups[request] = setup
+        for old in [*self._setups][:-_KEPT_SETUPS]:
+            del self._setups[old]
 
     async def _package(self, toolchain: Toolchain, root: Path) -> tuple[Table, dict[str, str]]:
         """Its configuration and its search paths."""

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 from agent.provers.text import blanked, overwritten
 
@@ -16,6 +17,7 @@ NAME = r"[^\W\dλΠΣ][\w'!?]*(?:\.[\w][\w'!?]*)*"
 PLAIN_NAME = r"[^\W\d][\w'!?]*(?:\.[^\W\d][\w'!?]*)*"
 """As a declaration is called: without a projection such as `.1`."""
 _TOKEN = re.compile(rf"{NAME}|\d+|<;>|<\|>|:=|=>|::|\|\|+|\|>|<\||\|-|\S")
+_LONG = 5000
 CLOSING = ")]}⟩⦄›⟧"
 _CLOSERS = dict(zip(CLOSING, "([{⟨⦃‹⟦", strict=True))
 
@@ -25,11 +27,19 @@ def masked(text: str) -> str:
 
     A doc comment, and a comment that never ends, count as literals: Lean does not skip them.
     """
+    return _masked(text) if len(text) < _LONG else _masked_file(text)
+
+
+def _masked(text: str) -> str:
     covers = (
         (start, blanked(text[start:end]) if is_comment else "ſ" * (end - start))
         for start, end, is_comment in opaque_spans(text)
     )
     return overwritten(text, covers)
+
+
+_masked_file = lru_cache(4)(_masked)
+"""Many parts read a file, and a short text must not push it out."""
 
 
 def opaque_spans(text: str) -> Iterator[tuple[int, int, bool]]:
@@ -74,8 +84,7 @@ def _string_end(text: str, position: int, hashes: str | None, endless: set[str])
     return position
 
 
-@dataclass(frozen=True, slots=True)
-class Token:
+class Token(NamedTuple):
     text: str
     start: int
     end: int

@@ -122,7 +122,7 @@ async def test_the_check_has_processes_of_its_own_and_drops_one_that_ran_code(
     before = running(lean.checkers)
     assert before and not before & running(lean.pool)
     await verdicts("#eval 1", tricks.ORIGINAL)
-    (exposed,) = (worker for worker in lean.checkers.workers if worker.exposed_to)
+    exposed = next(w for w in lean.checkers.workers if w.exposed_to == tmp_path / "T.lean")
     before = {*exposed.processes()}
     async with lean.open(other := Source(tmp_path / "Other.lean", tricks.ORIGINAL)):
         with pytest.MonkeyPatch.context() as patch:

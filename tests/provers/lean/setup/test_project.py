@@ -10,7 +10,7 @@ from agent.provers.lean.setup.modules import header_of, imports_of
 from agent.provers.lean.setup.project import Projects
 from agent.provers.lean.setup.toolchain import toolchain_in
 from agent.source import Source
-from tests.conftest import need
+from tests.conftest import lake_build, need
 from tests.provers.lean.setup.programs import program, release
 
 pytestmark = pytest.mark.anyio
@@ -148,3 +148,19 @@ async def test_with_no_leanchecker_a_new_import_is_not_vouched_for(old_project):
 )
 def test_compiled_files_are_read_in_each_form_that_lake_has_given(files):
     assert str(lake.FileSetup(description={"importArts": {"A": files}}).compiled["A"]) == "/A.olean"
+
+
+async def test_lake_is_asked_again_only_after_a_change_beneath_the_file(tmp_path, monkeypatch):
+    need(".lean")
+    (tmp_path / "lakefile.toml").write_text('name = "p"\n[[lean_lib]]\nname = "A"\n')
+    (imported := tmp_path / "A.lean").write_text("def a := 1\n")
+    await lake_build(tmp_path, "A")
+    monkeypatch.setattr("agent.provers.lean.setup.project._CLOCK_TICK", 0)
+    projects, source = Projects(print), Source(tmp_path / "B.lean", "import A\n")
+    first = await projects.context(source)
+    with monkeypatch.context() as patch:
+        patch.delattr("agent.provers.lean.setup.lake.setup_file")
+        assert await projects.context(source) == first
+    imported.write_text("def a := 2\n")
+    with pytest.raises(BadInput, match="out of date"):
+        await projects.context(source)

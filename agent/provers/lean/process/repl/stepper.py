@@ -1,6 +1,7 @@
 """Runs requests on states. A worker that lacks a state gets it by replaying the steps to it."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import TypeVar
 
 from agent.provers.interface import Crashed, State
@@ -93,14 +94,13 @@ class ReplStepper:
         return await self._on(state, lambda w, at: w.ask(reply, limit, {**request, "state": at}))
 
     async def _on(self, state: State, action: Callable[[Worker, int], T]) -> T:
-        path = state.path()
-        file, needed = self._transcript.file, self._transcript.needed[path[0].id]
+        file, needed = self._transcript.file, self._transcript.needed[state.start.id]
 
         def job(worker: Worker, checkpoint: Callable[[bool], None]) -> T:
             failure: Exception | None = None
             for _ in range(2):
                 try:
-                    handle = self._reach(worker, path, checkpoint)
+                    handle = self._reach(worker, state, checkpoint)
                 except (Died, Rejected) as error:
                     failure = error
                     worker.reset()
@@ -119,24 +119,25 @@ class ReplStepper:
 
         return await self._pool.run(self._imports, job, prefer)
 
-    def _reach(self, worker: Worker, path: list[State], checkpoint: Callable[[bool], None]) -> int:
-        transcript = self._transcript
-        keys = [(transcript.file, state.id) for state in path]
-        known = next((n for n in range(len(path) - 1, 0, -1) if keys[n] in worker.handles), 0)
-        if known:
-            worker.handles.move_to_end(keys[known])
-            handle = worker.handles[keys[known]]
+    def _reach(self, worker: Worker, state: State, checkpoint: Callable[[bool], None]) -> int:
+        transcript, path = self._transcript, [state]
+        while (key := (transcript.file, path[-1].id)) not in worker.handles and path[-1].parent:
+            path.append(path[-1].parent)
+        path.reverse()
+        if path[0].parent:
+            worker.handles.move_to_end(key)
+            handle = worker.handles[key]
         else:
             transcript.replay(worker, transcript.needed[path[0].id], checkpoint)
             if path[0].id not in (sites := worker.files[transcript.file].sites):
                 raise Died("the file no longer checks in time")
             handle = sites[path[0].id]
-        for before, state in zip(path[known:], path[known + 1 :], strict=False):
+        for before, after in pairwise(path):
             checkpoint(False)
             _, reply = self._move(
-                worker, handle, before, Move.decoded(state.text), transcript.limit
+                worker, handle, before, Move.decoded(after.text), transcript.limit
             )
-            handle = (reply.after if state.slot is None else reply.holes[state.slot]).handle
+            handle = (reply.after if after.slot is None else reply.holes[after.slot]).handle
         return handle
 
     def _move(
@@ -153,5 +154,5 @@ class ReplStepper:
         met = [Reached(hole.goals, hole.inlined) for hole in reply.holes]
         after, slots = move.states(state, reply.after.goals, met)
         for reached, kept in zip((*slots, after), (*reply.holes, reply.after), strict=True):
-            worker.hold((self._transcript.file, reached.id), kept.handle)
+            worker.hold((self._transcript.file, reached.id), kept.handle, reached.steps)
         return Moved(after, slots, reply.after.goals, reply.uses, reply.notes), reply

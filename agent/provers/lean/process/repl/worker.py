@@ -20,6 +20,8 @@ from agent.provers.lean.setup.project import Imports
 R = TypeVar("R", bound=Reply)
 
 MAX_HANDLES = 500
+"""And `_PER_STEP` more for each step of the longest row, whose slots are looked at after it."""
+_PER_STEP = 4
 GRACE_SECONDS = 5
 """How long after its limit a request that ignores interrupts may go on, before it is killed."""
 
@@ -116,6 +118,7 @@ class Worker:
         self._closed: list[int] = []
         self._forgotten: list[int] = []
         self._retired = False
+        self._longest = 0
 
     @property
     def stop_file(self) -> Path:
@@ -151,11 +154,12 @@ class Worker:
             raise Died(f"Lean does not start: {error}") from error
         return self._server
 
-    def hold(self, state: tuple[int, str], handle: int) -> None:
+    def hold(self, state: tuple[int, str], handle: int, steps: int) -> None:
+        self._longest = max(self._longest if self.handles else 0, steps)
         if (old := self.handles.pop(state, None)) is not None:
             self.forget(old)
         self.handles[state] = handle
-        if len(self.handles) > MAX_HANDLES:
+        if len(self.handles) > MAX_HANDLES + _PER_STEP * self._longest:
             self.forget(self.handles.popitem(last=False)[1])
 
     def forget(self, handle: int) -> None:

@@ -20,6 +20,13 @@ structure Stepped where
   /-- Its information messages, such as "Try this". -/
   notes : Array String
 
+/-- Otherwise each later step would fill in the unknowns of each earlier fact again. -/
+private def settleFacts (goal : MVarId) : MetaM Unit := do
+  for fact in (← goal.getDecl).lctx do
+    if fact.type.hasMVar then
+      let type ← instantiateMVars fact.type
+      goal.modifyLCtx (·.modifyLocalDecl fact.fvarId (·.setType type))
+
 /-- `inspect` reads the proof term once the step has run, and may refuse it. -/
 def step (before : Capture) (source : String) (holes : Array Hole) (inspect : MetaM Support)
     (stop : IO.CancelToken) : IO Stepped := before.run stop do
@@ -40,6 +47,7 @@ def step (before : Capture) (source : String) (holes : Array Hole) (inspect : Me
   let support ← inspect
   if goals.isEmpty && support.unassigned && (← getThe Term.State).letRecsToLift.isEmpty then
     throwError "the step leaves a metavariable that no goal stands for"
+  goals.forM (settleFacts ·)
   let notes ← messages.toArray.filterMapM fun message => do
     if message.severity != .information || message.data.hasTag (· == `Repl.visit) then return none
     return some (← message.data.toString)
