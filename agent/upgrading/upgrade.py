@@ -85,6 +85,7 @@ class Upgrade:
                 revision = Revision.of(Source.read(path)).with_changes(compatible(changes))
                 state.mended, state.edits = revision.source.saved, [*revision.edits]
             self._take(path).reached = True
+            self._save(path, state.mended)
             self.checkpoints.keep(self._take(path).saved.path, state)
         paths = [*await self.upgrader.files()]
         plain = self._settings.model_copy(update={"output": None, "in_place": False})
@@ -93,8 +94,7 @@ class Upgrade:
         jobs = read_files(paths, plain) if paths else []
         for job in jobs:
             self.files[job.source.path] = self.files.pop(job.source.path)
-        for path, file in self.files.items():
-            self._save(path, file.state.stand_in or file.state.mended)
+            self._save(job.source.path, self.files[job.source.path].state.mended)
         if not any(configured.values()):
             self._announce("Building the project as it is")
             self.builds = await self.upgrader.build() is None

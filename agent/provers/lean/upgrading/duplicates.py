@@ -20,7 +20,8 @@ from agent.source import Edit, Source
 
 _DECLARED = re.compile(r"[`'](\S+)[`'] has already been declared")
 _OURS = "_as_it_was"
-_SIMP = re.compile(r"@\[[^\]]*\bsimp\b")
+_RULES = re.compile(r"(?:@\[|, *)((?:simp|grind|ext)\b[^,\]]*)(?=[^\[]*\])")
+"""The attributes that later proofs rely on."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,8 @@ class Duplicates:
             assert value is not None
             theirs, ours = f"@_root_.{duplicate.name}", f"@_root_.{duplicate.name}{_OURS}"
             is_theorem = duplicate.written.keyword in THEOREMS
-            claim = f"type_of% {ours} = type_of% {theirs}" if is_theorem else f"{ours} = {theirs}"
-            test = f"\nexample : ({claim.replace(' = ', ') = (')}) := by "
-            test += "with_reducible rfl" if is_theorem else "rfl"
+            of, how = ("type_of% ", "with_reducible ") if is_theorem else ("", "")
+            test = f"\n#check (by {how}exact Eq.refl _ : ({of}{ours}) = ({of}{theirs}))"
             test += f"\n#check {ours}\n#check {theirs}"
             tests[duplicate] = Edit(value[1], value[1], test)
             edits += [Edit(end, end, _OURS), tests[duplicate]]
@@ -82,8 +82,7 @@ class Duplicates:
         for duplicate, edit in () if verdict.failure else tests.items():
             start, end = probe.moved(duplicate.place[0]), probe.placed[edit][1]
             said = [m for m in verdict.messages if start <= m.offset <= end and not m.of_a_hole]
-            types = [message.text for message in said if message.text.startswith(("@", "_root_"))]
-            types = types or [message.text for message in said if " : " in message.text][-2:]
+            types = [message.text for message in said if not message.of_a_linter][-2:]
             if not any(message.is_error for message in said) and _alike(types):
                 same.append(duplicate)
         return same
@@ -92,10 +91,12 @@ class Duplicates:
         (start, end), text = duplicate.place, self.places.text
         theirs = self.library.named(duplicate.name)
         evidence = f"{theirs.module if theirs else 'an import'} has {duplicate.name}, stated alike"
-        was_simp = _SIMP.search(self.places.code, start, duplicate.spelled[0])
-        if was_simp and not (theirs and _SIMP.search(theirs.head)):
-            spelled = text[slice(*duplicate.spelled)]
-            return Change((Edit(start, end, f"attribute [simp] {spelled}"),), evidence)
+        ours = _RULES.findall(self.places.code, start, duplicate.spelled[0])
+        if lost := [
+            rule for rule in ours if rule not in _RULES.findall(theirs.head if theirs else "")
+        ]:
+            line = f"attribute [{', '.join(lost)}] {text[slice(*duplicate.spelled)]}"
+            return Change((Edit(start, end, line),), evidence)
         gap = re.compile(r" *\n(?: *\n)?").match(text, end)
         return Change((Edit(start, gap.end() if gap else end, ""),), evidence)
 

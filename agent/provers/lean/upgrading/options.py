@@ -37,6 +37,8 @@ _OPTIONS: tuple[tuple[str, tuple[tuple[str, str], ...]], ...] = (
     (r"[Mm]issing cases|[Rr]edundant alternative", (("backward.match.sparseCases", "false"),)),
 )
 _BEYOND_OPTIONS = re.compile(r"unexpected|unknown tactic|expected token|.*already been declared")
+_NO_GOALS = re.compile(r"no goals", re.IGNORECASE)
+"""To delete the step is the smaller change."""
 
 
 def old_syntax(places: Places, complaint: Complaint) -> Iterator[Suggestion]:
@@ -53,6 +55,7 @@ def options(places: Places, errors: Sequence[Complaint], library: Library) -> Su
     place, said = errors[0].place, "\n".join(error.message for error in errors)
     command, code = places.command_at(place[0]), places.code[slice(*place)]
     hopeless = any(UNKNOWN.match(e.message) or _BEYOND_OPTIONS.match(e.message) for e in errors)
+    hopeless |= all(_NO_GOALS.match(error.message) for error in errors)
     likely = [
         settings
         for sign, settings in (_OPTIONS if command and command.written and not hopeless else ())

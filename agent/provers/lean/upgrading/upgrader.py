@@ -27,6 +27,8 @@ from agent.settings import Settings
 from agent.source import Source
 
 _CONSEQUENCE = "a proof about the broken definition "
+_LOST = "a use of syntax whose elaborator is broken"
+_NO_ELABORATOR = "has not been implemented"
 
 
 class LeanUpgrader:
@@ -112,7 +114,7 @@ class LeanUpgrader:
         found = [*follow_renamings(places, complaints, self._renamed)]
         is_broken = any(complaint.breaks for complaint in complaints)
         for complaint in complaints:
-            if not complaint.cause.startswith(_CONSEQUENCE):
+            if not complaint.cause.startswith((_CONSEQUENCE, _LOST)):
                 found += old_syntax(places, complaint) if is_broken else ()
                 found += imports.advised(places, complaint)
                 found += names.suggestions(complaint)
@@ -148,6 +150,10 @@ class LeanUpgrader:
                 return complaint
             return replace(complaint, cause=_CONSEQUENCE + min(causes), in_proof=False)
 
+        said = [
+            replace(c, cause=_LOST, in_proof=False) if _NO_ELABORATOR in c.message else c
+            for c in said
+        ]
         return [explained(c) if broken and c.breaks and c.in_proof else c for c in said]
 
     async def stand_in(self, source: Source) -> Source | None:
