@@ -285,6 +285,8 @@ class _Parser:
             named = head in ("case", "next") and "=>" not in scan.seen
             postponed = self._word(index + 1) in ("?", "_")
             return named or (scan.cases and scan.bar is not None and not postponed)
+        if head == "if" and word in ("then", "else"):
+            return self._word(index + 1) not in ("?", "_", *["if"] * (word == "else"))
         if head == "classical":
             return index == scan.first
         return word == "in" and head in ("open", "set_option") and "in" not in scan.seen

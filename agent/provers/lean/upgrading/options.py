@@ -50,6 +50,25 @@ def old_syntax(places: Places, complaint: Complaint) -> Iterator[Suggestion]:
             yield Suggestion(complaint.place, Basis.RECORD, [Change((edit,), evidence)])
 
 
+def stale_tactics(places: Places, errors: Sequence[Complaint]) -> Iterator[Suggestion]:
+    """For a place whose only errors are tactics that come after their goal is closed."""
+    edits = set()
+    for error in errors:
+        code, margin = places.code[: error.place[1]], column(places.text, error.offset)
+        before = re.search(r"(?:;|\n) *\Z", code[error.place[0] : error.offset])
+        further = rf"(?:\n {{{margin},}}\S.*)*" if before and before[0][0] == "\n" else ""
+        stale = re.compile(rf".*{further}" if further else r"[^\n()⟨⟩,]*")
+        found = stale.match(code, error.offset)
+        if not (before and found and _NO_GOALS.match(error.message)):
+            return
+        span = error.offset - len(before[0]), error.offset + len(found[0].rstrip())
+        if places.text[slice(*span)] != code[slice(*span)]:
+            return  # It has a comment, which the search keeps.
+        edits.add(Edit(*span, ""))
+    change = Change((*sorted(edits),), "Lean: no goal is left for it")
+    yield Suggestion(errors[0].place, Basis.TRIAL, [change])
+
+
 def options(places: Places, errors: Sequence[Complaint], library: Library) -> Suggestion:
     """For the errors of one place."""
     place, said = errors[0].place, "\n".join(error.message for error in errors)

@@ -19,7 +19,7 @@ from agent.provers.lean.upgrading.builder import Builder
 from agent.provers.lean.upgrading.duplicates import Duplicates, follow_renamings
 from agent.provers.lean.upgrading.library import Library
 from agent.provers.lean.upgrading.names import Names
-from agent.provers.lean.upgrading.options import old_syntax, options
+from agent.provers.lean.upgrading.options import old_syntax, options, stale_tactics
 from agent.provers.lean.upgrading.places import Places
 from agent.provers.lean.upgrading.stand_in import stand_in
 from agent.provers.upgrader import Change, Complaint, Project, Suggestion, Upgrader
@@ -120,7 +120,8 @@ class LeanUpgrader:
                 found += names.suggestions(complaint)
                 if complaint.breaks:
                     errors.setdefault(complaint.place, []).append(complaint)
-        found += [options(places, said, library) for said in errors.values()]
+        for said in errors.values():
+            found += [*stale_tactics(places, said), options(places, said, library)]
         return found + await duplicates.suggestions(complaints)
 
     def _declared_under(self, source: Source) -> set[str]:
