@@ -145,6 +145,7 @@ class Upgrade:
         if not trials:
             return
         state.partial = state.stand_in = None
+        state.places = [place for place in state.places if place.mended]
         self._note(file, trials)
         holed = trials.revision.source
         errors = [c for c in trials.complaints if c.breaks and c.in_proof]
@@ -194,18 +195,17 @@ class Upgrade:
         for complaint in sorted(trials.complaints, key=lambda complaint: complaint.in_proof):
             if complaint.breaks:
                 left.setdefault(trials.line_of(complaint.place), complaint)
-        places = {place.start: place.model_copy(update={"mended": True}) for place in state.places}
+        places = {place.start: place for place in state.places}
         for start, first in (trials.broken | left).items():
-            if start in left or start not in places or first.in_proof:
-                places[start] = PlaceResult(
-                    start=start,
-                    line=source.line_at(first.offset) if start in left else start,
-                    cause=first.cause,
-                    message=self.copy.in_users_words(first.message),
-                    in_proof=first.in_proof,
-                    mended=start not in left,
-                    candidates=[*first.candidates, *trials.rivals.get(start, ())],
-                )
+            places[start] = PlaceResult(
+                start=start,
+                line=source.line_at(first.offset) if start in left else start,
+                cause=first.cause,
+                message=self.copy.in_users_words(first.message),
+                in_proof=first.in_proof,
+                mended=start not in left,
+                candidates=[*first.candidates, *trials.rivals.get(start, ())],
+            )
         state.places = [places[start] for start in sorted(places)]
         state.mended, state.edits, file.reached = source.saved, [*revision.edits], True
 
