@@ -1,11 +1,11 @@
 """Whether a warm workspace gives the verdicts of a cold run over seeded edits, and stays as large.
 
-    python -m benchmarks.edits .lean|.thy [--edits N] [--seed N] [--cold-every N]
+    python -m benchmarks.edits .lean|.thy [--edits N] [--imports N] [--cold N] [--seed N]
 
-Each edit changes a declaration of a small file, or of the file that it imports. The warm workspace
-then opens the file and runs the final check on it. The other side is a fresh examination: provers
-that keep their processes and have forgotten every earlier version. For each `--cold-every`th edit
-it is new provers, and for Lean so the command line too.
+Each edit changes a declaration of a small file, and `--imports` of them change the file that it
+imports. Warm provers then open the file and run the final check on it. The other side is a fresh
+examination: the same processes, with no earlier version to go on from. After the last `--cold`
+changes to the import it is a cold start.
 """
 
 import argparse
@@ -13,8 +13,11 @@ import os
 import random
 import subprocess
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import cycle
 from pathlib import Path
+from unittest.mock import patch
 
 import anyio
 import psutil
@@ -22,6 +25,7 @@ import psutil
 from agent.errors import BadInput
 from agent.provers import back_end_for
 from agent.provers.interface import Prover
+from agent.provers.lean.checking import repl_scan
 from agent.settings import Settings
 from agent.solving.provers import open_provers
 from agent.source import Source
@@ -83,7 +87,7 @@ IMPORTS = {
         for n, proof in ((1, "by (simp add: base_def)"), (1, "sorry"), (2, "by simp"))
     ],
 }
-IMPORT_SHARE = 0.04
+FILE = {".lean": "import Base\n{}\n", ".thy": "theory Edited imports Base begin\n{}\nend\n"}
 
 
 async def verdicts(prover: Prover, source: Source) -> object:
@@ -100,13 +104,18 @@ async def verdicts(prover: Prover, source: Source) -> object:
         return str(error)
 
 
-def forget(prover: Prover) -> None:
-    if prover.language.suffix == ".thy":
-        while prover._histories:
-            prover._histories.popitem()[1].end()
-        return
-    for pool in (prover.pool, prover.checkers):
-        pool._kept.clear()
+@contextmanager
+def afresh(prover: Prover) -> Iterator[None]:
+    """It neither sees the warm side's versions, nor leaves it any."""
+    with ExitStack() as stack:
+        if prover.language.suffix == ".thy":
+            histories = stack.enter_context(patch.object(prover, "_histories", {}))
+            stack.callback(lambda: [history.end() for history in histories.values()])
+        else:
+            stack.enter_context(patch.object(repl_scan, "inheritance", lambda *_: ()))
+            for pool in (prover.pool, prover.checkers):
+                stack.enter_context(patch.object(pool, "close_file", pool._open_files.discard))
+        yield
 
 
 def size(processes: list[psutil.Process]) -> str:
@@ -117,44 +126,44 @@ def size(processes: list[psutil.Process]) -> str:
     return f"{len(processes)} processes, {total >> 20} MB"
 
 
-async def main(folder: Path, suffix: str, edits: int, seed: int, cold_every: int) -> None:
-    dice, slots, path = random.Random(seed), SLOTS[suffix], folder / f"Edited{suffix}"
-    chosen, base, differences = [texts[0] for texts in slots], "", 0
-    settings, of_imports, seen = Settings(jobs=1), 0, set()
-    async with open_provers(settings, str) as warm, open_provers(settings, str) as fresh:
-        for number in range(1, edits + 1):
-            if not base or dice.random() < IMPORT_SHARE:
-                base = dice.choice([text for text in IMPORTS[suffix] if text != base])
-                write_import(folder / f"Base{suffix}", base)
-                of_imports += 1
+def edit(chosen: list[str], slots: list[list[str]], dice: random.Random) -> None:
+    """Back to the sound text more often than not, or most versions would be all errors."""
+    changed = [n for n, texts in enumerate(slots) if chosen[n] != texts[0]]
+    if dice.random() < len(changed) / 5:
+        index = dice.choice(changed)
+        chosen[index] = slots[index][0]
+    else:
+        index = dice.randrange(len(slots))
+        chosen[index] = dice.choice([text for text in slots[index] if text != chosen[index]])
+
+
+async def main(folder: Path, given: argparse.Namespace) -> None:
+    suffix, dice, settings = given.suffix, random.Random(given.seed), Settings(jobs=1)
+    chosen, path = [texts[0] for texts in SLOTS[suffix]], folder / f"Edited{suffix}"
+    of_imports = sorted(dice.sample(range(2, given.edits + 1), given.imports))
+    bases, differences, seen = cycle(IMPORTS[suffix]), 0, set()
+    async with open_provers(settings, str) as warm:
+        for number in range(1, given.edits + 1):
+            if number == 1 or number in of_imports:
+                write_import(folder / f"Base{suffix}", next(bases))
             else:
-                index = dice.randrange(len(slots))
-                others = [text for text in slots[index] if text != chosen[index]]
-                # Back to the sound text as often as not, or most versions would be all errors.
-                sound = slots[index][0]
-                chosen[index] = dice.choice([*others, *[sound] * len(others) * (sound in others)])
-            body = "\n".join(chosen)
-            text = (
-                f"import Base\n{body}\n"
-                if suffix == ".lean"
-                else f"theory Edited imports Base begin\n{body}\nend\n"
-            )
-            path.write_text(text)
-            source = Source.read(path)
-            found = await verdicts(await warm.for_file(path), source)
-            if cold_every and number % cold_every == 0:
+                edit(chosen, SLOTS[suffix], dice)
+            path.write_text(text := FILE[suffix].format("\n".join(chosen)))
+            source, prover = Source.read(path), await warm.for_file(path)
+            found = await verdicts(prover, source)
+            if number in of_imports[::-1][: given.cold]:
                 async with open_provers(settings, str) as cold:
                     expected = await verdicts(await cold.for_file(path), source)
             else:
-                forget(prover := await fresh.for_file(path))
-                expected = await verdicts(prover, source)
+                with afresh(prover):
+                    expected = await verdicts(prover, source)
             seen.add(repr(expected))
             if found != expected:
                 differences += 1
                 print(f"Edit {number} differs:\n{text}\nwarm: {found}\ncold: {expected}")
-            if number % max(1, edits // 5) == 0:
-                print(f"{number} edits: {size(family())} on both sides together", flush=True)
-    print(f"{differences} of {edits} differ; {of_imports} to the import; {len(seen)} outcomes")
+            if number % max(1, given.edits // 10) == 0:
+                print(f"{number} edits, {differences} differ: {size(family())}", flush=True)
+    print(f"{differences} of {given.edits} differ, among {len(seen)} different outcomes")
 
 
 def write_import(path: Path, text: str) -> None:
@@ -170,8 +179,9 @@ if __name__ == "__main__":
     parser.add_argument("suffix", choices=[*SLOTS])
     parser.add_argument("--edits", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--cold-every", type=int, default=0)
+    parser.add_argument("--imports", type=int, default=5)
+    parser.add_argument("--cold", type=int, default=2)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["LEAN_PATH"] = scratch
-        anyio.run(main, Path(scratch), given.suffix, given.edits, given.seed, given.cold_every)
+        anyio.run(main, Path(scratch), given)

@@ -291,6 +291,7 @@ async def length(path: Path, jobs: int, _: int) -> None:
             with timed() as costs[steps]:
                 result = await workspace.solve([path])
             assert result.exit_status == 0, result.theorems[0].message
+            print(f"{steps} steps: {costs[steps]}, search {result.theorems[0].seconds} s")
             assert len(result.theorems[0].proof.split("\n")) > steps
     print(f"500 steps and 50: {costs[500].over(costs[50])}")
 

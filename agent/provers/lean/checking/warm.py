@@ -14,6 +14,7 @@ from pathlib import Path
 
 import anyio
 
+from agent.provers.extent import FEW_LINES
 from agent.provers.lean.checking.plain import (
     Message,
     PlainLean,
@@ -64,9 +65,10 @@ class WarmLean:
         snapshot = self._snapshot_for(context, source)
         if snapshot and common_length(text, snapshot.source.text) >= served:
             return partial(self._from_snapshot, plain, source, snapshot)
-        return (
-            partial(self._by_server, context, source) if can_serve and (again or running) else None
-        )
+        # The server saves loading the imports, and takes twice as long for each new line.
+        saves = bool(context.modules) or text.count("\n", served) <= FEW_LINES
+        serves = can_serve and saves and (again or running)
+        return partial(self._by_server, context, source) if serves else None
 
     async def prepare(self, plain: PlainLean, source: Source, limit: float) -> None:
         """For the texts that start with this one."""
