@@ -18,6 +18,8 @@ from agent.provers.interface import (
 from agent.provers.outline import Step
 from agent.record.events import Log
 
+_SHORT_SECONDS = 3
+
 
 class StepCache:
     """No step runs twice on one state, unless it gets more time."""
@@ -26,6 +28,19 @@ class StepCache:
         """A step that rests on a target in `avoid` fails."""
         self._session, self._avoid = session, avoid
         self._outcomes: dict[tuple[object, ...], Outcome] = {}
+        self._lost = 0.0
+        """Seconds that went to steps of drafts that ran out of time."""
+
+    async def run_drafted(
+        self, state: State, step: Step, limit: float, log: Log, allowance: float
+    ) -> Outcome:
+        """`run`, with a short limit once steps that loop have used up the `allowance`."""
+        limit = min(limit, _SHORT_SECONDS) if self._lost >= allowance else limit
+        if outcome := self.known(state, step, limit):
+            return outcome
+        outcome = await self.run(state, step, limit, log)
+        self._lost += limit if isinstance(outcome, TimedOut) else 0
+        return outcome
 
     def known(self, state: State, step: Step, limit: float) -> Outcome | None:
         if step.refused:

@@ -1,5 +1,7 @@
 """The presets: the limits and methods that `--preset` chooses between."""
 
+from math import inf
+
 from agent.graph.results import Result
 from agent.policies import auto, erp
 from agent.provers.interface import Effort
@@ -22,6 +24,7 @@ DEFAULT = Preset(
     feedback=True,
     as_written=True,
     author_step_share=1 / 4,
+    looping_share=1 / 4,
     seeks_independence=True,
 )
 
@@ -35,6 +38,7 @@ PAPER = Preset(
     feedback=False,
     as_written=False,
     author_step_share=0,
+    looping_share=inf,
     seeks_independence=False,
 )
 """Algorithms 1 and 2 of the ProofAug paper, with its methods and limits."""

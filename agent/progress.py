@@ -50,5 +50,9 @@ class Progress:
     def proof(self, hole: State) -> Closed | None:
         return self._proofs.get(hole)
 
+    @property
+    def holes_closed(self) -> int:
+        return len(self._proofs)
+
     def reserve(self, start: State) -> Closed | None:
         return self._reserves.get(start)

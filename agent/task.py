@@ -86,6 +86,8 @@ class Preset:
     """An answer keeps its helpers as declarations, and is also run whole if a step of it fails."""
     author_step_share: float
     """Of the time-out, for each step of the file's own draft, which may be slow and right."""
+    looping_share: float
+    """Of the time-out. Once steps of drafts have looped for so long, the others get little time."""
     seeks_independence: bool
     """A proof that rests on an open lemma leads to a search for one that does not."""
 

@@ -22,14 +22,16 @@ from agent.tools.drafts import each_draft, each_semi_proof, semi_proof_of
 from agent.tools.erp import erp
 from agent.tools.feedback import feedback
 from agent.tools.lemmas.stage import LemmaSearch
-from agent.tools.proofaug import augment
+from agent.tools.proofaug import augment, close_holes
 from agent.tools.race import Work, first_of, in_turn
 from agent.tools.repair.mending import fill, mended
 from agent.tools.repair.pooling import pool
 from agent.tools.repair.pruning import prune
 from agent.tools.semi_proof import SemiProof, find_semi_proof
+from agent.tools.stalling import unless_stalled
 
 QUICK, STRUCTURAL, DEEP = Effort.QUICK, Effort.STRUCTURAL, Effort.DEEP
+SEARCH = Effort.SEARCH
 _REPAIR_SECONDS = 4
 """Between an answer with errors and the request that tells the model of them."""
 _POOL_SECONDS = 2
@@ -75,6 +77,10 @@ def _slower(task: Task, lemmas: LemmaSearch) -> Iterator[Work]:
     # An author's steps are mended before they are given up for a plan.
     if not task.drafts and task.theorem.effort > QUICK:
         yield lemmas
+    if not task.run.model and not task.parent and task.theorem.effort is DEEP:
+        glance = task.document.language.glance_seconds
+        yield partial(_within, glance, partial(counterexample, task, task.hole))
+        yield partial(_structural_or_search, task)
     yield partial(counterexample, task, task.hole)
     yield _without_model(task, STRUCTURAL)
     if not task.parent and task.theorem.effort is DEEP:
@@ -82,6 +88,37 @@ def _slower(task: Task, lemmas: LemmaSearch) -> Iterator[Work]:
         yield partial(counterexample, task, task.hole, patient=True)
     if len(task.drafts) > 1:
         yield partial(pool, task)
+
+
+async def _structural_or_search(task: Task) -> Result:
+    """On hard holes the structural round outlasts the time-out, so all else gets a turn in it."""
+    timeout, progress = task.settings.timeout, task.theorem.progress
+
+    async def in_reserve(seconds: float, work: Work) -> None:
+        proof = progress.reserve(task.state) or await _within(seconds, work)
+        if isinstance(proof, Closed):
+            progress.add_reserve(task.state, proof)
+
+    async def for_a_draft(task: Task, semi: SemiProof) -> Result:
+        # Where a step has failed, a claim may be wrong or needless.
+        if is_doubtful := any(hole.failed for hole in semi.holes()):
+            await in_reserve(timeout / 6, partial(_give_up_steps, task, semi, QUICK))
+        on_holes = partial(close_holes, task, await mended(task, semi), _search)
+        result = await _within(timeout / 4, on_holes)
+        if is_doubtful and isinstance(result, GaveUp):
+            afresh = (partial(hammer, task, task.hole, effort) for effort in (STRUCTURAL, SEARCH))
+            await in_reserve(timeout / 5, partial(in_turn, afresh))
+        return result
+
+    instead: Work = partial(_search, task, task.hole)
+    if task.drafts:
+        instead = partial(each_semi_proof, replace(task, samples=0), for_a_draft, teach=False)
+    patience = timeout / (5 if task.theorem.target.error else 3)
+    return await unless_stalled(task, patience, _without_model(task, STRUCTURAL), instead)
+
+
+async def _search(task: Task, hole: Hole) -> Result:
+    return await hammer(task, hole, SEARCH)
 
 
 async def _ask_and_tell(task: Task, lemmas: LemmaSearch) -> Result:
@@ -156,6 +193,7 @@ async def close_hole(task: Task, hole: Hole, effort: Effort) -> Result:
             partial(split, most=6, effort=QUICK),
         ],
         DEEP: [
+            _search,
             partial(hammer, effort=DEEP),
             partial(split, most=3, effort=STRUCTURAL),
             partial(split, most=3, effort=DEEP),

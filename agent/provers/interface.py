@@ -184,6 +184,8 @@ class Goal:
 class Effort(IntEnum):
     """The rounds of automation. Each offers only what the ones before it have not."""
 
+    SEARCH = -1
+    """The prover's own searches, such as `exact?` and Sledgehammer, briefly. It stands apart."""
     PAPER = 0
     """The paper's methods and limits. It stands apart: no other round leads to it."""
     QUICK = 1

@@ -41,5 +41,6 @@ async def minimise(
             if time.monotonic() < deadline and await works(recipe.write(fewer)):
                 parts = fewer
         size = min(size // 2, max(1, len(parts) // 2))
-    await works(recipe.trim(recipe.write(parts)))
+    for trim in recipe.trims:
+        await works(trim(best.found or recipe.text))
     return best

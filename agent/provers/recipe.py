@@ -13,8 +13,8 @@ class Recipe:
     """Facts, rules or alternatives. Minimising drops those that the proof does without."""
     limit: float = inf
     """Seconds, for a try that deserves less than its method's limit."""
-    trim: Callable[[str], str] = str
-    """A shorter form of the minimised text, which is written if it works too."""
+    trims: Sequence[Callable[[str], str]] = ()
+    """Each in turn gives a plainer form of the minimised text, which is kept if it works too."""
 
     @property
     def text(self) -> str:

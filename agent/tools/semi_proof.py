@@ -6,7 +6,7 @@ from functools import partial
 
 from agent.graph.results import Closed
 from agent.progress import Snapshot
-from agent.provers.interface import Advanced, State, Syntax
+from agent.provers.interface import Advanced, Outcome, State, Syntax
 from agent.provers.outline import Block, Step
 from agent.task import Hole, Task
 from agent.tools.race import all_of
@@ -139,7 +139,7 @@ async def find_semi_proof(
     for index, step in enumerate(draft.steps):
         if state.done:
             break
-        outcome = await task.step(state, step, limit)
+        outcome = await _run(task, state, step, limit)
         if isinstance(outcome, Advanced):
             kept.append(keep(step, outcome))
         elif mend and (instead := await mend(task, state, step, outcome.message)) is not None:
@@ -163,6 +163,15 @@ async def find_semi_proof(
     if any(kept.step.slots for kept in semi.kept):
         semi = replace(semi, kept=tuple(await all_of(partial(with_slots, k) for k in semi.kept)))
     return semi
+
+
+async def _run(task: Task, state: State, step: Step, limit: float) -> Outcome:
+    """A few steps that loop would otherwise leave no time to replace them."""
+    steps, allowance = task.theorem.steps, task.run.preset.looping_share * task.settings.timeout
+    if known := steps.known(state, step, limit):
+        return known
+    async with task.run.prover_turns:
+        return await steps.run_drafted(state, step, limit, task.log, allowance)
 
 
 def keep(step: Step, outcome: Advanced, by: str | None = None) -> Kept:

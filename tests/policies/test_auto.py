@@ -1,12 +1,17 @@
+from dataclasses import replace
+
 import anyio
 import pytest
 
+from agent.graph.results import Closed
 from agent.policies import auto
-from agent.provers.interface import Effort
+from agent.provers.interface import Effort, TimedOut
 from agent.supervisor import Found, search
+from agent.tools import stalling
 from agent.tools.closers.hammer import hammer
 from tests.policies.problems import ISABELLE, LEAN
 from tests.scripted import scripted
+from tests.toy.document import ToySession
 from tests.toy.world import World, toy_run, toy_theorem
 
 pytestmark = pytest.mark.anyio
@@ -53,3 +58,65 @@ async def test_deep_automation_runs_while_the_model_thinks_and_yields_to_its_ans
         ending = await search(toy_theorem(run, world, "a"), [], 30)
     assert isinstance(ending, Found)
     assert happened == ["asked", "deep"]
+
+
+@pytest.fixture
+def endless_structural_round(monkeypatch):
+    """In which the prover's own search closes the goal `searchable`, and no other."""
+
+    async def scripted_rounds(task, hole, effort):
+        if effort is Effort.STRUCTURAL:
+            stalled.append(hole.state.text)
+            if len(stalled) > 2:
+                clock.cancel()
+            await anyio.sleep_forever()
+        if effort is Effort.SEARCH and hole.state.text == "searchable":
+            return Closed("found")
+        return await hammer(task, hole, effort)
+
+    stalled, clock = [], None
+
+    async def run(tmp_path, world, drafts):
+        nonlocal clock
+        clock = anyio.CancelScope()
+        with toy_run(world, tmp_path, policy="auto") as run:
+            return await search(
+                toy_theorem(replace(run, model=None), world, "top"), drafts, 60, clock
+            )
+
+    monkeypatch.setattr(auto, "hammer", scripted_rounds)
+    monkeypatch.setattr(stalling, "_MOST_SECONDS", 0.2)
+    return run
+
+
+async def test_a_hole_gets_the_provers_search_before_the_structural_round_has_ended(
+    endless_structural_round, tmp_path
+):
+    ending = await endless_structural_round(tmp_path, World({}, easy={"b"}), ["searchable b"])
+    assert ending.whole.proof == "searchable (found) b (auto)"
+
+
+async def test_a_draft_whose_failing_step_stays_open_is_given_up_in_time(
+    endless_structural_round, tmp_path
+):
+    world = World({}, easy={"top"})
+    ending = await endless_structural_round(tmp_path, world, ["hard (auto) harder (auto)"])
+    assert ending.whole.proof == "auto"
+
+
+async def test_steps_that_loop_get_little_time_once_one_has_had_its_share(tmp_path, monkeypatch):
+    limits, step = [], ToySession.step
+
+    async def looping(self, state, drafted, limit):
+        if drafted.text != "use_loop":
+            return await step(self, state, drafted, limit)
+        limits.append(limit)
+        return TimedOut(limit)
+
+    monkeypatch.setattr(ToySession, "step", looping)
+    world = World({}, easy={"a", "b", "c"})
+    with toy_run(world, tmp_path, policy="auto", timeout=30) as run:
+        theorem = toy_theorem(replace(run, model=None), world, "top")
+        ending = await search(theorem, ["a (use_loop) b (use_loop) c (use_loop)"], 30)
+    assert isinstance(ending, Found)
+    assert limits == [10, 3, 3]

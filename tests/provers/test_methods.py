@@ -3,6 +3,7 @@
 import pytest
 
 from agent.provers.interface import Advanced, Failed, State
+from agent.provers.isabelle.automation import arithmetic, inductions, shapes
 from agent.provers.isabelle.automation import methods as isabelle
 from agent.provers.lean.automation import methods as lean
 from agent.provers.methods import Inquiry, Interleaved, Method, candidates, methods_in
@@ -48,9 +49,9 @@ async def test_an_inquiry_waits_for_its_turn_and_no_recipe_outlasts_the_methods_
 
 @pytest.mark.parametrize("rounds", [lean.ROUNDS, isabelle.ROUNDS], ids=["lean", "isabelle"])
 def test_each_method_that_is_defined_has_an_entry(rounds):
-    module = lean if rounds is lean.ROUNDS else isabelle
+    modules = [lean] if rounds is lean.ROUNDS else [isabelle, arithmetic, inductions, shapes]
     listed = [method for round in rounds.values() for method in methods_in(round)]
-    defined = [value for value in vars(module).values() if isinstance(value, Method)]
+    defined = [x for module in modules for x in vars(module).values() if isinstance(x, Method)]
     assert defined and [method.name for method in defined if method not in listed] == []
 
 
@@ -76,8 +77,10 @@ async def minimised(session, parts, **facts):
 
 async def test_minimising_keeps_just_the_parts_that_are_needed():
     assert await minimised(Needing("b", "g"), (*"abcdefgh",)) == "by b g end"
-    assert await minimised(Needing("b"), (*"abc",), trim=lambda text: text[:-4]) == "by b"
-    assert await minimised(Needing("b", "end"), (*"ab",), trim=lambda text: text[:-4]) == "by b end"
+    assert await minimised(Needing("b"), (*"abc",), trims=[lambda text: text[:-4]]) == "by b"
+    assert (
+        await minimised(Needing("b", "end"), (*"ab",), trims=[lambda text: text[:-4]]) == "by b end"
+    )
 
 
 async def test_minimising_never_trades_a_part_for_an_unproved_lemma():

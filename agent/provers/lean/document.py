@@ -35,7 +35,7 @@ def document_of(scan: Scan, stepper: Stepper, *, trust_compiler: bool) -> Docume
     }
     fence = partial(refusal, trust_compiler=trust_compiler)
     session = LeanSession(stepper, scan.ledger, source, header, fence)
-    advisor = LeanAdvisor(stepper, scan.ledger, fence)
+    advisor = LeanAdvisor(stepper, scan.ledger, fence, source.text)
     syntax = LeanSyntax(fence, edits)
     helpers = LeanHelpers(source.text, fence, session)
     release = f"Lean {scan.context.imports.toolchain.version}"

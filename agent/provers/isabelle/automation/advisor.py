@@ -9,6 +9,7 @@ from agent.provers.isabelle.automation import mends, splits
 from agent.provers.isabelle.automation.inquirer import Inquirer
 from agent.provers.isabelle.automation.methods import ROUNDS
 from agent.provers.isabelle.automation.situation import COMPILER, Situation
+from agent.provers.isabelle.automation.trims import TRIMS
 from agent.provers.isabelle.checking.causes import UNDEFINED_FACT
 from agent.provers.isabelle.process.stepper import Library, Profile, Stepper
 from agent.provers.isabelle.syntax.proofs import Spell
@@ -52,7 +53,7 @@ class IsabelleAdvisor:
         return candidates(ROUNDS[effort], goal, self._available, self._spelled)
 
     def _spelled(self, recipe: Recipe) -> Recipe:
-        return replace(recipe, write=lambda parts: self._spell(recipe.write(parts)))
+        return replace(recipe, write=lambda parts: self._spell(recipe.write(parts)), trims=TRIMS)
 
     async def _profile(self, state: State) -> Profile:
         if state not in self._profiles:

@@ -80,11 +80,6 @@ def mod_simps(goal: Situation) -> Iterator[Recipe]:
     yield goal.by("simp", goal.widely_instantiated, ["mod_simps"])
 
 
-@method("linarith with squares", USUAL, when=_arithmetic())
-def linarith_with_squares(goal: Situation) -> Iterator[Recipe]:
-    yield goal.by("linarith", unique(goal.instances[:3], goal.profile.squares, goal.ground[:8]))
-
-
 @method("fractions", USUAL, when=_arithmetic("/"))
 def fractions(goal: Situation) -> Iterator[Recipe]:
     by, wide = goal.by, goal.widely_instantiated
@@ -123,12 +118,6 @@ def each_value(goal: Situation) -> Iterator[Recipe]:
         yield goal.by("auto", [*bounds, *others], rules, alone=True)
 
 
-@method("normal forms", USUAL, when=_arithmetic(r"[*^/]"))
-def normal_forms(goal: Situation) -> Iterator[Recipe]:
-    for rules in ([*goal.definitions, *goal.laws], ["eval_nat_numeral", "field_simps"]):
-        yield goal.by("auto", goal.widely_instantiated, rules)
-
-
 @method("sos", 2, when=_arithmetic(r"[*^/]"))
 def sos(goal: Situation) -> Iterator[Recipe]:
     yield goal.by("sos", unique(goal.widely_instantiated, goal.ground))
@@ -148,12 +137,10 @@ IN_ORDER: list[Method[Situation]] = [
     argo,
     presburger,
     mod_simps,
-    linarith_with_squares,
     fractions,
     simp_then_arithmetic,
     cases_on_number,
     each_value,
-    normal_forms,
     sos,
     squares,
 ]

@@ -49,7 +49,8 @@ def patiently(methods: Sequence[Method[Situation]]) -> list[Method[Situation]]:
 
 @method("locale", USUAL, when=lambda goal: goal.profile.of_locale)
 def locale(goal: Situation) -> Iterator[Recipe]:
-    for opening in ("unfold_locales", "standard"):
+    for opening in ("standard",) if goal.shows("OFCLASS") else ("unfold_locales", "standard"):
+        yield goal.by("simp", (), goal.definitions, opening=Opening(opening))
         yield goal.by("auto", (), goal.definitions, opening=Opening(opening))
 
 
@@ -66,6 +67,12 @@ def obtain_by_fastforce(goal: Situation) -> Iterator[Recipe]:
         yield goal.by("fastforce", facts)
 
 
+@method("obtain a quotient", BRIEF, when=lambda goal: goal.shows("thesis") and goal.arithmetic)
+def obtain_quotient(goal: Situation) -> Iterator[Recipe]:
+    for facts in ((), goal.ground[:3]):
+        yield goal.by("presburger", facts, opening=Opening("atomize_elim"))
+
+
 @method("auto with facts", USUAL)
 def auto_with_facts(goal: Situation) -> Iterator[Recipe]:
     yield goal.by("auto", goal.safe_ground)
@@ -79,11 +86,6 @@ def lemmas_and_definitions(goal: Situation) -> Iterator[Recipe]:
         for facts in ((), goal.safe):
             yield goal.by("simp", facts, rules)
             yield goal.by("auto", facts, rules)
-
-
-@method("general facts as rules", BRIEF, when=lambda goal: goal.general)
-def general_facts_simp(goal: Situation) -> Iterator[Recipe]:
-    yield goal.by("simp", goal.safe_ground, goal.general)
 
 
 @method("intros and splits", USUAL, when=lambda goal: goal.intros or goal.profile.splits)
@@ -108,11 +110,6 @@ def cited_facts(goal: Situation) -> Iterator[Recipe]:
     yield goal.by("auto", unique(goal.cited, goal.safe))
 
 
-@method("metis", USUAL)
-def metis(goal: Situation) -> Iterator[Recipe]:
-    yield goal.by("metis", unique(goal.cited_lemmas, goal.facts[:6]))
-
-
 @method("smt", PATIENT)
 def smt(goal: Situation) -> Iterator[Recipe]:
     yield goal.by("(smt (verit))", unique(goal.widely_instantiated, goal.facts))
@@ -128,21 +125,6 @@ def each_premise(goal: Situation) -> Iterator[Recipe]:
 @method("all definitions", USUAL, when=lambda goal: goal.all_definitions != goal.definitions)
 def all_definitions(goal: Situation) -> Iterator[Recipe]:
     yield goal.by("auto", goal.safe, [*goal.all_definitions, "Let_def"], split=goal.profile.splits)
-
-
-@method("few facts", BRIEF)
-def few_facts(goal: Situation) -> Iterator[Recipe]:
-    """A fact that is not needed can rewrite a needed one out of its shape."""
-    by, chained, ground = goal.by, goal.profile.chained, goal.ground
-    singles = [[fact] for fact in unique(goal.instances[:3], goal.facts[:5])]
-    if chained:
-        yield by("auto", chained, goal.definitions, alone=True)
-    for facts in [*singles[:2], ground[:2], *singles[2:], ground[:3], ground[:5]]:
-        yield by("auto", facts)
-        if goal.arithmetic:
-            yield by("simp", facts, goal.laws)
-    for fact in chained[:4]:
-        yield by("auto", [fact], goal.definitions, alone=True)
 
 
 @method("subsets of facts", _GLANCE)
@@ -187,6 +169,15 @@ def library(goal: Situation) -> Iterator[Recipe]:
             yield goal.by("metis", [*goal.facts[:4], *rules[:3], *forward[:4]])
 
 
+@method("try0", BRIEF)
+def try0(goal: Situation) -> Iterator[Recipe]:
+    """Those of its methods that the quick round lacks."""
+    names = ("presburger", "argo", "algebra", "order", "satx", "fastforce", "force", "fast")
+    for name in (*names, "metis", "meson"):
+        for facts in ((), goal.facts):
+            yield goal.by(name, facts)
+
+
 _QUICK: list[Method[Situation]] = [
     locale,
     Method("simp", 1, lambda goal: [goal.by("simp")]),
@@ -198,11 +189,11 @@ _QUICK: list[Method[Situation]] = [
         lambda goal: goal.arithmetic,
     ),
     obtain_by_fastforce,
+    obtain_quotient,
     Method("auto", USUAL, lambda goal: [goal.by("auto")]),
     auto_with_facts,
     Method("topics", USUAL, lambda g: islice(by_topic(g), 2), lambda g: not g.profile.variables),
     lemmas_and_definitions,
-    general_facts_simp,
     arithmetic.laws,
     arithmetic.first_algebra,
     Method("blast", BRIEF, lambda goal: [goal.by("blast", goal.facts)]),
@@ -215,15 +206,13 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
     Effort.STRUCTURAL: [
         verbatim("eval", 2, when=lambda goal: not goal.profile.variables),
         inductions.first_inductions,
-        inductions.what_auto_leaves,
-        inductions.what_induction_leaves,
         Interleaved(
             [
                 [Method("topics", USUAL, by_topic)],
                 arithmetic.IN_ORDER,
                 [library],
-                [few_facts],
                 shapes.IN_ORDER,
+                [inductions.what_induction_leaves, inductions.what_auto_leaves],
                 [Method("consequences", USUAL, by_consequences)],
                 [inductions.later_inductions],
                 [inductions.library_induction],
@@ -232,11 +221,11 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         ),
         force,
         cited_facts,
-        metis,
         each_premise,
         all_definitions,
         inductions.rich_induction,
     ],
+    Effort.SEARCH: [try0, sledgehammer(5)],
     Effort.DEEP: [
         sledgehammer(20),
         smt,

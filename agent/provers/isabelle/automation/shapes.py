@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import permutations
 
+from agent.provers.isabelle.automation.lookahead import look_ahead
 from agent.provers.isabelle.automation.situation import (
     BRIEF,
     USUAL,
@@ -12,7 +14,7 @@ from agent.provers.isabelle.automation.situation import (
     verbatim,
 )
 from agent.provers.isabelle.automation.splits import Opening
-from agent.provers.methods import Method
+from agent.provers.methods import Inquiry, Method
 from agent.provers.recipe import Recipe
 
 
@@ -21,6 +23,12 @@ def locale_with_premises(goal: Situation) -> Iterator[Recipe]:
     rules = [*goal.all_definitions, *goal.premises[:4]]
     for opening in ("unfold_locales", "standard", "intro_classes"):
         yield goal.by("auto", goal.safe, rules, opening=Opening(opening))
+
+
+@method("what a locale leaves", USUAL, when=lambda goal: goal.profile.of_locale)
+def what_locale_leaves(goal: Situation) -> Iterator[Inquiry]:
+    opening = Opening("standard" if goal.shows("OFCLASS") else "unfold_locales")
+    yield look_ahead(goal, goal.conditions, opening, goal.profile.splits)
 
 
 @method("rule inversion", USUAL, when=lambda goal: goal.intros)
@@ -88,11 +96,34 @@ def extensionality(goal: Situation) -> Iterator[Recipe]:
     yield goal.by("auto", goal.safe, [*goal.definitions, "fun_eq_iff"])
 
 
+def _is_termination(goal: Situation) -> bool:
+    return goal.shows(r"_dom|All \(accp")
+
+
+@method("measure", BRIEF, when=_is_termination)
+def measure(goal: Situation) -> Iterator[Recipe]:
+    """For an argument that counts up to another, or down through the integers.
+
+    The goal does not show the arguments. A measure of the wrong type fails at once.
+    """
+    gaps = ("Suc y - x", "length y - x", "nat (y + 1 - x)")
+    for count in range(1, 5):
+        choices = [({x: "x"}, "nat x") for x in range(count)]
+        choices += [({x: "x", y: "y"}, g) for x, y in permutations(range(count), 2) for g in gaps]
+        for names, size in choices:
+            pattern = ", ".join(names.get(place, "_") for place in range(count))
+            function = rf"\<lambda>{f'({pattern})' if count > 1 else pattern}. {size}"
+            opening = Opening(f'(relation "measure ({function})")')
+            yield goal.by("auto", (), goal.definitions, opening=opening)
+
+
 IN_ORDER: list[Method[Situation]] = [
     locale_with_premises,
-    verbatim("lexicographic_order", 2, when=lambda goal: goal.shows(r"_dom|All \(accp")),
-    verbatim("size_change", 2, when=lambda goal: goal.shows(r"_dom|All \(accp")),
+    what_locale_leaves,
+    verbatim("lexicographic_order", 2, when=_is_termination),
+    verbatim("size_change", 2, when=_is_termination),
     verbatim("pat_completeness auto", 2, when=lambda goal: goal.shows(r"\\<Longrightarrow> P")),
+    measure,
     rule_inversion,
     each_general_fact,
     one_unfolding,

@@ -123,6 +123,9 @@ def render(block: Block) -> str:
                 visit(slot)
         if block.rest:
             proof = block.rest.proof or "sorry"
+            last = block.steps[-1].parts[0] if block.steps else ""
+            if block.rest.lead in ("", " ") and last.startswith("using ") and "(*" not in last:
+                proof = proof.removeprefix("using ")
             write(block.rest.lead, proof)
             pieces.append(indented(pieces.pop(), indentation(pieces)))
 

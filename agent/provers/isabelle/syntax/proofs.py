@@ -1,5 +1,6 @@
 """Outlines, renders and places the proofs of one theory."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -11,12 +12,19 @@ from agent.provers.isabelle.syntax.commands import HOLES, Command
 from agent.provers.isabelle.syntax.comments import enclosed
 from agent.provers.isabelle.syntax.fence import refusal
 from agent.provers.outline import Block
+from agent.provers.wrapping import wrapped
 from agent.source import Edit
 
 Commands = Callable[[str], Awaitable[list[Command]]]
 """Cuts text into commands, by the keywords that the theory has."""
 Spell = Callable[[str], str]
 """Writes symbols as the theory does: raw, or by their names."""
+
+
+def _breaks(code: str) -> list[list[int]]:
+    """Best before a command, then before a method or a modifier, and else between any words."""
+    places = (r" (?=(?:using|unfolding|by) )", r"(?<=\)) (?=\()| (?=(?:simp del|\w+!?): )", " ")
+    return [[space.start() for space in re.finditer(pattern, code)] for pattern in places]
 
 
 @dataclass(frozen=True)
@@ -41,7 +49,10 @@ class Place:
             return Edit(self.start, self.end, "oops" if self.abandoned else written)
         text = outliner.indented(proof or "sorry", self._margin)
         edit = Edit(self.start, self.end, text if written else f"\n{self._margin}{text}")
-        return edit if proof is None else keeping_comments(self.text, edit, enclosed)
+        if proof is None:
+            return edit
+        edit = wrapped(self.text, edit, enclosed, _breaks)
+        return keeping_comments(self.text, edit, enclosed)
 
     @property
     def _margin(self) -> str:

@@ -1,15 +1,18 @@
 """Asks Lean what automation needs to know of a goal, and says what to try there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from agent.provers.interface import Effort, State
-from agent.provers.lean.automation import mends, splits
+from agent.provers.lean.automation import mends, names, programs, splits
+from agent.provers.lean.automation.grind import GrindArguments
 from agent.provers.lean.automation.methods import ROUNDS
+from agent.provers.lean.automation.recipe import withheld_from
 from agent.provers.lean.automation.situation import Probe, Situation, names_in
 from agent.provers.lean.automation.tactics import OPTIONAL_TACTICS, fitted
+from agent.provers.lean.automation.trims import TRIMS
 from agent.provers.lean.checking.ledger import Ledger
 from agent.provers.lean.process.errors import Hung, Rejected
 from agent.provers.lean.process.replies import Library, Resolved
@@ -26,10 +29,13 @@ _ASKED_ABOUT = tuple(dict.fromkeys([*OPTIONAL_TACTICS, *_NEEDS]))
 
 
 class LeanAdvisor:
-    def __init__(self, stepper: Stepper, ledger: Ledger, fence: Fence) -> None:
+    def __init__(self, stepper: Stepper, ledger: Ledger, fence: Fence, text: str) -> None:
         self._stepper, self._ledger, self._fence = stepper, ledger, fence
+        self._text = text
         self._tactics: dict[State, frozenset[str]] = {}
         """For each site. A file may declare a tactic halfway down."""
+        self._for_grind: dict[State, GrindArguments] = {}
+        """For each site."""
 
     async def candidates(
         self, state: State, effort: Effort, hint: str, avoid: frozenset[str]
@@ -37,27 +43,52 @@ class LeanAdvisor:
         goal = await self._situation(state, "" if effort is Effort.PAPER else hint, avoid)
         if not goal:
             return ()
-        return candidates(ROUNDS[effort], goal, goal.tactics, partial(self._adapted, goal))
+        goal, new = (goal, []) if effort in (Effort.PAPER, Effort.QUICK) else await _named(goal)
+        for_grind = self._for_grind.setdefault(state.path()[0], GrindArguments(self._stepper))
+        # On numerals such a function comes to an end.
+        looping = [] if goal.is_closed or effort is Effort.DEEP else self._looping(goal)
+
+        def finished(text: str) -> str:
+            text = for_grind.without_refused(withheld_from("simp(?:_all)?", looping, text))
+            return names.with_renaming(fitted(text, goal.tactics) or "fail", new)
+
+        adapt = partial(self._adapted, goal, finished)
+        found = candidates(ROUNDS[effort], goal, goal.tactics, adapt)
+        return [for_grind.vetted(candidate, state) for candidate in found]
 
     async def splits(self, state: State) -> Sequence[str]:
-        goal = await self._situation(state, "", frozenset())
-        return await splits.splits(goal) if goal else ()
+        if not (goal := await self._situation(state, "", frozenset())):
+            return ()
+        goal, new = await _named(goal)
+        return [names.with_renaming(draft, new) for draft in await splits.splits(goal)]
 
     async def mends(self, state: State, step: Step, message: str) -> Sequence[Sequence[Step]]:
         goal = None if step.refused else await self._situation(state, step.text, frozenset())
         found = await mends.mends(goal, step, message) if goal else ()
         return [[replace(s, refused=self._fence(s.text)) for s in steps] for steps in found]
 
-    def _adapted(self, goal: Situation, recipe: Recipe) -> Recipe | None:
+    def _looping(self, goal: Situation) -> list[str]:
+        written = [c for c in self._ledger.constants if not c.is_proof]
+        return [
+            name
+            for name in goal.definitions
+            for c in written
+            if c.span and f".{c.user_name}".endswith(f".{name}")
+            if programs.unfolds_forever(name, self._text[slice(*c.span)])
+        ]
+
+    def _adapted(
+        self, goal: Situation, finished: Callable[[str], str], recipe: Recipe
+    ) -> Recipe | None:
         def write(parts: Sequence[str]) -> str:
-            text = fitted(recipe.write(parts), goal.tactics) or "fail"
+            text = finished(recipe.write(parts))
             if max(goal.profile.goals) == 1 or text.startswith("all_goals"):
                 return text
             return "all_goals" + f"\n{text}".replace("\n", "\n  " if "\n" in text else " ")
 
         if not fitted(recipe.text, goal.tactics) or self._fence(write(recipe.parts)):
             return None
-        return replace(recipe, write=write, trim=_without_last_closer)
+        return replace(recipe, write=write, trims=TRIMS)
 
     async def _situation(self, state: State, hint: str, avoid: frozenset[str]) -> Situation | None:
         """None if Lean cannot say, as for a goal too large to print in time."""
@@ -70,8 +101,8 @@ class LeanAdvisor:
             return None
         resolved: Sequence[Resolved] = ()
         with suppress(Rejected, Hung):
-            if names := names_in(hint):
-                resolved = await stepper.resolve(state, names, QUERY_SECONDS)
+            if cited := names_in(hint):
+                resolved = await stepper.resolve(state, cited, QUERY_SECONDS)
         known: Library | None = None
 
         async def library() -> Library:
@@ -80,11 +111,23 @@ class LeanAdvisor:
                 known = known or await stepper.library(state, QUERY_SECONDS)
             return (known := known or Library(definitions=(), theorems=()))
 
+        moves: dict[str, Situation | None] = {}
+
+        async def after(tactic: str) -> Situation | None:
+            if tactic not in moves:
+                moves[tactic] = None
+                with suppress(Rejected, Hung):
+                    moved = await stepper.move(state, Move(tactic), _PROBE_SECONDS)
+                    if set(moved.goals) == {1}:
+                        moves[tactic] = await self._situation(moved.state, hint, avoid)
+            return moves[tactic]
+
         premises = tuple(
             p.name for p in profile.premises if not self._ledger.holes_used([p.constant]) & avoid
         )
         probe = self._probe(state, profile.goals)
-        return Situation(profile, self._tactics[site], premises, tuple(resolved), probe, library)
+        tactics = self._tactics[site]
+        return Situation(profile, tactics, premises, tuple(resolved), probe, library, after)
 
     def _probe(self, state: State, goals: tuple[int, ...]) -> Probe:
         async def after(tactic: str) -> Probe | None:
@@ -98,6 +141,8 @@ class LeanAdvisor:
         return Probe(goals, after)
 
 
-def _without_last_closer(text: str) -> str:
-    head, combinator, _ = text.rpartition(" <;> ")
-    return head if combinator and "first |" not in text else text
+async def _named(goal: Situation) -> tuple[Situation, list[str]]:
+    """The goal with names for its inaccessible variables, and those names."""
+    new = names.for_inaccessible(goal.profile)
+    renamed = await goal.after(f"rename_i {' '.join(new)}") if new else None
+    return (renamed, new) if renamed else (goal, [])

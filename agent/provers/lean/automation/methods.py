@@ -4,16 +4,17 @@ A method's `needs` are texts that parse where a tactic exists. Core tactics need
 `tactics.py` fits each recipe to a release that lacks one.
 """
 
+import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice
 
 from agent.provers.interface import Effort
-from agent.provers.lean.automation import arithmetic, finite, splits
-from agent.provers.lean.automation.recipe import citing, listing, on_each_case
+from agent.provers.lean.automation import arithmetic, finite, loops, programs, splits
+from agent.provers.lean.automation.recipe import after, citing, listing, on_each_case
 from agent.provers.lean.automation.situation import Situation
 from agent.provers.lean.process.replies import Library
-from agent.provers.methods import Inquiry, Method, MethodDecorator, Offers, Round
+from agent.provers.methods import Inquiry, Method, MethodDecorator, Offers, Round, candidates
 from agent.provers.recipe import Recipe, plain
 
 Condition = Callable[[Situation], object]
@@ -58,6 +59,18 @@ def with_library(recipes: Callable[[Situation, Library], Iterable[Recipe]]) -> O
         return recipes(goal, await goal.library())
 
     return asking(ask)
+
+
+def once_unfolded(inner: Method[Situation]) -> Method[Situation]:
+    """The same method, on what is left when a program and its specification are unfolded."""
+
+    async def ask(goal: Situation) -> list[Recipe]:
+        if not (program := await programs.unfolded(goal)):
+            return []
+        found = candidates([inner], program.goal, goal.tactics, partial(after, program.opening))
+        return [recipe for candidate in found for recipe in await candidate.recipes()]
+
+    return Method(f"unfolded, {inner.name}", inner.limit, asking(ask), _has_definitions)
 
 
 def _in_words(text: str) -> str:
@@ -131,6 +144,71 @@ def induction(goal: Situation) -> Iterator[Recipe]:
         yield on_each_case("\n".join([*goal.opening, f"{split} <;>"]), _closers(goal))
 
 
+@method("each induction, grind", 3, when=_has_definitions)
+def each_induction(goal: Situation) -> Iterator[Recipe]:
+    """What `try?` tries: the rule of each of the user's functions, and of each of their types."""
+    calls = [c for c in goal.profile.calls if c.recursive and c.function in goal.definitions]
+    # The innermost is the one whose arguments are variables.
+    texts = [*dict.fromkeys(" ".join(c.text.split()) for c in calls if "✝" not in c.text)]
+    openings = [f"fun_induction {text}" for text in sorted(texts, key=lambda t: t.count("("))[:3]]
+    own = [x for x in goal.variables if x.recursive and x.head not in ("Nat", "List")]
+    openings += [f"induction {x.name}" for x in own[:2] if calls]
+    lemmas = [*goal.definitions, *(r for r in programs.rules_for(goal) if "←" not in r)]
+    for opening in openings:
+        yield citing("\n".join([*goal.opening, f"{opening} <;> grind […]"]), lemmas)
+
+
+@method("rules of its operators", 3)
+def by_operators(goal: Situation) -> Iterator[Recipe]:
+    if rules := [*programs.rules_for(goal)]:
+        yield citing("simp_all […] <;> grind", [*goal.definitions, *rules])
+
+
+@once_unfolded
+@method("each conjunct", 3, when=_head_is("And"))
+def each_conjunct(goal: Situation) -> Iterator[Recipe]:
+    simp, grind = listing("simp_all", goal.definitions), listing("grind", goal.definitions)
+    yield on_each_case("\n".join([*goal.opening, "and_intros <;>"]), [grind, f"{simp} <;> grind"])
+
+
+@once_unfolded
+@method("each branch", 3, when=lambda goal: re.search(r"\b(if|match) ", goal.profile.target))
+def each_branch(goal: Situation) -> Iterator[Recipe]:
+    opening = "\n".join([*goal.opening, "(repeat' split) <;>"])
+    yield citing(f"{opening} simp_all […] <;> grind", goal.definitions)
+
+
+@method("a lemma on a fact", 0.5, when=lambda goal: goal.facts)
+def lemma_on_fact(goal: Situation) -> Iterator[Recipe]:
+    """The fact fixes the lemma's implicit arguments, which the search for its instances needs."""
+    for lemma in [*goal.cited[:2], *goal.premises[:3]]:
+        space, _, last = lemma.rpartition(".")
+        for fact in [x for x in reversed(goal.facts) if x.name][:4]:
+            opening = goal.opening if fact.name in goal.profile.introduced else []
+            if space and fact.head.endswith(space):
+                yield plain("\n".join([*opening, f"exact {fact.name}.{last}"]))
+            applied = "\n".join([*opening, f"apply {lemma} {fact.name} <;>"])
+            yield on_each_case(applied, _SIDE_CONDITIONS)
+
+
+def _has_bit_vectors(goal: Situation) -> object:
+    text = " ".join([goal.profile.target, *(x.type for x in goal.profile.locals)])
+    return re.search(r"\b(BitVec|U?Int\d+)\b|\d#\d", text)
+
+
+@method("bv_decide", 10, when=_has_bit_vectors, needs=("bv_decide",))
+def bv_decide(goal: Situation) -> Iterator[Recipe]:
+    yield plain("\n".join([*goal.opening, "bv_decide"]))
+    if goal.definitions:
+        yield citing("\n".join([*goal.opening, "simp only […] at *\nbv_decide"]), goal.definitions)
+
+
+@method("equations of the definitions", 3, when=_has_definitions)
+def grind_equations(goal: Situation) -> Iterator[Recipe]:
+    """They also unfold a function whose argument fits none of its patterns."""
+    yield citing("grind […]", [f"{name}.eq_def" for name in goal.definitions])
+
+
 @method("ring_nf", 3, needs=("ring_nf",))
 def ring_nf(goal: Situation) -> Iterator[Recipe]:
     yield on_each_case("ring_nf at * <;>", ["omega", "simp_all", *_have(goal, "linarith")])
@@ -180,7 +258,7 @@ def each_premise(goal: Situation) -> Iterator[Recipe]:
 @with_library
 def each_library_definition(goal: Situation, library: Library) -> Iterator[Recipe]:
     for name in library.definitions:
-        yield citing("simp_all […] <;> grind", [*goal.definitions, name])
+        yield citing("simp_all […] <;> grind", [*goal.definitions, name, *programs.rules_for(goal)])
         yield citing("grind […]", [*goal.definitions, name])
 
 
@@ -243,6 +321,13 @@ def _may_be_finite(goal: Situation) -> object:
     return goal.is_non_linear or goal.profile.moduli or goal.profile.calls or goal.definitions
 
 
+invariant = Method("invariant", 3, asking(loops.by_invariant), when=_has_definitions)
+
+
+def library_search(limit: float) -> Method[Situation]:
+    return verbatim("exact?", limit, when=lambda goal: max(goal.profile.goals) == 1)
+
+
 ROUNDS: Mapping[Effort, Round[Situation]] = {
     Effort.PAPER: [imported("aesop", 10), verbatim("omega", 10), paper_combination],
     Effort.QUICK: [
@@ -269,9 +354,21 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         each_goal_patiently,
         verbatim("grind", 2, when=_has_definitions),
         predicates_grind,
+        lemma_on_fact,
+        verbatim("bv_omega", 2, when=_has_bit_vectors),
+        bv_decide,
         unfolding("simp_all […] <;> grind", 3),
+        once_unfolded(invariant),
+        invariant,
+        once_unfolded(unfolding("grind […]", 2)),
+        once_unfolded(by_operators),
+        by_operators,
         verbatim("simp +arith <;> omega", 2),
         induction,
+        each_induction,
+        once_unfolded(each_induction),
+        each_conjunct,
+        each_branch,
         imported("nlinarith", 5),
         imported("field_simp", 3),
         imported("field_simp\nring", 3),
@@ -290,21 +387,28 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         Method("residues", 6, finite.by_residues, when=lambda goal: goal.is_non_linear),
         Method("products", 3, asking(arithmetic.by_products), when=lambda g: g.is_non_linear),
         Method("squares", 3, arithmetic.by_squares, when=lambda goal: goal.is_non_linear),
-        Method("each value", 8, asking(finite.by_values), when=_may_be_finite),
         Method("witnesses", 3, arithmetic.by_witnesses, when=lambda goal: goal.profile.witness),
         unfold_and_split,
         cases_on_call,
         each_cited,
         premises_simp,
         each_premise,
+        Method("each value", 4, asking(finite.by_values), when=_may_be_finite),
         then_closers("ext", 3, when=_head_is("Eq")),
         then_closers("congr 1", 2, when=_head_is("Eq")),
         then_closers(
             "constructor", 3, when=lambda g: g.profile.head in ("And", "Iff") or g.profile.witness
         ),
     ],
+    Effort.SEARCH: [
+        verbatim("solve_by_elim", 1),
+        verbatim("simp +arith [*]", 1),
+        library_search(8),
+        grind_equations,
+        once_unfolded(each_library_definition),
+    ],
     Effort.DEEP: [
-        verbatim("exact?", 30, when=lambda goal: max(goal.profile.goals) == 1),
+        library_search(30),
         each_library_definition,
         library_theorems,
         library_definitions,

@@ -1,6 +1,8 @@
 """The forms of tactic that the hammer offers."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from math import inf
 
 from agent.provers.recipe import Recipe
@@ -31,6 +33,10 @@ def citing(template: str, lemmas: Sequence[str], limit: float = inf) -> Recipe:
     return Recipe(write, tuple(dict.fromkeys(lemmas)), limit)
 
 
+def after(opening: str, recipe: Recipe) -> Recipe:
+    return replace(recipe, write=lambda kept: f"{opening}\n{recipe.write(kept)}")
+
+
 def after_facts(opening: Sequence[str], facts: Sequence[str], closer: str) -> Recipe:
     return Recipe(lambda kept: "\n".join([*opening, *kept, closer]), tuple(facts))
 
@@ -46,6 +52,22 @@ def on_each_case(opening: str, closers: Sequence[str]) -> Recipe:
         return f"{opening}first | {' | '.join([*map(_closing, kept[:-1]), kept[-1]])}"
 
     return Recipe(write, tuple(closers))
+
+
+def _lists(tactic: str) -> re.Pattern[str]:
+    return re.compile(rf"(\b{tactic}(?: \(\w+ := \d+\))*) \[([^\[\]]+)\]")
+
+
+def given_to(tactic: str, text: str) -> list[str]:
+    """The names in the lists of each tactic that matches this pattern."""
+    return [name for call in _lists(tactic).finditer(text) for name in call[2].split(", ")]
+
+
+def withheld_from(tactic: str, names: Collection[str], text: str) -> str:
+    def fewer(call: re.Match[str]) -> str:
+        return listing(call[1], [name for name in call[2].split(", ") if name not in names])
+
+    return _lists(tactic).sub(fewer, text)
 
 
 def _closing(tactic: str) -> str:

@@ -8,6 +8,10 @@ from agent.provers.lean.process.replies import Library, Local, Profile, Resolved
 from agent.provers.lean.syntax.lexer import NAME, masked
 
 _MAX_NAMES = 16
+_GENERATED = re.compile(
+    r"✝|(?:^|\.)(?:brecOn|below|ctorIdx|toCtorIdx|ctorElim\w*|noConfusion\w*|inst[A-Z]\w*)(?:\.|$)"
+)
+"""What Lean makes for a type. Such names change between releases, so no proof cites them."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class Situation:
     probe: Probe
     library: Callable[[], Awaitable[Library]]
     """Its first call in a process reads every imported theorem."""
+    after: Callable[[str], Awaitable["Situation | None"]]
+    """The one goal that a tactic leaves, if it runs and leaves one."""
 
     @property
     def opening(self) -> list[str]:
@@ -81,7 +87,7 @@ class Situation:
 
     @property
     def definitions(self) -> list[str]:
-        return list(self.profile.definitions)
+        return [name for name in self.profile.definitions if not _GENERATED.search(name)]
 
 
 def names_in(text: str) -> list[str]:

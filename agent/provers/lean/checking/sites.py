@@ -8,12 +8,13 @@ from agent.provers.interface import Site, State, Target
 from agent.provers.lean.checking.scan import Unproved
 from agent.provers.lean.process.replies import Region
 from agent.provers.lean.syntax.comments import enclosed
-from agent.provers.lean.syntax.indentation import clipped, overhang, shifted
+from agent.provers.lean.syntax.indentation import breaks_in_lists, clipped, overhang, shifted
 from agent.provers.lean.syntax.lexer import masked, outer_words
 from agent.provers.lean.syntax.outliner import HOLES, hole_style, outline
 from agent.provers.lean.syntax.rendering import embed
 from agent.provers.lean.syntax.script import EXACT, Style
 from agent.provers.text import line_before
+from agent.provers.wrapping import wrapped
 from agent.source import Edit, Source
 
 _COMMENT_LINES = re.compile(r"(?:^ *--.*\n)+ *\Z", re.MULTILINE)
@@ -54,7 +55,10 @@ class Place:
     def edit(self, proof: str | None) -> Edit:
         """A hole is only ever checked, so it need not keep the comments of what it replaces."""
         edit = self._spelled(proof)
-        return edit if proof is None else keeping_comments(self.text, edit, enclosed)
+        if proof is None:
+            return edit
+        edit = wrapped(self.text, edit, enclosed, breaks_in_lists)
+        return keeping_comments(self.text, edit, enclosed)
 
     def _spelled(self, proof: str | None) -> Edit:
         start, end = self.cut.inner

@@ -113,3 +113,24 @@ async def test_residues_sums_anchored_variables_and_members(solve):
     assert "(induction n)" in cubes
     assert "(induction ys arbitrary: zs)" in anchored
     assert "dest: in_set_dropD" in member
+
+
+OBLIGATIONS = r"""theory Obligations imports Main begin
+class weighed = fixes weight :: "'a \<Rightarrow> nat" assumes heavy: "weight x \<noteq> 0"
+instantiation unit :: weighed begin
+definition "weight (u :: unit) = (2 :: nat)"
+instance sorry
+end
+function climb :: "nat \<Rightarrow> nat \<Rightarrow> nat"
+  where "climb i n = (if n < i then 0 else i + climb (i + 1) n)" by pat_completeness auto
+termination sorry
+lemma beyond_small_values: "(n :: nat) < 37" sorry
+end
+"""
+
+
+async def test_instances_measures_and_larger_counterexamples(solve):
+    instance, termination, false = (await solve("Obligations.thy", OBLIGATIONS, jobs=1)).theorems
+    assert instance.proof == "by standard (simp add: weight_unit_def)"
+    assert "Suc y - x" in termination.proof
+    assert (false.status, false.counterexample) == ("refuted", "n = 37")

@@ -21,3 +21,30 @@ async def test_an_imported_theorem_that_shares_the_goals_constants_closes_it(pro
         outcome = await document.session.step(state, Step((citing[0].text,)), 30)
     assert isinstance(outcome, Advanced)
     assert outcome.state.done
+
+
+KINDS = """\
+inductive Rope | cut | knot (left right : Rope)
+def Rope.turn : Rope → Rope | .cut => .cut | .knot l r => .knot r.turn l.turn
+def Rope.knots : Rope → Nat | .cut => 0 | .knot l r => l.knots + r.knots + 1
+theorem unnamed : ∀ r : Rope, r.turn.knots = r.knots := by
+  intros
+  sorry
+abbrev Between (low x high : Int) : Prop := low ≤ x ∧ x ≤ high
+def clamp (x : Int) : Int := if x < 0 then 0 else if 9 < x then 9 else x
+theorem beside_an_abbrev (x : Int) : Between 0 (clamp x) 9 := by sorry
+def squares (a : Array Nat) : Array Nat := go 0 #[]
+where go (i : Nat) (out : Array Nat) : Array Nat :=
+  if i < a.size then go (i + 1) (out.push (a[i]! * 3)) else out
+theorem loop (a : Array Nat) : (squares a).size = a.size := by sorry
+"""
+
+
+async def test_unnamed_variables_abbreviations_and_loops(solve):
+    result = await solve("Kinds.lean", KINDS, jobs=1)
+    assert [theorem.status for theorem in result.theorems] == ["proved"] * 3
+    unnamed, abbreviated, loop = result.theorems
+    assert "rename_i r" in unnamed.proof
+    assert "brecOn" not in unnamed.proof
+    assert abbreviated.proof == "grind [clamp]"
+    assert "acc.size = i" in loop.proof

@@ -243,7 +243,9 @@ fun profile state =
       let
         val thy = Proof.theory_of state;
         val own = Agent_Terms.own_names thy;
-        val suffixes = filter own (maps Agent_Terms.symbols goals)
+        val symbols = maps Agent_Terms.symbols goals;
+        (* The type of an instance may be the library's, if the class is not. *)
+        val suffixes = (if exists locale_goal goals orelse exists own symbols then symbols else [])
           |> filter (Sign.declared_tyname thy) |> map (fn T => "_" ^ Long_Name.base_name T ^ "_def");
         val operations = map Long_Name.base_name (fold Term.add_const_names goals []);
         fun wanted name = suffixes |> exists (fn suffix => String.isSuffix suffix name andalso

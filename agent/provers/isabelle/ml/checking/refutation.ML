@@ -9,6 +9,18 @@ end;
 structure Agent_Refutation: AGENT_REFUTATION =
 struct
 
+(* By default Quickcheck tries no number above 4. Plain arithmetic on few variables can afford more. *)
+fun size_for claim =
+  let
+    fun is_cheap c = exists (fn theory => String.isPrefix (theory ^ ".") c)
+      ["Pure", "HOL", "Orderings", "Groups", "Rings", "Num", "Nat", "Parity"];
+    val types = map #2 (Term.add_frees claim []);
+  in
+    if forall is_cheap (Term.add_const_names claim []) andalso
+      forall (member (op =) [HOLogic.natT, HOLogic.intT]) types
+    then (case length types of 1 => 100 | 2 => 20 | _ => 0) else 0
+  end;
+
 (* Quickcheck's values count only if the kernel then rewrites the claim to False. *)
 fun quickcheck ctxt0 known goal =
   let
@@ -19,6 +31,7 @@ fun quickcheck ctxt0 known goal =
     val ((_, body), ctxt1) = Variable.focus NONE goal ctxt0;
     val claim = map_types (map_atyps concrete) (Logic.list_implies (known, body));
     val ctxt = Proof_Context.init_global thy |> Variable.declare_term claim
+      |> Config.map Quickcheck.size (Integer.max (size_for claim))
       |> Context_Position.set_visible false |> Config.put Quickcheck.quiet true
       |> Config.put Quickcheck.genuine_only true;
     fun false_at values =
