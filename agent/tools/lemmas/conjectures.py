@@ -7,7 +7,7 @@ from functools import cache
 from agent.tools.lemmas import shapes
 from agent.tools.lemmas.enumerating import Enumerator, operations_of
 from agent.tools.lemmas.generalising import Generaliser
-from agent.tools.lemmas.nodes import Clause, Kind, Node, has_instance, is_above, parts_of
+from agent.tools.lemmas.nodes import Clause, Kind, Node, Symbol, has_instance, is_above, parts_of
 from agent.tools.lemmas.rewriting import Rewriter
 from agent.tools.lemmas.testing import Tester
 
@@ -35,9 +35,10 @@ class Conjecturer:
 
     def at(self, goal: Clause, is_barred: Callable[[Clause], bool]) -> Iterator[Conjecture]:
         goal = goal.renamed()
-        yield from ((origin, (claim,)) for origin, claim in self._general(goal))
+        yield from self._general(goal)
 
         reducible: list[Node] = []
+        present = {part.head for part in parts_of([*goal.terms, *self._theory.goal.terms])}
         for pattern, conditions in self._patterns(goal):
             # An equation for it would follow from that of its part.
             if any(has_instance(pattern, smaller) for smaller in reducible):
@@ -46,6 +47,8 @@ class Conjecturer:
             if not claims:
                 claims = [c for p in conditions for c in self._enumerator.equations(pattern, p)]
             for claim in claims:
+                if not _stays_within(claim, pattern, present):
+                    continue
                 yield Origin.ENUMERATION, (claim,)
                 if _shortens(claim) and not is_barred(claim):
                     reducible.append(Clause((), pattern).renamed(Kind.HOLE).conclusion)
@@ -61,6 +64,12 @@ class Conjecturer:
                 yield Origin.SHAPE, (claim,)
                 break
 
+    def definitions(self) -> Iterator[Clause]:
+        """Where one of the user's functions is a connective or equality under another name."""
+        for f in self._operations:
+            if f.source and len(f.equations) > 1 and f.sort.is_bool:
+                yield from filter(self._tester.passes, shapes.logical(self._theory, f))
+
     def recurring(self) -> Iterator[Clause]:
         """For the user's functions, those that others are made of first."""
         functions = [s for s in self._operations if s.source and not s.source.library]
@@ -73,11 +82,27 @@ class Conjecturer:
             if shapes.is_operator(f):
                 yield from filter(self._tester.passes, shapes.commutative_laws(self._theory, f))
 
-    def _generalised(self, goal: Clause) -> Iterator[tuple[Origin, Clause]]:
+    def _generalised(self, goal: Clause) -> Iterator[Conjecture]:
         for claim in self._generaliser.accumulators(goal, self._operations):
-            yield Origin.ACCUMULATOR, claim
-        for claim in self._generaliser.claims(goal):
-            yield Origin.STUCK_GOAL, _oriented(claim)
+            yield Origin.ACCUMULATOR, (claim,)
+        for claim, *others in self._generaliser.claims(goal):
+            if not any(p.op == "=" and p.size == 3 and _has_variables(p) for p in claim.premises):
+                yield Origin.STUCK_GOAL, (_oriented(claim), *others)
+
+
+def _is_own(symbol: Symbol) -> bool:
+    return symbol.kind is Kind.FUNCTION and not (symbol.source and symbol.source.library)
+
+
+def _stays_within(claim: Clause, pattern: Node, present: set[Symbol]) -> bool:
+    """It does not explain the library by the user's functions, or bring in a harder one."""
+    old = [part.head for part in pattern.parts if _is_own(part.head)]
+    new = [part.head for part in claim.conclusion.parts if _is_own(part.head)]
+    level, sides = max((symbol.level for symbol in old), default=0), claim.conclusion.arguments
+    if claim.conclusion.op == "=" and not is_above(*sides):
+        if sides[1].size > pattern.size + _is_own(pattern.head):
+            return False
+    return all(symbol.level <= level or (old and symbol in present) for symbol in new)
 
 
 def _shortens(claim: Clause) -> bool:
@@ -85,6 +110,10 @@ def _shortens(claim: Clause) -> bool:
         return not claim.premises
     left, right = claim.conclusion.arguments
     return right.size <= left.size and is_above(left, right)
+
+
+def _has_variables(node: Node) -> bool:
+    return all(argument.kind is Kind.VARIABLE for argument in node.arguments)
 
 
 def _oriented(claim: Clause) -> Clause:

@@ -3,6 +3,7 @@
 All small terms are enumerated, and told apart by their values, as QuickSpec does.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import compress, islice, product
@@ -25,10 +26,12 @@ from agent.tools.lemmas.nodes import (
     replaced_at,
 )
 from agent.tools.lemmas.rewriting import Loops, Rewriter
+from agent.tools.lemmas.shapes import is_operator
 from agent.tools.lemmas.testing import Column, Tester
 
 Entry = tuple[Symbol, tuple[Node, ...]]
 """A term that is not built until it is needed."""
+Part = tuple[Node, Column]
 
 _MOST_TERMS = 6000
 """Of one sort and cost."""
@@ -66,7 +69,7 @@ class Bank:
         self._atoms = [*variables, *(s() for s in self._symbols if not s.parameters)]
         self._atoms += [sort.number(0) for sort in numbers]
         self._levels: dict[tuple[Sort, int], dict[Column, list[Entry]]] = {}
-        self._parts: dict[tuple[Sort, int], list[tuple[Node, Column]]] = {}
+        self._parts: dict[tuple[Sort, int], list[Part]] = {}
 
     def level(self, sort: Sort, cost: int) -> dict[Column, list[Entry]]:
         if (sort, cost) not in self._levels:
@@ -83,23 +86,53 @@ class Bank:
                 if atom.sort is sort and None not in (column := self._table.column(atom)):
                     yield atom.head, (), column
             return
-        symbols = [s for s in self._symbols if s.sort is sort and s.parameters]
+        symbols = [s for s in self._symbols if s.sort is sort and 0 < len(s.parameters) < 5]
         symbols.sort(key=lambda s: (s.name in _SKIPPED, len(s.parameters)))
         for symbol in symbols:
+            # Only to save an `if` is it worth building a value and taking it apart again.
             share = 2 * _MOST_TERMS // len(symbols)
             for parts in islice(self._arguments(symbol.parameters, cost - 1), share):
                 self._meter.spend(10)
                 terms, columns = zip(*parts, strict=True)
+                if cost > 2 and symbol.equations and self._unfolds(symbol, terms):
+                    continue
                 yield symbol, terms, self._table.applied(symbol, columns)
 
-    def _arguments(
-        self, sorts: Sequence[Sort], cost: int
-    ) -> Iterator[tuple[tuple[Node, Column], ...]]:
+    def around(
+        self, seeds: Sequence[Node], sort: Sort, target: Column, most: int
+    ) -> Iterator[Entry]:
+        """Larger terms with that column: one symbol on a seed, and on a seed or a small term."""
+        known = [(s, column) for s in seeds if None not in (column := self._table.column(s))]
+        for symbol, seed in product(self._symbols, known):
+            sorts = symbol.parameters
+            if symbol.sort is not sort or len(sorts) > 2 or (most > 1 and sorts != (sort, sort)):
+                continue
+            for place in (place for place, s in enumerate(sorts) if s is seed[0].sort):
+                choices = [
+                    [seed] if i == place else self._up_to(s, most, known)
+                    for i, s in enumerate(sorts)
+                ]
+                for parts in product(*choices):
+                    self._meter.spend(10)
+                    terms, columns = zip(*parts, strict=True)
+                    if self._table.applied(symbol, columns) == target:
+                        yield symbol, terms
+
+    def _up_to(self, sort: Sort, most: int, seeds: Sequence[Part]) -> list[Part]:
+        small = (part for cost in range(most + 1) for part in self._distinct(sort, cost))
+        return [*(seed for seed in seeds if seed[0].sort is sort), *small]
+
+    @staticmethod
+    def _unfolds(symbol: Symbol, terms: Sequence[Node]) -> bool:
+        patterns = symbol.equations[0][0]
+        return any(p.is_value and term.is_value for p, term in zip(patterns, terms, strict=False))
+
+    def _arguments(self, sorts: Sequence[Sort], cost: int) -> Iterator[tuple[Part, ...]]:
         splits = (c for c in product(range(cost + 1), repeat=len(sorts)) if sum(c) == cost)
         for costs in sorted(splits, key=max):
             yield from product(*map(self._distinct, sorts, costs))
 
-    def _distinct(self, sort: Sort, cost: int) -> list[tuple[Node, Column]]:
+    def _distinct(self, sort: Sort, cost: int) -> list[Part]:
         """One term for each column that no cheaper term has."""
         if (sort, cost) not in self._parts:
             cheaper = [self.level(sort, less) for less in range(cost)]
@@ -162,11 +195,17 @@ class Enumerator:
                 entries += bank.level(pattern.sort, cost).get(target, ())[:30]
                 if any(_is_simpler(pattern, symbol(*terms)) for symbol, terms in entries):
                     break
+            else:
+                seeds = [*dict.fromkeys(_smaller(pattern))]
+                entries += bank.around(seeds, pattern.sort, target, 1)
+                if not entries and _is_over_operator(pattern):
+                    entries += bank.around(seeds, pattern.sort, target, _MOST_COST)
 
         claims: list[Clause] = []
         for other in self._ranked(pattern, entries)[:_MOST_TESTED]:
             claim = Clause((condition,) if condition else (), self._stated(pattern, other))
-            if len(claims) < 2 and other is not condition and self._tester.passes(claim):
+            is_new = all(_symbols(claim) != _symbols(earlier) for earlier in claims)
+            if len(claims) < 2 and is_new and other is not condition and self._tester.passes(claim):
                 claims.append(claim)
                 if condition or (other.size < pattern.size and is_above(pattern, other)):
                     break
@@ -196,6 +235,25 @@ class Enumerator:
         if other.sort.is_bool and other.is_value:
             return pattern if other is self._theory.true else self._theory.negation(pattern)
         return self._theory.make("=", pattern, other)
+
+
+def _is_over_operator(pattern: Node) -> bool:
+    """As `take n (xs @ ys)` is."""
+    inner = [argument for argument in pattern.arguments if argument.kind is not Kind.VARIABLE]
+    is_linear = len(pattern.parts) == pattern.size
+    return is_linear and len(inner) == 1 and inner[0].size == 3 and is_operator(inner[0].head)
+
+
+def _smaller(pattern: Node) -> Iterator[Node]:
+    """With an inner call replaced by an argument of it: `f xs`, for `f (insert x xs)`."""
+    for path, part in occurrences(pattern):
+        for argument in part.arguments if path else ():
+            if argument.sort is part.sort:
+                yield replaced_at(pattern, path, argument)
+
+
+def _symbols(claim: Clause) -> Counter[Symbol]:
+    return Counter(part.head for _, part in occurrences(claim.conclusion))
 
 
 def _is_simpler(pattern: Node, other: Node) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, islice
+from itertools import combinations, islice, permutations
 
 from agent.tools.lemmas.nodes import (
     Binding,
@@ -11,6 +11,7 @@ from agent.tools.lemmas.nodes import (
     Node,
     Path,
     Symbol,
+    fresh_for,
     matches,
     occurrences,
     parts_of,
@@ -23,6 +24,7 @@ from agent.tools.lemmas.theory import Theory
 _LARGEST = 70
 _MOST_FIRST_STEPS = 3
 _MOST_SUBSETS = 40
+_MOST_DENIED = 8
 
 
 @dataclass(frozen=True)
@@ -30,28 +32,57 @@ class Generaliser:
     theory: Theory
     tester: Tester
 
-    def claims(self, goal: Clause) -> Iterator[Clause]:
-        """Each has passed its test, and closes the goal."""
+    def claims(self, goal: Clause) -> Iterator[tuple[Clause, ...]]:
+        """Each has passed its test, and each group closes the goal."""
         for start in self._starts(goal):
             if start.size > _LARGEST or not self.tester.passes(start):
                 continue
-            steps = islice(self._common(start), _MOST_FIRST_STEPS)
-            for step in [*steps, start]:
-                lean = self._repeated(self._fewer_premises(step), self._common)
-                lean = self._fewer_premises(lean)
-                yield self._fewer_premises(self._repeated(lean, self._apart)).renamed()
-                yield lean.renamed()
+            for step in [*islice(self._common(start), _MOST_FIRST_STEPS), start]:
+                yield from ((claim,) for claim in self._widest(step))
+            moved, *invariances = self._without_invariant_calls(start)
+            if invariances and self.tester.passes(moved):
+                yield from ((claim, *invariances) for claim in self._widest(moved))
+
+    def _widest(self, claim: Clause) -> Iterator[Clause]:
+        lean = self._fewer_premises(self._repeated(self._fewer_premises(claim), self._common))
+        yield self._fewer_premises(self._repeated(lean, self._apart)).renamed()
+        yield lean.renamed()
+
+    def _without_invariant_calls(self, claim: Clause) -> list[Clause]:
+        """`rev xs` can become a variable beside `length xs`, given that it keeps the length.
+
+        The claim comes first, and then what is given.
+        """
+        given, make = list[Clause](), self.theory.make
+        calls = [c for c in parts_of(claim.terms, Kind.FUNCTION) if c.size == 2]
+        for call, measure in permutations(calls, 2):
+            (variable,) = call.arguments
+            if measure.arguments != call.arguments or call.sort is not variable.sort:
+                continue
+            invariance = Clause((), make("=", measure.head(call), measure))
+            if self.tester.passes(invariance) and variable in claim.variables:
+                new, size = fresh_for([call, measure], claim.variables).values()
+                if measure in claim.conclusion.parts:
+                    premises, conclusion = claim.replaced({call: new, measure: size})
+                    claim = Clause((make("=", measure.head(new), size), *premises), conclusion)
+                else:
+                    claim = claim.replaced({call: new, measure: measure.head(new)})
+                given.append(invariance.renamed())
+        return [claim, *dict.fromkeys(given)]
 
     def _starts(self, goal: Clause) -> Iterator[Clause]:
         theory, conclusion = self.theory, goal.conclusion
         instances = (_instance(premise, goal) for premise in goal.premises)
         premises = [p for p in instances if not p.has_hole and p.op != "implies"]
         if conclusion is theory.false:
-            denied = sorted(premises, key=lambda premise: (premise.op != "not", -premise.size))
-            for premise in denied[:3]:
-                yield Clause(
-                    (*(p for p in premises if p is not premise),), theory.negation(premise)
-                )
+            denied = sorted(
+                premises, key=lambda p: (not parts_of([p], Kind.FUNCTION), p.op != "not")
+            )
+            claims = (
+                Clause((*(p for p in premises if p is not premise),), theory.negation(premise))
+                for premise in denied[:_MOST_DENIED]
+            )
+            yield from islice(filter(self.tester.passes, claims), 2)
             return
         # Simplifying has used each hypothesis from left to right. The other way may be the one.
         conclusions = [conclusion]

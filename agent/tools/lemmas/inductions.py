@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import permutations
 
 from agent.tools.lemmas.nodes import Clause, Kind, Node, Symbol, fresh_for, parts_of, replaced
-from agent.tools.lemmas.rewriting import Loops, Rewriter, called_by, recurs
+from agent.tools.lemmas.rewriting import Definitions, Loops, Rewriter, called_by, recurs
 from agent.tools.lemmas.theory import Theory
 
 Row = tuple[Node, ...]
@@ -20,6 +20,13 @@ class Scheme:
     variables: Row = ()
     rule: Symbol | None = None
     arbitrary: Row = ()
+
+    @property
+    def has_hypotheses(self) -> bool:
+        if self.rule or not self.variables:
+            return self.rule is not None and recurs(self.rule)
+        sort = self.variables[0].sort
+        return any(sort in constructor.parameters for constructor in sort.constructors)
 
     def cases(self, claim: Clause, theory: Theory) -> list[tuple[Row, Clause]]:
         """The new variables and the goal of each."""
@@ -36,7 +43,11 @@ class Scheme:
                 guards = (*(replaced(condition, own) for condition in conditions),)
                 whole = Clause(guards + instance.premises, instance.conclusion)
                 premises.append(theory.implication(whole))
-            values = (replaced(pattern, own) for pattern in patterns)
+            values = [replaced(pattern, own) for pattern in patterns]
+            if self.rule and not Definitions.unfolding(call := self.rule(*values))[0]:
+                # The case says that no earlier equation fits.
+                body = next(right for left, right in self.rule.equations if left == patterns)
+                premises.append(theory.make("=", call, replaced(body, own)))
             goal = claim.replaced(dict(zip(self.variables, values, strict=True)))
             cases.append(((*own.values(),), Clause((*goal.premises, *premises), goal.conclusion)))
         return cases

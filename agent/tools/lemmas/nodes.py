@@ -169,6 +169,17 @@ def fresh_for(atoms: Iterable[Node], used: Iterable[Node], kind: Kind = Kind.VAR
     return binding
 
 
+def embeds(small: Node, large: Node) -> bool:
+    """Whether striking out symbols of the one gives the other, up to its variables."""
+    if small.size > large.size:
+        return False
+    if small.kind is large.kind is Kind.VARIABLE:
+        return True
+    if small.head is large.head and all(map(embeds, small.arguments, large.arguments)):
+        return True
+    return any(embeds(small, argument) for argument in large.arguments)
+
+
 def is_above(one: Node, other: Node) -> bool:
     """The lexicographic path order, with callers above what they call."""
     if one is other or not one.arguments:

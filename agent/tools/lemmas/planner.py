@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from heapq import heappop, heappush
-from itertools import count
+from itertools import count, dropwhile
+from math import prod
 from typing import NamedTuple
 
 from agent.tools.lemmas.conjectures import Conjecturer, Origin
 from agent.tools.lemmas.effort import Meter
 from agent.tools.lemmas.inductions import Row, Scheme, schemes
-from agent.tools.lemmas.nodes import Clause, Kind, Node, has_instance, is_above, parts_of
+from agent.tools.lemmas.nodes import Clause, Kind, Node, embeds, has_instance, is_above, parts_of
 from agent.tools.lemmas.residue import Automation, by_cases, follows
 from agent.tools.lemmas.rewriting import Definitions, Loops, Rewriter, Rule
 from agent.tools.lemmas.testing import Tester
@@ -18,7 +19,7 @@ from agent.tools.lemmas.theory import Theory
 
 Lemmas = tuple[Clause, ...]
 
-_MOST_SPLITS = 3
+_MOST_SPLITS, _MOST_CASES = 3, 12
 _MOST_LEMMAS = 6
 _LARGEST_CLAIM = 45
 
@@ -67,6 +68,8 @@ class Planner:
         self._refused: set[tuple[Clause, Scheme]] = set()
         self._failed: dict[Clause, tuple[int, int]] = {}
         self._width = 1
+        self._ambient: Lemmas = ()
+        """Proved lemmas with which each case starts."""
         self._hints = [*dict.fromkeys(hints)]
 
     def plan(self, depth: int) -> Proof | None:
@@ -77,6 +80,10 @@ class Planner:
         if proof := self._prove(goal, 0, ()):
             return proof
         self._recall(depth)
+        for claim in self._conjecturer.definitions() if depth else ():
+            self.origins.setdefault(claim, Origin.SHAPE)
+            if not self._is_barred(claim, (goal,)) and self._lemma(claim, 0, ()):
+                self._ambient = (*dict.fromkeys((*self._ambient, claim)),)
         while True:
             if proof := self._prove(goal, depth, ()):
                 return proof
@@ -118,26 +125,31 @@ class Planner:
         tried, known = self._failed.get(claim, (-1, 0))
         again = [0] if tried >= 0 and known < len(self.proofs) else []
         for level in [*again, *range(tried + 1, depth + 1)]:
-            if proof := self._attempt(claim, level, (*above, claim)):
+            if proof := self._attempt(claim, level, (*above, claim), hasty=level == 1 < depth):
                 return proof
             self._failed[claim] = max(level, tried), len(self.proofs)
         return None
 
-    def _attempt(self, claim: Clause, depth: int, above: Lemmas) -> Proof | None:
-        ranked = []
+    def _attempt(self, claim: Clause, depth: int, above: Lemmas, *, hasty: bool) -> Proof | None:
+        """It is `hasty` if a deeper one follows, which tries all of this again."""
+        breadth = 1 if hasty else 1 + self._width
+        ranked, ambient = [], (*(lemma for lemma in self._ambient if lemma in self.proofs),)
         for scheme in [Scheme(), *schemes(claim, self._base)]:
             cases = scheme.cases(claim, self.theory)
-            outcomes = [self._outcome(goal, Way()) for _, goal in cases]
+            outcomes = [self._outcome(goal, Way((), ambient)) for _, goal in cases]
             is_refused = (claim, replace(scheme, arbitrary=())) in self._refused
             if not is_refused and None not in outcomes:
                 weight = sum(outcome.weight for outcome in outcomes if outcome)
-                ranked.append((weight, scheme, cases))
+                ranked.append((weight * (2 - scheme.has_hypotheses), scheme, cases))
                 if not weight:
                     break
         ranked.sort(key=lambda entry: entry[0])
-        if depth:
-            plain = [entry for entry in ranked if not entry[1].variables]
-            ranked = plain + [entry for entry in ranked if entry[1].variables][: 1 + self._width]
+        plain = [entry for entry in ranked if not entry[1].variables]
+        others = [entry for entry in ranked if entry[1].variables][: breadth + 2 * (not depth)]
+        # A goal is often a special case of the lemma that it needs. A claim seldom is.
+        ranked = plain + others if len(above) == 1 else others + plain
+        if not depth:
+            ranked.sort(key=lambda entry: entry[0])
 
         for _, scheme, cases in ranked:
             ways: list[Way] = []
@@ -146,8 +158,8 @@ class Planner:
                 scope = {*variables, *claim.variables} - {*scheme.variables}
                 if depth and not scheme.variables:
                     scope = set()
-                start = ways[0].lemmas if ways else ()
-                if (way := self._close(goal, scope, start, depth, above)) is None:
+                start = ways[0].lemmas if ways else ambient
+                if (way := self._close(goal, scope, start, depth, above, breadth)) is None:
                     break
                 ways.insert(0, way)
             else:
@@ -156,7 +168,7 @@ class Planner:
         return None
 
     def _close(
-        self, goal: Clause, scope: set[Node], start: Lemmas, depth: int, above: Lemmas
+        self, goal: Clause, scope: set[Node], start: Lemmas, depth: int, above: Lemmas, breadth: int
     ) -> Way | None:
         """Best first, by the size of what is assumed and of what is left."""
         queue: list[tuple[float, int, Way, Outcome]] = []
@@ -165,12 +177,12 @@ class Planner:
         def offer(way: Way, outcome: Outcome | None) -> None:
             if outcome and (not outcome.goals or outcome.goals not in seen):
                 seen.add(outcome.goals)
-                cost = sum(1 if c in self.proofs else c.size for c in way.lemmas if c not in start)
+                cost = sum(self._cost(claim, above) for claim in way.lemmas if claim not in start)
                 cost += 2 * len(way.splits) + 4 * outcome.searches
                 heappush(queue, (cost + 1.5 * outcome.weight, next(numbers), way, outcome))
 
         offer(Way((), start), self._outcome(goal, Way((), start)))
-        expansions, tries = (3 if depth else 5) * self._width, 3 * self._width
+        expansions, tries = 2 * breadth if depth else 2 + breadth, (4 if depth < 2 else 2) * breadth
         while queue and tries:
             *_, way, _ = heappop(queue)
             if any(self._has_failed(claim, depth - 1) for claim in way.lemmas):
@@ -213,8 +225,10 @@ class Planner:
 
         for blocker in self._base.definitions.blockers(stuck.terms)[:4]:
             can_be_named = scope.issuperset(parts_of([blocker], Kind.VARIABLE))
-            if can_be_named and blocker.sort.cases and len(way.splits) < _MOST_SPLITS:
-                yield Way((*way.splits, blocker), way.lemmas)
+            splits = (*way.splits, blocker)
+            cases = prod(len(term.sort.cases) for term in splits)
+            if can_be_named and 0 < cases <= _MOST_CASES and len(splits) <= _MOST_SPLITS:
+                yield Way(splits, way.lemmas)
         for lemma in [*self.proofs]:
             if self._may_apply(lemma, stuck):
                 yield adding([lemma])
@@ -225,9 +239,20 @@ class Planner:
                 return self._is_barred(claim, above) or self._has_failed(claim, depth - 1)
 
             for origin, claims in self._conjecturer.at(stuck, is_barred):
+                for claim in claims:
+                    self.origins.setdefault(claim, origin)
                 if not any(map(is_barred, claims)):
-                    self.origins = dict.fromkeys(claims, origin) | self.origins
                     yield adding(claims)
+
+    def _cost(self, claim: Clause, above: Lemmas) -> float:
+        return 1 if claim in self.proofs else claim.size + 6 * self._repeats(claim, above)
+
+    def _repeats(self, claim: Clause, above: Lemmas) -> int:
+        """How many claims above it are the same with less in them: a sign of no progress."""
+        if self.origins.get(claim, Origin.STUCK_GOAL) is not Origin.STUCK_GOAL:
+            return 0
+        ends = claim.conclusion, claim.flipped().conclusion
+        return sum(any(embeds(other.conclusion, end) for end in ends) for other in above)
 
     def _safe(self) -> Lemmas:
         """The proved lemmas that cannot loop with each other."""
@@ -249,7 +274,7 @@ class Planner:
     def _is_barred(self, claim: Clause, above: Lemmas) -> bool:
         same = claim, claim.flipped()
         is_circular = any(other.renamed() in same for other in above)
-        return is_circular or claim.size > _LARGEST_CLAIM
+        return is_circular or claim.size > _LARGEST_CLAIM or self._repeats(claim, above) > 1
 
     def _has_failed(self, claim: Clause, depth: int) -> bool:
         return claim not in self.proofs and self._failed.get(claim, (-1, 0))[0] >= depth
@@ -279,7 +304,7 @@ class Planner:
         except Loops:
             return None
         facts = [self._fact(c) for c in way.lemmas if c.premises or not self.rules(c)]
-        stuck = [goal for goal in left if not follows(goal, facts, rewriter, self.tester)]
+        stuck = [*dropwhile(lambda goal: follows(goal, facts, rewriter, self.tester), left)]
         return Outcome((*stuck,), len(stuck) < len(left))
 
     def _closes(self, cases: Sequence[tuple[Clause, Row]], lemmas: Lemmas) -> int | None:

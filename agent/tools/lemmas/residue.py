@@ -47,6 +47,7 @@ class Automation:
     def residue(self, goal: Clause) -> Iterator[Clause]:
         """Raises `Loops`."""
         self._goals += 1
+        self.rewriter.meter.spend(30 + goal.size)
         if self._goals > _MOST_GOALS:
             raise Loops
         if not (digested := self._digested(goal)):
@@ -55,11 +56,16 @@ class Automation:
         conclusion = rewriter.normal(conclusion)
         if conclusion is not rewriter.theory.true:
             goal = Clause(premises, conclusion)
-            if parts := self._split(goal):
-                for part in parts:
-                    yield from self.residue(part)
-            elif not self._is_logic(goal):
-                yield goal
+            if not (parts := self._split(goal)) and not self._is_logic(goal):
+                yield from () if (parts := self._both_ways(goal)) else [goal]
+            for part in parts:
+                yield from self.residue(part)
+
+    def _both_ways(self, goal: Clause) -> Sequence[Clause]:
+        sides = goal.conclusion.arguments
+        if goal.conclusion.op == "=" and any(s.op in ("and", "or", "all", "exists") for s in sides):
+            return [Clause((*goal.premises, a), b) for a, b in (sides, reversed(sides))]
+        return ()
 
     def _digested(self, goal: Clause) -> tuple[Clause, Rewriter] | None:
         """With each premise simplified by the others. None if they contradict each other."""
@@ -124,11 +130,11 @@ class Automation:
                 return [Clause(premises, theory.make("apply", body, point))]
 
         for part in parts_of(goal.terms):
-            if (part.op == "if" or part.kind is Kind.CASE) and not part.arguments[0].has_hole:
+            if _branches(part) and not part.arguments[0].has_hole:
                 subject, *branches = part.arguments
                 if part.kind is Kind.CASE:
                     blockers = self.rewriter.definitions.unfolded(part)[1]
-                    if blockers and blockers[0].sort.cases:
+                    if blockers and blockers[0].sort.cases and not _branches(blockers[0]):
                         return by_cases(goal, blockers[0], self.rewriter)
                     continue
                 conditions = subject, theory.negation(subject)
@@ -159,7 +165,12 @@ class Automation:
         conclusion = goal.conclusion
         if not any(map(_needs_deciding, parts_of([conclusion, *premises]))):
             return False
+        self.rewriter.meter.spend(4 * goal.size)
         return self.tester.is_logic(Clause(premises, conclusion))
+
+
+def _branches(node: Node) -> bool:
+    return node.op == "if" or node.kind is Kind.CASE
 
 
 def _weight(node: Node) -> tuple[object, ...]:
@@ -190,13 +201,24 @@ def _needs_deciding(node: Node) -> bool:
 
 def follows(goal: Clause, facts: Sequence[Node], rewriter: Rewriter, tester: Tester) -> bool:
     """Whether a search closes what automation has left, with instances of the facts."""
+    try:
+        return _follows(goal, facts, rewriter, tester)
+    except Loops:
+        return False
+
+
+def _follows(goal: Clause, facts: Sequence[Node], rewriter: Rewriter, tester: Tester) -> bool:
     ground = [premise for premise in goal.premises if not premise.has_hole]
     general = [*facts, *(premise for premise in goal.premises if premise.has_hole)]
+    rules = [rule for premise in ground for rule in rewriter.definitions.rules_of(premise)]
+    simplified = rewriter.assuming(rules).normal
     instances: dict[Node, None] = {}
     for _ in range(2):
         terms = parts_of([goal.conclusion, *ground, *instances])
+        rewriter.meter.spend(len(terms) * (2 + 2 * len(general)))
         for fact in general:
-            instances |= dict.fromkeys(islice(_instances(fact, terms), _MOST_INSTANCES))
+            found = map(simplified, islice(_instances(fact, terms), _MOST_INSTANCES))
+            instances |= {new: None for new in found if new is not rewriter.theory.true}
         if not 0 < len(instances) < _MOST_INSTANCES:
             break
     if not instances and not any(_has_more_uses(premise, goal) for premise in ground):
@@ -204,11 +226,8 @@ def follows(goal: Clause, facts: Sequence[Node], rewriter: Rewriter, tester: Tes
     chosen = [*instances][:_MOST_INSTANCES]
     spare = [instance for instance in chosen if instance.op == "implies"][_MOST_IMPLICATIONS:]
     premises = (*ground, *(instance for instance in chosen if instance not in spare))
-    try:
-        automation = Automation(rewriter, tester, searches=True)
-        return not any(automation.residue(Clause(premises, goal.conclusion)))
-    except Loops:
-        return False
+    automation = Automation(rewriter, tester, searches=True)
+    return not any(automation.residue(Clause(premises, goal.conclusion)))
 
 
 def _has_more_uses(premise: Node, goal: Clause) -> bool:

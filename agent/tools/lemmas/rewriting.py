@@ -75,7 +75,7 @@ class Definitions:
     def __init__(self, theory: Theory) -> None:
         self.rules_of = cache(lambda fact: [*_rules_of(theory, fact)])
         """None for a part of a fact that cannot be used from left to right."""
-        self.unfolded, self.waits = cache(self._unfolded), cache(self._waits)
+        self.unfolded, self.waits = cache(self.unfolding), cache(self._waits)
 
     @staticmethod
     def _waits(symbol: Symbol) -> bool:
@@ -87,7 +87,7 @@ class Definitions:
         return tests and recurs(symbol) and not any(pattern.is_value for pattern in patterns)
 
     @staticmethod
-    def _unfolded(call: Node) -> tuple[Node | None, tuple[Node, ...]]:
+    def unfolding(call: Node) -> tuple[Node | None, tuple[Node, ...]]:
         """Its body, or the terms whose constructors would decide which equation fits."""
         undecided: list[tuple[Node, ...]] = []
         blockers: list[Node] = []

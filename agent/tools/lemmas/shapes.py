@@ -22,6 +22,16 @@ def commutative_laws(theory: Theory, f: Symbol) -> tuple[Clause, ...]:
     return (*(Clause((), theory.make("=", *pair)) for pair in sides),)
 
 
+def logical(theory: Theory, f: Symbol) -> Iterator[Clause]:
+    variables, ops = _variables(f.parameters), list[str]()
+    if f.parameters == (theory.bool,):
+        ops = ["not"]
+    elif len(variables) == 2 and variables[0].sort is variables[1].sort:
+        ops = ["=", *["and", "or", "implies"] * variables[0].sort.is_bool]
+    for op in ops:
+        yield Clause((), theory.make("=", f(*variables), theory.make(op, *variables)))
+
+
 def left_sides(f: Symbol, operators: Sequence[Symbol]) -> Iterator[Node]:
     """The function over a constructor or an operator, in each argument: `f (xs @ ys) z`."""
     for index, sort in enumerate(f.parameters):

@@ -18,7 +18,7 @@ Code = Callable[[dict[Node, Value]], Value]
 _FUEL = 400
 """Calls whose results are not known yet, for one value."""
 _LARGEST = 10**30
-_WITNESSES = 12
+_WITNESSES = 24
 
 
 class Unknown(Exception):
@@ -114,6 +114,12 @@ class Values:
             return random.randint(-(size // 2) if sort.type == INT else 0, size)
         return self._data(sort, self._length(size), size)
 
+    def witnesses(self, sort: Sort) -> list[Value]:
+        """What a quantifier ranges over: for numbers, all those that data holds."""
+        if sort.is_number or not (sort.constructors or sort.arguments):
+            return [*range(-2 if sort.type == INT else 0, 7), *self._edges]
+        return [self.any(sort, size % 4) for size in range(_WITNESSES)]
+
     def _length(self, most: int) -> int:
         return self.random.randint(0, most)
 
@@ -134,6 +140,9 @@ class Values:
                 share = self._length(length) if nested and length > 0 else length
                 length -= max(share, 0)
                 fields.append(self._data(field, share, size))
+            elif len(fields) > 1 and all(sort.is_bool for sort in constructor.parameters):
+                # The bits of a character: two random ones would hardly ever be equal.
+                fields.append(fields[0] if len(constructor.parameters) > 4 else self.any(field, 1))
             else:
                 fields.append(self.any(field, min(size, 3)))
         return self.maker(constructor)(*fields)
@@ -154,7 +163,7 @@ class Evaluator:
     def __init__(self, values: Values, *, blind: bool) -> None:
         self.values, self._blind = values, blind
         self._operations: dict[Symbol, Operation] = {}
-        self._witnesses = cache(lambda sort: [values.any(sort, 3) for _ in range(_WITNESSES)])
+        self._witnesses = cache(values.witnesses)
         self._depth, self._fuel = 0, _FUEL
         self.calls = 0
 
@@ -204,10 +213,11 @@ class Evaluator:
 
     def _defined(self, symbol: Symbol) -> Operation:
         compiled: list[tuple[Sequence[Node], Code]] = []
+        lost: set[tuple[Value, ...]] = set()
 
         def run(*arguments: Value) -> Value:
             self._fuel = self._fuel - 1 if self._depth else _FUEL
-            if self._fuel < 0 or self._depth > 100 or not symbol.equations:
+            if self._fuel < 0 or self._depth > 100 or not symbol.equations or arguments in lost:
                 raise Unknown
             self._depth += 1
             self.calls += 1
@@ -220,6 +230,10 @@ class Evaluator:
                     if _fit(patterns, arguments, scope):
                         return body(scope)
                 return self.values.any(symbol.sort, 2)
+            except Unknown:
+                if self._depth == 1:
+                    lost.add(arguments)
+                raise
             finally:
                 self._depth -= 1
 

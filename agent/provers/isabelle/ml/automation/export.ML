@@ -269,6 +269,11 @@ fun types ctxt terms =
     map sorted_variable (filter (fn (_, S) => S <> \<^sort>\<open>type\<close>) (fold Term.add_tfrees terms []))
   end;
 
+(* Proofs about lists often need these, and the simplifier does not know them. *)
+val useful_lemmas = map (prefix "List.") ["sorted_append", "sorted_wrt_append", "sorted_insort",
+  "set_insort_key", "rev_map", "rev_filter", "take_map", "drop_map", "replicate_append_same",
+  "replicate_add", "nth_append"];
+
 (* The user's lemmas, and the library's simplification rules, that speak of these functions alone. *)
 fun facts ctxt own reached =
   let
@@ -287,7 +292,8 @@ fun facts ctxt own reached =
     val own_simps = map Thm.prop_of (filter (is_about (own andf is_reached)) simps);
     fun is_simp thm = Raw_Simplifier.mksimps ctxt thm
       |> exists (fn rule => exists (fn simp => Pattern.equiv thy (simp, Thm.prop_of rule)) own_simps);
-    val lemmas = Agent_Profile.lemmas ctxt |> maps (fn (name, thms) =>
+    val useful = map_filter (try (fn name => (name, Proof_Context.get_thms ctxt name))) useful_lemmas;
+    val lemmas = useful @ Agent_Profile.lemmas ctxt |> maps (fn (name, thms) =>
       (case (visible ctxt name, thms) of
         (NONE, _) => []
       | (SOME short, [thm]) => [(short, thm)]
