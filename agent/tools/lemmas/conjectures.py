@@ -33,10 +33,12 @@ class Conjecturer:
         self._general = cache(lambda goal: [*dict.fromkeys(self._generalised(goal))])
         self._patterns = cache(self._enumerator.patterns)
 
-    def at(self, goal: Clause, is_barred: Callable[[Clause], bool]) -> Iterator[Conjecture]:
-        goal = goal.renamed()
-        yield from self._general(goal)
+    def generalisations(self, goal: Clause) -> list[Conjecture]:
+        return self._general(goal.renamed())
 
+    def about(self, goal: Clause, is_barred: Callable[[Clause], bool]) -> Iterator[Conjecture]:
+        """Of the functions in a goal. These take longer to find."""
+        goal = goal.renamed()
         reducible: list[Node] = []
         present = {part.head for part in parts_of([*goal.terms, *self._theory.goal.terms])}
         for pattern, conditions in self._patterns(goal):
@@ -86,8 +88,7 @@ class Conjecturer:
         for claim in self._generaliser.accumulators(goal, self._operations):
             yield Origin.ACCUMULATOR, (claim,)
         for claim, *others in self._generaliser.claims(goal):
-            if not any(p.op == "=" and p.size == 3 and _has_variables(p) for p in claim.premises):
-                yield Origin.STUCK_GOAL, (_oriented(claim), *others)
+            yield Origin.STUCK_GOAL, (_oriented(claim), *others)
 
 
 def _is_own(symbol: Symbol) -> bool:
@@ -110,10 +111,6 @@ def _shortens(claim: Clause) -> bool:
         return not claim.premises
     left, right = claim.conclusion.arguments
     return right.size <= left.size and is_above(left, right)
-
-
-def _has_variables(node: Node) -> bool:
-    return all(argument.kind is Kind.VARIABLE for argument in node.arguments)
 
 
 def _oriented(claim: Clause) -> Clause:

@@ -123,13 +123,17 @@ class Generaliser:
             claim = more
         return claim
 
+    def _is_wider(self, general: Clause, claim: Clause) -> bool:
+        """Not if a premise says what the new variable is."""
+        return _solved(general) <= _solved(claim) and self.tester.passes(general)
+
     def _common(self, claim: Clause) -> Iterator[Clause]:
         """A variable for a subterm, wherever that stands."""
         parts = (p for p in parts_of(claim.terms) if p.kind is not Kind.VARIABLE)
         for part in sorted(parts, key=lambda part: (part.is_value, -part.size)):
             if part not in claim.terms and not (part.sort.is_bool and part.op):
                 general = claim.replaced({part: part.sort.fresh(claim.variables)})
-                if self.tester.passes(general):
+                if self._is_wider(general, claim):
                     yield general
 
     def _apart(self, claim: Clause) -> Iterator[Clause]:
@@ -149,7 +153,7 @@ class Generaliser:
                 for _ in claim.premises:
                     premise, changed = changed.arguments
                     premises.append(premise)
-                if self.tester.passes(general := Clause((*premises,), changed)):
+                if self._is_wider(general := Clause((*premises,), changed), claim):
                     yield general
 
     def accumulators(self, goal: Clause, operations: Sequence[Symbol]) -> Iterator[Clause]:
@@ -169,6 +173,11 @@ class Generaliser:
                             if self.tester.passes(claim):
                                 yield self._fewer_premises(claim).renamed()
                                 break
+
+
+def _solved(claim: Clause) -> int:
+    sides = (side for premise in claim.premises if premise.op == "=" for side in premise.arguments)
+    return sum(side.kind is Kind.VARIABLE for side in sides)
 
 
 def _instance(premise: Node, goal: Clause) -> Node:

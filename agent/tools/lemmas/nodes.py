@@ -141,10 +141,12 @@ def replaced(node: Node, binding: Mapping[Node, Node]) -> Node:
 
 def matches(pattern: Node, node: Node, binding: Binding) -> bool:
     """Extends `binding`, also where it fails."""
+    if pattern.sort is not node.sort:
+        return False
     if not pattern.has_hole and pattern is node:
         return True
     if pattern.kind is Kind.HOLE:
-        return pattern.sort is node.sort and binding.setdefault(pattern, node) is node
+        return binding.setdefault(pattern, node) is node
     if pattern.head is node.head:
         for inner, part in zip(pattern.arguments, node.arguments, strict=True):
             if not matches(inner, part, binding):

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from heapq import heappop, heappush
 from itertools import count, dropwhile
 from math import prod
 from typing import NamedTuple
 
-from agent.tools.lemmas.conjectures import Conjecturer, Origin
+from agent.tools.lemmas.conjectures import Conjecture, Conjecturer, Origin
 from agent.tools.lemmas.effort import Meter
 from agent.tools.lemmas.inductions import Row, Scheme, schemes
 from agent.tools.lemmas.nodes import Clause, Kind, Node, embeds, has_instance, is_above, parts_of
@@ -21,7 +21,10 @@ Lemmas = tuple[Clause, ...]
 
 _MOST_SPLITS, _MOST_CASES = 3, 12
 _MOST_LEMMAS = 6
-_LARGEST_CLAIM = 45
+_LARGEST_CLAIMS = 28, 36, 48
+"""At each width of the search."""
+_LEAST_ENUMERATED = 9
+"""About what the cheapest claim from enumeration costs."""
 
 
 class Way(NamedTuple):
@@ -170,39 +173,65 @@ class Planner:
     def _close(
         self, goal: Clause, scope: set[Node], start: Lemmas, depth: int, above: Lemmas, breadth: int
     ) -> Way | None:
-        """Best first, by the size of what is assumed and of what is left."""
-        queue: list[tuple[float, int, Way, Outcome]] = []
+        """Best first, by the cost of what is assumed and the size of what is left."""
+        queue: list[tuple[float, int, Way, float, bool]] = []
         seen, numbers = set[tuple[Clause, ...]](), count()
 
-        def offer(way: Way, outcome: Outcome | None) -> None:
+        def offer(way: Way, outcome: Outcome | None, cost: float) -> None:
             if outcome and (not outcome.goals or outcome.goals not in seen):
                 seen.add(outcome.goals)
-                cost = sum(self._cost(claim, above) for claim in way.lemmas if claim not in start)
-                cost += 2 * len(way.splits) + 4 * outcome.searches
-                heappush(queue, (cost + 1.5 * outcome.weight, next(numbers), way, outcome))
+                priority = cost + 4 * outcome.searches + 1.5 * outcome.weight
+                heappush(queue, (priority, next(numbers), way, cost, False))
 
-        offer(Way((), start), self._outcome(goal, Way((), start)))
-        expansions, tries = 2 * breadth if depth else 2 + breadth, (4 if depth < 2 else 2) * breadth
+        def assume(way: Way, outcome: Outcome, cost: float, groups: Iterable[Lemmas]) -> None:
+            for group in groups:
+                if new := [claim for claim in group if claim not in way.lemmas]:
+                    more = Way(way.splits, (*way.lemmas, *new))
+                    extra = max(self._cost(claim, above) for claim in new) + min(len(new), 3)
+                    offer(more, self._estimate(outcome, more.lemmas, len(way.lemmas)), cost + extra)
+
+        offer(Way((), start), self._outcome(goal, Way((), start)), 0)
+        expansions = 2 * breadth if depth else 2 + breadth
+        tries = (4 if depth < 2 else 2) * breadth
         while queue and tries:
-            *_, way, _ = heappop(queue)
+            _, _, way, cost, is_expanded = heappop(queue)
             if any(self._has_failed(claim, depth - 1) for claim in way.lemmas):
                 continue
             if (outcome := self._outcome(goal, way)) is None:
                 continue
             if not outcome.goals:
+                tries -= 1
                 way = way._replace(lemmas=self._needed([(goal, way.splits)], way.lemmas, start))
                 claims = sorted(way.lemmas, key=lambda claim: claim.size)
-                tries -= 1
                 if all(self._lemma(claim, depth - 1, above) for claim in claims):
                     return way
+                continue
+
+            stuck = outcome.goals[0]
+            if is_expanded:
+                found = self._conjecturer.about(stuck, partial(self._is_out, depth, above))
+                assume(way, outcome, cost, self._admitted(found, depth, above))
             elif expansions:
                 expansions -= 1
-                for more in self._moves(way, outcome.goals[0], scope, depth, above):
-                    if more.splits != way.splits:
-                        offer(more, self._outcome(goal, more))
-                    elif more != way:
-                        offer(more, self._estimate(outcome, more.lemmas, len(way.lemmas)))
+                for more in self._splits(way, stuck, scope):
+                    offer(more, self._outcome(goal, more), cost + 2)
+                fitting = [(lemma,) for lemma in self.proofs if self._may_apply(lemma, stuck)]
+                assume(way, outcome, cost, [*fitting, self._safe()])
+                if depth and sum(claim not in self.proofs for claim in way.lemmas) < _MOST_LEMMAS:
+                    general = self._conjecturer.generalisations(stuck)
+                    assume(way, outcome, cost, self._admitted(general, depth, above))
+                    heappush(queue, (cost + _LEAST_ENUMERATED, next(numbers), way, cost, True))
         return None
+
+    def _admitted(self, found: Iterable[Conjecture], depth: int, above: Lemmas) -> Iterator[Lemmas]:
+        for origin, claims in found:
+            for claim in claims:
+                self.origins.setdefault(claim, origin)
+            if not any(self._is_out(depth, above, claim) for claim in claims):
+                yield claims
+
+    def _is_out(self, depth: int, above: Lemmas, claim: Clause) -> bool:
+        return self._is_barred(claim, above) or self._has_failed(claim, depth - 1)
 
     def _estimate(self, earlier: Outcome, lemmas: Lemmas, old: int) -> Outcome | None:
         """Goes on from what the `old` first lemmas have left, and does not start over."""
@@ -217,35 +246,23 @@ class Planner:
             searches |= outcome.searches
         return Outcome((*goals,), searches)
 
-    def _moves(
-        self, way: Way, stuck: Clause, scope: set[Node], depth: int, above: Lemmas
-    ) -> Iterator[Way]:
-        def adding(claims: Iterable[Clause]) -> Way:
-            return Way(way.splits, (*dict.fromkeys((*way.lemmas, *claims)),))
-
-        for blocker in self._base.definitions.blockers(stuck.terms)[:4]:
+    def _splits(self, way: Way, stuck: Clause, scope: set[Node]) -> Iterator[Way]:
+        for blocker in self._definitions.blockers(stuck.terms)[:4]:
             can_be_named = scope.issuperset(parts_of([blocker], Kind.VARIABLE))
             splits = (*way.splits, blocker)
             cases = prod(len(term.sort.cases) for term in splits)
             if can_be_named and 0 < cases <= _MOST_CASES and len(splits) <= _MOST_SPLITS:
                 yield Way(splits, way.lemmas)
-        for lemma in [*self.proofs]:
-            if self._may_apply(lemma, stuck):
-                yield adding([lemma])
-        yield adding(self._safe())
-        if depth and sum(claim not in self.proofs for claim in way.lemmas) < _MOST_LEMMAS:
-
-            def is_barred(claim: Clause) -> bool:
-                return self._is_barred(claim, above) or self._has_failed(claim, depth - 1)
-
-            for origin, claims in self._conjecturer.at(stuck, is_barred):
-                for claim in claims:
-                    self.origins.setdefault(claim, origin)
-                if not any(map(is_barred, claims)):
-                    yield adding(claims)
 
     def _cost(self, claim: Clause, above: Lemmas) -> float:
-        return 1 if claim in self.proofs else claim.size + 6 * self._repeats(claim, above)
+        """A long claim is seldom the lemma that a person would state, and seldom provable."""
+        if claim in self.proofs:
+            return 0
+        if self.origins[claim] is Origin.ACCUMULATOR:
+            return claim.size / 2
+        equations = sum(premise.op == "=" for premise in claim.premises)
+        excess = max(0, claim.size - 12)
+        return claim.size + 1.5 * excess + 3 * equations + 6 * self._repeats(claim, above)
 
     def _repeats(self, claim: Clause, above: Lemmas) -> int:
         """How many claims above it are the same with less in them: a sign of no progress."""
@@ -274,7 +291,7 @@ class Planner:
     def _is_barred(self, claim: Clause, above: Lemmas) -> bool:
         same = claim, claim.flipped()
         is_circular = any(other.renamed() in same for other in above)
-        return is_circular or claim.size > _LARGEST_CLAIM or self._repeats(claim, above) > 1
+        return is_circular or claim.size > _LARGEST_CLAIMS[self._width - 1] or self._repeats(claim, above) > 1
 
     def _has_failed(self, claim: Clause, depth: int) -> bool:
         return claim not in self.proofs and self._failed.get(claim, (-1, 0))[0] >= depth

@@ -17,7 +17,7 @@ from agent.task import Draft, Task
 from agent.tools.helping import replay, takes_helpers
 from agent.tools.lemmas.confirming import Confirmer
 from agent.tools.lemmas.effort import Meter, Spent
-from agent.tools.lemmas.nodes import Clause, Kind, parts_of
+from agent.tools.lemmas.nodes import Clause, Kind, Symbol, parts_of
 from agent.tools.lemmas.planner import Planner
 from agent.tools.lemmas.rewriting import recurs
 from agent.tools.lemmas.theory import Theory, Unreadable
@@ -43,6 +43,9 @@ class LemmaSearch:
         if not self._is_read:
             self._confirmer, self._is_read = await self._begun(), True
         if not (confirmer := self._confirmer):
+            return _FAILURE
+        # Where only the library recurs, its own lemmas are likelier to give a short proof.
+        if not patient and not any(map(_is_own_recursion, confirmer.planner.theory.reached)):
             return _FAILURE
         planner, depth = confirmer.planner, self._depth()
         self._meter.limit = _PATIENT if patient else _GLANCE
@@ -78,7 +81,7 @@ class LemmaSearch:
             return None
         try:
             theory = Theory(_as_allowed(task, problem))
-        except Unreadable:
+        except (Unreadable, RecursionError):
             return None
         if not any(symbol.source and recurs(symbol) for symbol in theory.reached):
             return None
@@ -90,10 +93,16 @@ class LemmaSearch:
     async def _planning(self, work: Callable[[], T]) -> T | None:
         """In a thread, so that the clock and the other agents go on. It takes a prover's turn."""
 
+        faults: list[str] = []
+
         def within_limit() -> T | None:
             try:
                 return work()
-            except (Spent, RecursionError):
+            except Spent:
+                return None
+            # Nothing rests on the planner, and the other stages may still prove the goal.
+            except Exception as error:
+                self._confirmer, faults[:] = None, [repr(error)]
                 return None
 
         async with self._task.run.prover_turns:
@@ -104,6 +113,12 @@ class LemmaSearch:
             finally:
                 count = MethodCount(1, int(found is not None), anyio.current_time() - started)
                 self._task.theorem.tally.add("lemmas/planning", count)
+                for fault in faults:
+                    self._task.log.warning("planner_failed", message=fault)
+
+
+def _is_own_recursion(symbol: Symbol) -> bool:
+    return symbol.source is not None and not symbol.source.library and recurs(symbol)
 
 
 def _as_allowed(task: Task, problem: Problem) -> Problem:

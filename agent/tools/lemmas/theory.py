@@ -113,12 +113,16 @@ class Theory:
         source, actual = self.problem.functions.get(name), [s.type for s in (*parameters, sort)]
         if source and (types := _fitted([*source.parameters, source.result], actual)) is not None:
             symbol.source = source
-            for equation in source.equations:
-                scope = Scope()
-                patterns = (*(self._pattern(p, types, scope) for p in equation.patterns),)
-                symbol.equations.append((patterns, self._node(equation.body, types, scope)))
+            # Without its equations, it is a function that cannot be run.
+            with suppress(Unreadable):
+                symbol.equations += [self._equation(e, types) for e in source.equations]
         symbol.level = 1 + max([3, *_levels(symbol)])
         return symbol
+
+    def _equation(self, equation: terms.Equation, types: Types) -> tuple[tuple[Node, ...], Node]:
+        scope = Scope()
+        patterns = (*(self._pattern(pattern, types, scope) for pattern in equation.patterns),)
+        return patterns, self._node(equation.body, types, scope)
 
     def _add_offered(self) -> None:
         """A lemma may need a function that the goal does not reach, such as append or `+`."""
@@ -164,9 +168,13 @@ class Theory:
             case terms.Number(value) if sort.type == NAT and 0 < value < 8:
                 inner = self._pattern(terms.Number(value - 1, NAT), types, scope)
                 return sort.constructors[0](inner)
+            case terms.Number(value):
+                return sort.number(value)
             case Call(name, arguments):
-                return self._call(name, [self._pattern(a, types, scope) for a in arguments], sort)
-        return self._node(term, types, scope)
+                node = self._call(name, [self._pattern(a, types, scope) for a in arguments], sort)
+                if node.head in sort.constructors:
+                    return node
+        raise Unreadable
 
     def _node(self, term: Term, types: Types, scope: Scope) -> Node:
         """A variable that `scope` lacks is added to it."""
