@@ -56,7 +56,19 @@ class Confirmer:
                 return end(self._joined(result, claims, place))
 
     def _claims(self, proof: Proof | None) -> list[Clause]:
-        return [c for c in (proof.lemmas if proof else ()) if c not in self.planner.given]
+        lemmas = proof.lemmas if proof else ()
+        return [*dict.fromkeys(self._first(c) for c in lemmas if c not in self.planner.given)]
+
+    def _first(self, claim: Clause) -> Clause:
+        """One lemma may be planned at several types, and then it is stated once for all."""
+        alike = (c for c, proof in self.planner.proofs.items() if proof and c.size == claim.size)
+        says = self._lemma(claim, "claim").says
+        return next((other for other in alike if self._lemma(other, "claim").says == says), claim)
+
+    def _lemma(self, claim: Clause, name: str) -> Helper:
+        theory, terms = self.planner.theory, self.task.document.terms
+        assert terms
+        return terms.lemma(theory.problem, name, Wording(theory, claim).claim, None)
 
     def _beneath(self, proof: Proof | None) -> Iterator[Clause]:
         """Each after those that it uses."""
@@ -65,12 +77,11 @@ class Confirmer:
             yield claim
 
     async def _stated(self, claim: Clause) -> Helper:
-        theory, terms = self.planner.theory, self.task.document.terms
-        assert terms
-        names, used = names_for(theory, claim), {helper.name for helper in self.lemmas.values()}
+        names = names_for(self.planner.theory, claim)
+        used = {helper.name for helper in self.lemmas.values()}
         while claim not in self.lemmas:
             name = next(names)
-            helper = terms.lemma(theory.problem, name, Wording(theory, claim).claim, None)
+            helper = self._lemma(claim, name)
             if name not in used and not await is_taken(self.task, helper, name):
                 self.lemmas[claim] = helper
         return self.lemmas[claim]
@@ -127,7 +138,7 @@ class Confirmer:
     async def _follow(self, task: Task, claim: Clause, proof: Proof) -> Result:
         planner, theory, terms = self.planner, self.planner.theory, task.document.terms
         assert terms
-        names = {c: planner.given.get(c) or self.lemmas[c].name for c in proof.lemmas}
+        names = {c: planner.given.get(c) or self.lemmas[self._first(c)].name for c in proof.lemmas}
         rewrites = [name for lemma, name in names.items() if planner.rules(lemma)]
         facts = [name for lemma, name in names.items() if not planner.rules(lemma)]
         wording = Wording(theory, claim, is_goal=claim is theory.goal)

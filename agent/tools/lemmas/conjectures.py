@@ -100,9 +100,9 @@ def _stays_within(claim: Clause, pattern: Node, present: set[Symbol]) -> bool:
     old = [part.head for part in pattern.parts if _is_own(part.head)]
     new = [part.head for part in claim.conclusion.parts if _is_own(part.head)]
     level, sides = max((symbol.level for symbol in old), default=0), claim.conclusion.arguments
-    if claim.conclusion.op == "=" and not is_above(*sides):
-        if sides[1].size > pattern.size + _is_own(pattern.head):
-            return False
+    grows = claim.conclusion.op == "=" and sides[1].size > pattern.size + _is_own(pattern.head)
+    if grows and not (is_above(*sides) or shapes.is_over_operator(pattern)):
+        return False
     return all(symbol.level <= level or (old and symbol in present) for symbol in new)
 
 

@@ -26,7 +26,7 @@ from agent.tools.lemmas.nodes import (
     replaced_at,
 )
 from agent.tools.lemmas.rewriting import Loops, Rewriter
-from agent.tools.lemmas.shapes import is_operator
+from agent.tools.lemmas.shapes import is_over_operator
 from agent.tools.lemmas.testing import Column, Tester
 
 Entry = tuple[Symbol, tuple[Node, ...]]
@@ -198,7 +198,7 @@ class Enumerator:
             else:
                 seeds = [*dict.fromkeys(_smaller(pattern))]
                 entries += bank.around(seeds, pattern.sort, target, 1)
-                if not entries and _is_over_operator(pattern):
+                if not entries and is_over_operator(pattern):
                     entries += bank.around(seeds, pattern.sort, target, _MOST_COST)
 
         claims: list[Clause] = []
@@ -235,13 +235,6 @@ class Enumerator:
         if other.sort.is_bool and other.is_value:
             return pattern if other is self._theory.true else self._theory.negation(pattern)
         return self._theory.make("=", pattern, other)
-
-
-def _is_over_operator(pattern: Node) -> bool:
-    """As `take n (xs @ ys)` is."""
-    inner = [argument for argument in pattern.arguments if argument.kind is not Kind.VARIABLE]
-    is_linear = len(pattern.parts) == pattern.size
-    return is_linear and len(inner) == 1 and inner[0].size == 3 and is_operator(inner[0].head)
 
 
 def _smaller(pattern: Node) -> Iterator[Node]:

@@ -37,11 +37,17 @@ class Generaliser:
         for start in self._starts(goal):
             if start.size > _LARGEST or not self.tester.passes(start):
                 continue
-            for step in [*islice(self._common(start), _MOST_FIRST_STEPS), start]:
-                yield from ((claim,) for claim in self._widest(step))
+            # A hypothesis that has been used as an equation would only be generalised to nonsense.
+            rest = (
+                *(p for p in start.premises if p.op != "=" or p.head is not start.conclusion.head),
+            )
+            if self.tester.passes(spent := Clause(rest, start.conclusion)):
+                start = spent
             moved, *invariances = self._without_invariant_calls(start)
             if invariances and self.tester.passes(moved):
                 yield from ((claim, *invariances) for claim in self._widest(moved))
+            for step in [*islice(self._common(start), _MOST_FIRST_STEPS), start]:
+                yield from ((claim,) for claim in self._widest(step))
 
     def _widest(self, claim: Clause) -> Iterator[Clause]:
         lean = self._fewer_premises(self._repeated(self._fewer_premises(claim), self._common))
@@ -60,8 +66,9 @@ class Generaliser:
             if measure.arguments != call.arguments or call.sort is not variable.sort:
                 continue
             invariance = Clause((), make("=", measure.head(call), measure))
-            if self.tester.passes(invariance) and variable in claim.variables:
-                new, size = fresh_for([call, measure], claim.variables).values()
+            new, size = fresh_for([call, measure], claim.variables).values()
+            is_all = variable not in claim.replaced({call: new, measure: size}).variables
+            if is_all and variable in claim.variables and self.tester.passes(invariance):
                 if measure in claim.conclusion.parts:
                     premises, conclusion = claim.replaced({call: new, measure: size})
                     claim = Clause((make("=", measure.head(new), size), *premises), conclusion)

@@ -185,9 +185,13 @@ class Planner:
 
         def assume(way: Way, outcome: Outcome, cost: float, groups: Iterable[Lemmas]) -> None:
             for group in groups:
-                if new := [claim for claim in group if claim not in way.lemmas]:
+                new = [claim for claim in group if claim not in way.lemmas]
+                # With no induction, a claim as long as the rewritten goal only says it again.
+                is_rewritten = goal is above[-1] and way.lemmas != start
+                too_long = (c.size >= goal.size for c in new if c not in self.proofs)
+                if new and not (is_rewritten and any(too_long)):
                     more = Way(way.splits, (*way.lemmas, *new))
-                    extra = max(self._cost(claim, above) for claim in new) + min(len(new), 3)
+                    extra = max(self._cost(claim, above) for claim in new) + min(len(new), 1.5)
                     offer(more, self._estimate(outcome, more.lemmas, len(way.lemmas)), cost + extra)
 
         offer(Way((), start), self._outcome(goal, Way((), start)), 0)
@@ -260,9 +264,10 @@ class Planner:
             return 0
         if self.origins[claim] is Origin.ACCUMULATOR:
             return claim.size / 2
-        equations = sum(premise.op == "=" for premise in claim.premises)
+        # Such a premise is mostly what is left of a case split.
+        equations = sum(p.op == "=" and p.arguments[1].is_value for p in claim.premises)
         excess = max(0, claim.size - 12)
-        return claim.size + 1.5 * excess + 3 * equations + 6 * self._repeats(claim, above)
+        return claim.size + 1.5 * excess + 8 * equations + 6 * self._repeats(claim, above)
 
     def _repeats(self, claim: Clause, above: Lemmas) -> int:
         """How many claims above it are the same with less in them: a sign of no progress."""
@@ -291,7 +296,11 @@ class Planner:
     def _is_barred(self, claim: Clause, above: Lemmas) -> bool:
         same = claim, claim.flipped()
         is_circular = any(other.renamed() in same for other in above)
-        return is_circular or claim.size > _LARGEST_CLAIMS[self._width - 1] or self._repeats(claim, above) > 1
+        return (
+            is_circular
+            or claim.size > _LARGEST_CLAIMS[self._width - 1]
+            or self._repeats(claim, above) > 1
+        )
 
     def _has_failed(self, claim: Clause, depth: int) -> bool:
         return claim not in self.proofs and self._failed.get(claim, (-1, 0))[0] >= depth

@@ -15,6 +15,13 @@ def is_operator(symbol: Symbol) -> bool:
     return symbol.kind is Kind.FUNCTION and symbol.parameters == (symbol.sort,) * 2
 
 
+def is_over_operator(pattern: Node) -> bool:
+    """As `take n (xs @ ys)` is."""
+    inner = [argument for argument in pattern.arguments if argument.kind is not Kind.VARIABLE]
+    is_linear = len(pattern.parts) == pattern.size
+    return is_linear and len(inner) == 1 and inner[0].size == 3 and is_operator(inner[0].head)
+
+
 def commutative_laws(theory: Theory, f: Symbol) -> tuple[Clause, ...]:
     """Associativity, commutativity, and the third rule that a simplifier needs to sort terms."""
     x, y, z = _variables([f.sort] * 3)

@@ -24,7 +24,7 @@ from agent.tools.lemmas.theory import Theory, Unreadable
 from agent.tools.lemmas.wording import Wording
 
 T = TypeVar("T")
-_GLANCE, _PATIENT = 1_500_000, 12_000_000
+_GLANCE, _PATIENT = 1_200_000, 10_000_000
 """The planner's work, in the units of `Meter`."""
 _MOST_PLANS = 2, 6
 _FAILURE = GaveUp("a search for lemmas")
