@@ -13,6 +13,7 @@ _EMPTY_LIST = re.compile(
     r"|simp|intro!?|elim!?|dest!?|split|cong):"
     r"\s*(?=[),;|]|(?:(?:simp|split|cong) )?\w+!?:)"
 )
+_BARE_METHOD = re.compile(r"(?:(?<=\bby)|(?<=\bapply)|(?<=\bproof)|(?<=\bqed)) ?\((\w+)\)")
 _OTHER_PROVERS = {"nlinarith": "sos", "ring": "algebra", "omega": "presburger", "norm_num": "simp"}
 
 
@@ -63,7 +64,7 @@ def with_fact(text: str, old: str, new: str) -> str:
     if new:
         return re.sub(name, lambda _: new, text)
     text = _EMPTY_LIST.sub("", re.sub(rf" ?{name}", "", text))
-    text = re.sub(r"\((\w+)\s*\)", r"\1", re.sub(r" +(?=[),;])", "", text))
+    text = _BARE_METHOD.sub(r" \1", re.sub(r" +(?=[),;])", "", text))
     text = re.sub(r"^with\s+(?=have|show|obtain)", "then ", text)
     return re.sub(r"^from\s+(?=have|show|obtain)|^(?:using|unfolding)\s*$", "", text)
 

@@ -19,12 +19,12 @@ _MOST_IN_A_ROW = 5
 Block = tuple[Step, ...]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Mender:
     records: Records
     lessons: Counter[str]
-    deadline: float
-    """From then on, only what is on record is tried."""
+    seconds: float
+    """Left for trials. Without any, only what is on record is tried."""
 
     async def block(
         self, start: State, steps: Block, theorem: str = ""
@@ -34,7 +34,6 @@ class Mender:
         There is no state if one of these steps fails. Changes that led nowhere are then undone.
         """
         runner = self.records.runner
-        trials = Trials(self.records, self.lessons, self.deadline)
         states, before, lessons = [start], steps, list[str]()
         while (index := len(states) - 1) < len(steps):
             step, outcome = await self._step(states[index], steps[index])
@@ -46,13 +45,21 @@ class Mender:
                     lessons = []
                 continue
             before = before if lessons else steps
-            may_try = len(lessons) < _MOST_IN_A_ROW and anyio.current_time() < self.deadline
-            if not (found := may_try and await trials.past(Stuck(steps, states, outcome, theorem))):
+            stuck = Stuck(steps, states, outcome, theorem)
+            if not (found := len(lessons) < _MOST_IN_A_ROW and await self._past(stuck)):
                 return await self._unreached_mended(states[index], before), None
             first = next(i for i, new in enumerate(found[0]) if new is not steps[i] or i == index)
             steps, states, lessons = found[0], states[: first + 1], [*lessons, found[1]]
         self.lessons.update(lessons)
         return steps, states[-1]
+
+    async def _past(self, stuck: Stuck) -> tuple[Block, str] | None:
+        if self.seconds <= 0:
+            return None
+        started = anyio.current_time()
+        found = await Trials(self.records, self.lessons, started + self.seconds).past(stuck)
+        self.seconds -= anyio.current_time() - started
+        return found
 
     async def _unreached_mended(self, state: State, steps: Block) -> Block:
         """With the names on record also after the failing step, for whoever finishes the proof."""

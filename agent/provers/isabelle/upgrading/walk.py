@@ -4,8 +4,6 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-import anyio
-
 from agent.provers.interface import State, TimedOut
 from agent.provers.isabelle.checking.blockage import Blockage
 from agent.provers.isabelle.checking.free_names import fixed_by
@@ -168,7 +166,7 @@ class Walk:
         runner.stepper.pin(stated)
         if self._needs(step) or text_of([step]) in self.memory.hopeless:
             seconds = 0
-        mender = Mender(self.records, self.memory.lessons, anyio.current_time() + seconds)
+        mender = Mender(self.records, self.memory.lessons, seconds)
         proof, end = await mender.block(stated, step.proof, theorem_name(step.command))
         new = replace(step, proof=proof)
         if end and step.command.states_theorem and runner.in_proof(end):
