@@ -72,7 +72,7 @@ def with_simp_rule(text: str, verb: str, rule: str) -> str:
         if name in _SIMPLIFIERS + _COMBINED:
             call = text[start:end]
             modifier = f"{verb}:" if name in _SIMPLIFIERS else f"simp {verb}:"
-            last = "".join(_MODIFIER.findall(masked(call))[-1:])
+            last = "".join(_MODIFIER.findall(masked(call), len(name))[-1:])
             goes_on = last == modifier or (last, verb) == ("simp:", "add")
             text = _with_call(text, start, end, f"{call} {'' if goes_on else modifier + ' '}{rule}")
     return text

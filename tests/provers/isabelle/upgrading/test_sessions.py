@@ -1,0 +1,76 @@
+import pytest
+
+from agent.provers.isabelle.setup.roots import sessions_under
+from agent.provers.isabelle.upgrading.sessions import Layout
+from agent.source import Source
+
+DISTRIBUTION = {
+    "ROOT": """session HOL in "src" = Pure + theories Main (global)
+        session "HOL-Library" in "src/Library" = HOL + theories List2
+        session "HOL-A" in "src/A" = HOL + theories Moved
+        session "HOL-B" in "src/B" = HOL + theories Twice""",
+    **dict.fromkeys(["src/Main.thy", "src/Library/List2.thy", "src/Library/Multi_Set.thy"], ""),
+    **dict.fromkeys(["src/A/Moved.thy", "src/A/Twice.thy", "src/B/Twice.thy"], ""),
+}
+
+
+@pytest.fixture
+def survey(tmp_path, news):
+    def survey(files):
+        for folder, texts in (("home", DISTRIBUTION), ("own", files)):
+            for name, text in texts.items():
+                (file := tmp_path / folder / name).parent.mkdir(parents=True, exist_ok=True)
+                file.write_text(text)
+        own = [*sessions_under([tmp_path / "own"])]
+        layout = Layout(own, [], tmp_path / "home", news).survey()
+        new = {
+            file.name: Source.read(file).patched(e for c in changes for e in c.edits).text
+            for file, changes in layout.changes.items()
+        }
+        return layout, {name: " ".join(text.split()) for name, text in new.items()}
+
+    return survey
+
+
+def test_imports_follow_their_theories_and_the_root_declares_what_they_need(survey):
+    files = {
+        "ROOT": 'session S = HOL +\n  theories T "sub/U"\n  files "a.ML"\n  document_files "r.tex"',
+        "T.thy": 'theory T imports "~~/src/Library/List2" "HOL-Library.Moved" "HOL-Library.Bag" begin',
+        "sub/U.thy": 'theory U imports "../T" "HOL-Library.Signs" begin end',
+    }
+    assert survey(files)[1] == {
+        "ROOT": 'session S = HOL + sessions "HOL-Library" "HOL-A" directories "sub" '
+        'theories T "sub/U" (* files "a.ML" *) document_files "r.tex"',
+        "T.thy": 'theory T imports "HOL-Library.List2" "HOL-A.Moved" "HOL-Library.Multi_Set" begin',
+        "U.thy": 'theory U imports "../T" Main begin unbundle sign_syntax end',
+    }
+
+
+def test_a_renamed_parent_already_has_its_theories(survey):
+    files = {
+        "ROOT": 'session S = "HOL-Old" + theories T',
+        "T.thy": 'theory T imports "HOL-Library.List2" begin',
+    }
+    assert survey(files)[1] == {"ROOT": 'session S = "HOL-Library" + theories T'}
+
+
+def test_of_two_theories_that_may_be_meant_neither_is_chosen(survey):
+    layout, new = survey(
+        {"ROOT": "session S = HOL + theories T", "T.thy": 'theory T imports "HOL.Twice" begin'}
+    )
+    assert (new, [*filter(None, layout.undecided.values())]) == (
+        {},
+        [["HOL-A.Twice", "HOL-B.Twice"]],
+    )
+
+
+def test_a_project_of_today_is_left_alone(survey):
+    files = {
+        "ROOT": 'session S = HOL + sessions "HOL-Library" directories sub theories T '
+        "session S2 in two = S + theories V",
+        "T.thy": 'theory T imports Main "sub/U" "HOL-Library.List2" begin',
+        "sub/U.thy": "theory U imports Main begin",
+        "two/V.thy": 'theory V imports S.T "HOL-Library.List2" begin',
+    }
+    layout, new = survey(files)
+    assert (new, sorted(file.stem for file in layout.theories)) == ({}, ["T", "U", "V"])

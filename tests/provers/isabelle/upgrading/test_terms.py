@@ -1,0 +1,33 @@
+import pytest
+
+from agent.provers.isabelle.upgrading.terms import NOTATIONS, in_terms, names_in, with_name
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("map (op + 1) (fold op * xs) = (op #)", "map ((+) 1) (fold (*) xs) = (#)"),
+        ("stop + op x", "stop + op x"),
+        ("( * ) a (* b_c *)", r"(*) a \<comment> \<open>\<open>b_c\<close>\<close>"),
+        ("g = f (h t) x(a |-> b)", "g = (f (h t) x)(a |-> b)"),
+        ("if c then m(a |-> b)(c |-> d) else m", "if c then m(a |-> b, c |-> d) else m"),
+        ("mono_on (f o g) {0..1}", "mono_on {0..1} (f o g)"),
+        ("SUP x:A. f (x::nat)", r"SUP x\<in>A. f (x::nat)"),
+    ],
+)
+def test_old_notation_becomes_todays(old, new):
+    command = f'lemma "{old}"'
+    for rewrite in NOTATIONS.values():
+        command = in_terms(command, rewrite)
+    assert command == f'lemma "{new}"'
+
+
+def test_a_bound_name_and_one_in_a_comment_are_not_free():
+    assert names_in('lemma a: "ALL b. f b = c (* d *)"') == {"f": True, "c": False}
+
+
+def test_a_constant_is_renamed_in_terms_alone_and_as_a_whole_word():
+    command = "lemma old: \"old A.old old' ''old'' (* old *) = old\""
+    assert (
+        with_name(command, "old", "new") == "lemma old: \"new A.old old' ''old'' (* old *) = new\""
+    )

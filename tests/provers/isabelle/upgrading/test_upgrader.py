@@ -1,0 +1,63 @@
+"""Old theories through the real Isabelle. Its build would cost another start, and is left out."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from agent.provers.isabelle.upgrading.upgrader import IsabelleUpgrader
+from agent.settings import Settings
+from agent.upgrading.run import upgrade_folders
+from tests.conftest import need
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture(scope="module")
+async def upgraded(provers, tmp_path_factory):
+    need(".thy")
+    folder = tmp_path_factory.mktemp("upgrade")
+    for name in ("Old.thy", "Later.thy"):
+        shutil.copy(Path(__file__).with_name(name), folder)
+    settings = Settings(in_place=True, timeout=60, runs_dir=tmp_path_factory.mktemp("runs"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.delattr(IsabelleUpgrader, "build")
+        result = await upgrade_folders([folder], settings, searches=False, provers=provers)
+    return result, "".join(file.read_text() for file in folder.glob("*.thy"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r'\<open> See @{thm card.empty}, @{term "sum_list [1::nat]"} and @{theory "HOL.List"}.',
+        "lemmas sizes = card.empty card_insert_if",
+        r'"total xs = sum_list (map ((+) 1) xs) \<comment> \<open>all\<close>"',
+        '"none = Map.empty"',
+        '"prod_list xs = (0::nat)',
+        '"sum f {a} = f a" by simp',
+        "(no_types, opaque_lifting)",
+        'from assms obtain k where "n = 4 * k" ..',
+        "  apply simp\n  (* stays *)\n  done",
+        "apply (simp (no_asm))\n  by assumption",
+        "using card.empty lost by blast",
+    ],
+)
+async def test_old_text_is_mended(upgraded, text):
+    assert text in upgraded[1]
+
+
+async def test_a_variable_with_the_name_of_an_old_constant_stays_a_variable(upgraded):
+    assert '"setprod (rev (rev xs)) = setprod xs" by simp\n' in upgraded[1]
+
+
+async def test_what_cannot_be_mended_is_reported_and_untouched(upgraded):
+    result, text = upgraded
+    left = [(p.line, p.cause) for file in result.files for p in file.places if not p.mended]
+    assert left == [
+        (22, "unknown fact `no_such_rule`"),
+        (23, "type unification failed"),
+        (24, "it needs the broken command at line 23 of Old.thy"),
+    ]
+    assert "".join(Path(__file__).with_name("Old.thy").read_text().splitlines(True)[-4:]) in text
+    assert (result.builds, result.exit_status) == (False, 1)
