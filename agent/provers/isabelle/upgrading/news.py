@@ -28,6 +28,8 @@ _PROSE = [
         rf"{{old}}(?: -- removed,| are gone;|;) use (?:{_KIND} )?{{new}} instead",
         r"{old} can be replaced by {new}",
         r"{old} (?:must now be|now is always) qualified as {new}",
+        r"{new} (?:replaces|supersedes) {old}",
+        r"{old} (?:is|has been) superseded by {new}",
         r"Dropped aliasses {old} for {new}",
     )
 ]
@@ -103,14 +105,16 @@ def _pairs(entry: str) -> Iterator[tuple[str, str]]:
     for match in _ARROW.finditer(entry):
         for old in match["old"].split(", "):
             yield from ((_bare(old), _bare(new)) for new in match["new"].split(" or "))
-    if not re.search("enamed|consolidated|instead|replaced|qualified|Dropped", entry):
+    if not re.search("enamed|consolidated|instead|replace|supersede|qualified|Dropped", entry):
         return
     text = re.sub(r"(?<=\w)\(_\w+\)", "", " ".join(entry.split()))
     for match in (match for pattern in _PROSE for match in pattern.finditer(text)):
         olds, news = (re.split(", and |, | and ", match[side]) for side in ("old", "new"))
-        for old, new in zip(olds, news, strict=False) if len(olds) <= len(news) else ():
+        # The list of new names runs on into the sentence: "… and b, to be short".
+        fits = len(olds) <= len(news) and not _NO_PLAIN_WORD.search("".join(news[len(olds) :]))
+        for old, new in zip(olds, news, strict=False) if fits else ():
             # In "the command has been renamed to foo_bar", the old name stands elsewhere.
-            is_named = _NO_PLAIN_WORD.search(old) or not match[0].startswith(old)
+            is_named = _NO_PLAIN_WORD.search(old) or match[0].startswith(("Ren", "ren", "con"))
             if is_named and _NO_PLAIN_WORD.search(old + new):
                 yield _bare(old), _bare(new)
 

@@ -1,7 +1,7 @@
 """Mends what a theory says in passing: prose, formal comments, and commands that only print."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from agent.provers.interface import State
@@ -34,6 +34,23 @@ async def mended_remark(records: Records, state: State, remark: Step) -> Step:
         error = remark.failure.message.partition("\n")[0]
         return commented_out([remark], f"{error}; the command only prints")[0]
     return remark
+
+
+def with_citations_mended(remark: Step, citable: Collection[str]) -> Step:
+    """A build looks each one up in the session's bibliography, and a stepper does not."""
+
+    def mended(citation: re.Match[str]) -> str:
+        names = [name.strip('"') for name in re.split(r"\s+and\s+", citation[1].strip())]
+        if all(name in citable for name in names):
+            return citation[0]
+        names = [part.strip() for name in names for part in name.split(",")]
+        if all(name in citable for name in names):
+            return "@{cite " + " and ".join(f'"{name}"' for name in names) + "}"
+        return f"\\cite{{{','.join(names)}}}"
+
+    text = re.sub(r"@\{cite\s+([^\[\\}]+)\}", mended, remark.text)
+    evidence = "the session's bibliography has no entry of this name"
+    return remark if text == remark.text else remark.becoming(text, evidence)
 
 
 def comments_of(text: str, step: Step) -> Iterator[Step]:

@@ -92,12 +92,19 @@ class Records:
 
         Where a term is ill-typed, such a name may also belong to another constant now.
         """
-        names = [name for name in terms.names_in(step.text) if self.news.renames(name)]
-        if not names:
+        used = terms.names_in(step.text)
+        names = [name for name in used if self.news.renames(name)]
+        defined = {
+            name: [Renaming("its definition", evidence)]
+            for name, (phrase, _) in terms.DEFINITIONS.items()
+            if name in used and terms.with_name(step.text, name, "") != step.text
+            if (evidence := self.news.cite(phrase))
+        }
+        if not names and not defined:
             return {}
         declared = {*self.parameters, *fixed_by(step.command), *_introduced(step)}
         successors = {n: self.news.successors(n) for n in names if n not in declared}
-        asked = [*successors, *(new.name for news in successors.values() for new in news)]
+        asked = [*defined, *successors, *(new.name for news in successors.values() for new in news)]
         meanings = await self.runner.stepper.evidence("meanings", state, *asked)
         constants = [name for name in meanings["constant"] if not name.startswith("Pure.")]
         found = {
@@ -105,6 +112,7 @@ class Records:
             for name, news in successors.items()
             if name in meanings["free"] or (is_ill_typed and name in meanings["constant"])
         }
+        found |= {n: defined[n] for n in defined if n in meanings["free"] and n not in declared}
         return {name: news for name, news in found.items() if news}
 
     async def _past(self, state: State, step: Step, error: str) -> tuple[Step | None, list[str]]:

@@ -72,6 +72,8 @@ def names_in(command: str) -> dict[str, bool]:
 
 
 def with_name(command: str, old: str, new: str) -> str:
+    if old in DEFINITIONS:
+        return in_terms(command, DEFINITIONS[old][1])
     name = re.compile(rf"(?<![\w'?])(?<!\w\.)(?<!\\<){re.escape(old)}(?![\w']|\\<\^sub>|\.\w)")
     either = re.compile(f"({_COMMENT.pattern})|{name.pattern}", re.DOTALL)
     return in_terms(command, lambda term: either.sub(lambda found: found[1] or new, term))
@@ -139,6 +141,44 @@ NOTATIONS: dict[str, Callable[[str], str]] = {
     "Raw LaTeX output now works via": with_latex,
 }
 """Each under the words with which `NEWS` announces it."""
+
+
+def _over_an_image(name: str, operator: str) -> Callable[[str], str]:
+    def unfolded(term: str) -> str:
+        for row in _rows(term):
+            if row[0].text == name and len(row) >= 3:
+                over, f = (term[item.start : item.end] for item in row[1:3])
+                return unfolded(
+                    f"{term[: row[0].start]}{operator} ({f} ` {over}){term[row[2].end :]}"
+                )
+        return term
+
+    return unfolded
+
+
+def _finite_support(term: str) -> str:
+    for row in _rows(term):
+        if member := re.compile(r"\s*\\<in>\s*multiset(?![\w'])").match(term, row[-1].end):
+            f, before = term[row[0].start : row[-1].end], term[: row[0].start]
+            x = next(x for x in ("x", "y", "z", "x''") if x not in NAME.findall(f))
+            # After a quantifier it is a bound, and after an operator only part of the element.
+            if re.search(r"(?:\A|[(;.]|\\<(?:and|or|lbrakk|\w*rightarrow)>)\s*\Z", before):
+                new = f"finite {{{x}. 0 < {f} {x}}}"
+                return _finite_support(before + new + term[member.end() :])
+    return term
+
+
+_BIG = "Simplified syntax setup for big operators under image"
+DEFINITIONS: dict[str, tuple[str, Callable[[str], str]]] = {
+    "UNION": (_BIG, _over_an_image("UNION", "\\<Union>")),
+    "INTER": (_BIG, _over_an_image("INTER", "\\<Inter>")),
+    "SUPREMUM": (_BIG, _over_an_image("SUPREMUM", "Sup")),
+    "INFIMUM": (_BIG, _over_an_image("INFIMUM", "Inf")),
+    "MAXIMUM": (_BIG, _over_an_image("MAXIMUM", "Max")),
+    "MINIMUM": (_BIG, _over_an_image("MINIMUM", "Min")),
+    "multiset": ('dedicated predicate "multiset" is gone', _finite_support),
+}
+"""Constants that went with no successor: the words of `NEWS`, and how to write them out."""
 
 
 def _terms(command: str) -> Iterator[tuple[int, int]]:

@@ -12,11 +12,13 @@ from agent.errors import BadInput
 from agent.provers.interface import Announce
 from agent.provers.isabelle.checking.blockage import Blockage, broken_at
 from agent.provers.isabelle.prover import Isabelle
-from agent.provers.isabelle.setup.roots import Session, TheoryGroup, sessions_under
+from agent.provers.isabelle.setup.project import loaded_by
+from agent.provers.isabelle.setup.roots import Session, TheoryGroup, session_holding, sessions_under
 from agent.provers.isabelle.setup.toolchain import Toolchain
 from agent.provers.isabelle.syntax.header import Word, read_header
 from agent.provers.isabelle.upgrading.build import Stalled, build
 from agent.provers.isabelle.upgrading.news import News
+from agent.provers.isabelle.upgrading.old_ml import OldML
 from agent.provers.isabelle.upgrading.old_syntax import old_syntax
 from agent.provers.isabelle.upgrading.proofs import first_failing
 from agent.provers.isabelle.upgrading.records import UNKNOWN, Records
@@ -62,10 +64,16 @@ class IsabelleUpgrader:
     async def configuration(self) -> Mapping[Path, Sequence[Change]]:
         layout = self._layout()
         roots = {session.root / "ROOT" for session in layout.own if session.entry}
-        found = {
-            file: [*layout.changes.get(file, ()), *old_syntax(Source.read(file).text, self._news)]
-            for file in [*roots, *self._asked(layout)]
-        }
+        sources = [Source.read(file) for file in [*roots, *self._asked(layout)]]
+        loaded = {file for source in sources for file, _ in loaded_by(source)}
+        programs = [f for f in loaded if f.suffix == ".ML" and f.is_relative_to(self.project.root)]
+        sources += map(Source.read, programs)
+        ml = OldML(self.toolchain.home, self._news, [source.text for source in sources])
+        found = {}
+        for source in sources:
+            changes = found[source.path] = [*layout.changes[source.path], *ml.changes(source)]
+            if source.path not in programs:
+                changes += old_syntax(source.text, self._news)
         return {file: changes for file, changes in found.items() if changes}
 
     async def files(self) -> Sequence[Path]:
@@ -121,7 +129,7 @@ class IsabelleUpgrader:
                 blockage.places |= self._blockages.get(theory.source.path, Blockage()).places
             runner = Runner(stepper, limit)
             records = Records(self._news, runner, memory.constants, memory.parameters)
-            walk = Walk(source, records, memory, self.settings.timeout, blockage)
+            walk = Walk(source, records, memory, self.settings.timeout, blockage, _citable(source))
             commands = await stepper.commands(with_guesses_as_claims(source.text))
             body = [command for command in commands if command.start >= header.end]
             ends = [index for index, command in enumerate(body) if command.name == "end"]
@@ -201,6 +209,14 @@ class IsabelleUpgrader:
                 for log in self.toolchain.user_heaps.glob(f"*/log/{session.name}*"):
                     with suppress(OSError):
                         log.unlink()
+
+
+def _citable(source: Source) -> set[str]:
+    """The entries of its session's bibliography."""
+    session = session_holding(source.path.parent)
+    files = session.folders[0].rglob("*.bib") if session else ()
+    texts = (file.read_text(errors="replace") for file in files)
+    return {key for text in texts for key in re.findall(r"@\w+\s*[{(]\s*([^,\s]+)\s*,", text)}
 
 
 def _complaint(offset: int, message: str, place: tuple[int, int], in_proof: bool) -> Complaint:

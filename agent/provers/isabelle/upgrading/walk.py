@@ -1,7 +1,7 @@
 """One pass through a theory, which mends each command where it fails and then goes on."""
 
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from agent.provers.interface import State, TimedOut
@@ -12,7 +12,12 @@ from agent.provers.isabelle.syntax.commands import theorem_name
 from agent.provers.isabelle.upgrading import terms
 from agent.provers.isabelle.upgrading.news import Renaming
 from agent.provers.isabelle.upgrading.proofs import Block, Mender, first_failing
-from agent.provers.isabelle.upgrading.prose import comments_of, mended_comment, mended_remark
+from agent.provers.isabelle.upgrading.prose import (
+    comments_of,
+    mended_comment,
+    mended_remark,
+    with_citations_mended,
+)
 from agent.provers.isabelle.upgrading.records import Records, with_constants
 from agent.provers.isabelle.upgrading.steps import Failure, Step, commented_out, text_of
 from agent.source import Source
@@ -58,6 +63,7 @@ class Walk:
     seconds: float
     """For the trials in one proof."""
     blockage: Blockage = field(default_factory=Blockage)
+    citable: Collection[str] = ()
     places: list[Place] = field(default_factory=list)
 
     async def through(self, steps: Sequence[Step]) -> None:
@@ -93,8 +99,10 @@ class Walk:
         first = await runner.run(state, step.text)
         error = "" if isinstance(first, State) else first.message
         if step.command.is_remark:
-            if error:
-                self._note(Place(await mended_remark(records, state, step), error))
+            cited = with_citations_mended(step, self.citable)
+            if error or cited != step:
+                new = await mended_remark(records, state, cited)
+                self._note(Place(new, error or "Bad bibtex_entry"))
             return first if isinstance(first, State) else state
         new, after = await records.run(state, step)
         if not isinstance(after, State):
@@ -211,7 +219,8 @@ class Walk:
 
 
 def _is_coined(name: str, step: Step) -> bool:
-    return len(name) >= _COINED and terms.names_in(step.text).get(name, False)
+    is_applied = terms.names_in(step.text).get(name, False)
+    return name in terms.DEFINITIONS or (len(name) >= _COINED and is_applied)
 
 
 def _has_become_free(names: Iterable[str]) -> str:

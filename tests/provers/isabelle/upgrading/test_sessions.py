@@ -35,7 +35,8 @@ def survey(tmp_path, news):
 def test_imports_follow_their_theories_and_the_root_declares_what_they_need(survey):
     files = {
         "ROOT": 'session S = HOL +\n  theories T "sub/U"\n  files "a.ML"\n  document_files "r.tex"',
-        "T.thy": 'theory T imports "~~/src/Library/List2" "HOL-Library.Moved" "HOL-Library.Bag" begin',
+        "T.thy": 'theory T imports "~~/src/Library/List2" "HOL-Library.Moved" '
+        '"HOL-Library.Bag" begin',
         "sub/U.thy": 'theory U imports "../T" "HOL-Library.Signs" begin end',
     }
     assert survey(files)[1] == {

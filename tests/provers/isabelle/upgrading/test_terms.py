@@ -31,3 +31,15 @@ def test_a_constant_is_renamed_in_terms_alone_and_as_a_whole_word():
     assert (
         with_name(command, "old", "new") == "lemma old: \"new A.old old' ''old'' (* old *) = new\""
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("INFIMUM", "x = INFIMUM (set xs) f", "x = Inf (f ` (set xs))"),
+        ("multiset", r"g x \<in> multiset", "finite {y. 0 < g x y}"),
+        ("multiset", r"\<forall>f \<in> multiset. P (f :: nat multiset)", None),
+    ],
+)
+def test_a_constant_with_no_successor_is_written_out(name, old, new):
+    assert with_name(f'"{old}"', name, "") == f'"{new or old}"'

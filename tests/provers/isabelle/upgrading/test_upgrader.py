@@ -31,6 +31,7 @@ async def upgraded(provers, tmp_path_factory):
     "text",
     [
         r'\<open> See @{thm card.empty}, @{term "sum_list [1::nat]"} and @{theory "HOL.List"}.',
+        r"\cite{a,b}",
         "lemmas sizes = card.empty card_insert_if",
         r'"total xs = sum_list (map ((+) 1) xs) \<comment> \<open>all\<close>"',
         '"none = Map.empty"',
