@@ -72,6 +72,7 @@ class Isabelle:
         self._choice = Choice(True, "it compiles on this release, and passed its self-test")
         self._tested: set[type[Stepper]] = set()
         self._lacks: set[str] = set()
+        self._unbuildable: set[tuple[str, str]] = set()
         self._open: list[Path] = []
         if asked:
             self._choice = asked
@@ -161,19 +162,36 @@ class Isabelle:
     async def stepper(
         self, source: Source, header: Header, *, afresh: bool = False
     ) -> AsyncIterator[tuple[Stepper, Imports]]:
-        heaps, components = self._toolchain.heaps, self._toolchain.components
-        project = find_project(source, header, self._settings, heaps, components)
         try:
             with ExitStack() as stack:
+                yield await self._on_a_heap_that_builds(source, header, stack, afresh)
+        except (Crashed, Lost) as crash:
+            raise Unavailable(f"Isabelle failed twice on {source.path}: {crash}") from crash
+
+    async def _on_a_heap_that_builds(
+        self, source: Source, header: Header, stack: ExitStack, afresh: bool
+    ) -> tuple[Stepper, Imports]:
+        """One open proof in a parent session of the user's must not hide the sessions above it."""
+        known = self._toolchain.heaps, self._toolchain.components, self._unbuildable
+        project = find_project(source, header, self._settings, *known)
+        while True:
+            try:
                 try:
-                    ready = await self._ready(source, header, project, stack, afresh)
+                    return await self._ready(source, header, project, stack, afresh)
                 except (Unfit, NotConnected) as why:
                     await self._give_up(project, why)
                     stack.close()
-                    ready = await self._ready(source, header, project, stack, afresh)
-                yield ready
-        except (Crashed, Lost) as crash:
-            raise Unavailable(f"Isabelle failed twice on {source.path}: {crash}") from crash
+                    return await self._ready(source, header, project, stack, afresh)
+            except Unavailable as error:
+                if "build failed" not in str(error):
+                    raise
+                failed = project.session.logic
+                self._unbuildable.add((failed, project.session.stamp))
+                project = find_project(source, header, self._settings, *known)
+                if project.session.logic == failed:
+                    raise
+                stack.close()
+                self._announce(f"{failed} does not build, so its theories are checked on the fly.")
 
     async def _ready(
         self, source: Source, header: Header, project: Project, stack: ExitStack, afresh: bool

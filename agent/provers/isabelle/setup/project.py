@@ -1,7 +1,7 @@
 """Where a theory lives: its session, its parent heap, and the files that its imports name."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from hashlib import file_digest
@@ -195,7 +195,9 @@ def find_project(
     settings: Settings,
     heaps: frozenset[str],
     components: Sequence[Path] = (),
+    unbuildable: Collection[tuple[str, str]] = (),
 ) -> Project:
+    """`unbuildable` are heaps, each with its stamp. Their theories are checked on the fly."""
     path = source.path.resolve()
     own = session_holding(path.parent)
     for folder in settings.session_dirs:
@@ -215,14 +217,10 @@ def find_project(
     built = sorted(named & heaps - _GIVEN)
     logic = settings.session or (own.parent if own else built[-1] if built else "HOL")
 
-    heap = _Reader(sessions)
-    ancestry = [*_ancestry(logic, sessions)]
-    for session in ancestry:
-        for name in (name for group in session.groups for name in group.names):
-            with suppress(BadInput):  # which the build of that heap reports
-                heap.resolve(name, session.folders[0])
-    roots = [session.entry for session in sessions.values()]
-    stamp = digest(*roots, *(t.source.saved + str(t.loads) for t in heap.found.values()))
+    heap, stamp = _heap_of(logic, sessions)
+    while not settings.session and logic in sessions and (logic, stamp) in unbuildable:
+        logic = sessions[logic].parent
+        heap, stamp = _heap_of(logic, sessions)
     spec = SessionSpec(
         logic,
         tuple(dict.fromkeys(dirs)),
@@ -238,6 +236,17 @@ def find_project(
         tuple(theory for theory in reader.found.values() if theory.name in in_heap),
         frozenset(name for session in sessions.values() for name in session.global_theories),
     )
+
+
+def _heap_of(logic: str, sessions: dict[str, Session]) -> tuple[_Reader, str]:
+    """The user's theories in a heap, and its `stamp`."""
+    heap = _Reader(sessions)
+    for session in _ancestry(logic, sessions):
+        for name in (name for group in session.groups for name in group.names):
+            with suppress(BadInput):  # which the build of that heap reports
+                heap.resolve(name, session.folders[0])
+    roots = [session.entry for session in sessions.values()]
+    return heap, digest(*roots, *(t.source.saved + str(t.loads) for t in heap.found.values()))
 
 
 def _ancestry(name: str | None, sessions: dict[str, Session]) -> Iterator[Session]:

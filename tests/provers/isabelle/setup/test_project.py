@@ -108,3 +108,18 @@ def test_a_change_to_any_file_beneath_a_theory_makes_another_project(tmp_path, c
     after = project_of(tmp_path / "T.thy", "theory T imports Mid begin")
     assert after != before
     assert (after.session != before.session) == restarts
+
+
+def test_the_theories_of_a_parent_that_does_not_build_are_checked_on_the_fly(tmp_path):
+    write(
+        tmp_path,
+        ROOT="session Low in low = HOL + theories Heap session High = Low + theories T",
+        low__Heap_thy="theory Heap imports Main begin end",
+    )
+    source = Source(tmp_path / "T.thy", "theory T imports Low.Heap begin")
+    arguments = source, read_header(source), Settings(), frozenset(), ()
+    failed = {("Low", find_project(*arguments).session.stamp)}
+    project = find_project(*arguments, failed)
+    assert (project.session.logic, project.files) == ("HOL", (tmp_path / "low/Heap.thy",))
+    write(tmp_path, low__Heap_thy="theory Heap imports Main begin (* mended *) end")
+    assert find_project(*arguments, failed).session.logic == "Low"
