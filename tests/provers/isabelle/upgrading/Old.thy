@@ -1,5 +1,5 @@
 theory Old imports Main begin
-text {* See @{thm card_empty}, @{term "listsum [1::nat]"} and @{theory List}. @{cite "a,b"} *}
+text {* See @{thm card_empty}, @{term "map (op + 1) [1::nat]"} and @{theory List}. @{cite "a,b"} *}
 lemmas sizes = card_empty card_insert_if
 definition total :: "nat list => nat" where "total xs = listsum (map (op + 1) xs) (* all *)"
 definition none :: "nat \<rightharpoonup> nat" where "none = empty"

@@ -30,7 +30,7 @@ async def upgraded(provers, tmp_path_factory):
 @pytest.mark.parametrize(
     "text",
     [
-        r'\<open> See @{thm card.empty}, @{term "sum_list [1::nat]"} and @{theory "HOL.List"}.',
+        '@{thm card.empty}, @{term "map ((+) 1) [1::nat]"} and @{theory "HOL.List"}.',
         r"\cite{a,b}",
         "lemmas sizes = card.empty card_insert_if",
         r'"total xs = sum_list (map ((+) 1) xs) \<comment> \<open>all\<close>"',
