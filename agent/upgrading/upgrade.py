@@ -146,6 +146,7 @@ class Upgrade:
             return
         state.partial = state.stand_in = None
         state.places = [place for place in state.places if place.mended]
+        state.theorems = [theorem for theorem in state.theorems if theorem.proof]
         self._note(file, trials)
         holed = trials.revision.source
         errors = [c for c in trials.complaints if c.breaks and c.in_proof]
@@ -166,7 +167,7 @@ class Upgrade:
         except BadInput as error:
             self._announce(f"{file.name}: {self.copy.in_users_words(str(error))}")
             return source
-        state.theorems = [t for t in state.theorems if t.proof] + [
+        state.theorems += [
             self._as_authored(theorem, file, trials.revision) for theorem in solved.theorems
         ]
         trials.revision = trials.revision.with_text(solved.output)
