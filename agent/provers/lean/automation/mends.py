@@ -18,6 +18,7 @@ from agent.provers.lean.syntax.script import EXACT, Script, Style
 from agent.provers.outline import Block, Rest, Step
 
 _MAX_MENDS = 16
+_MAX_TAGS = 4
 _MAX_CASES = 100
 _SLOT = "\0"
 _MISSING_CASE = re.compile(rf"[Aa]lternative [`']({NAME})[`'] has not been provided")
@@ -99,8 +100,8 @@ async def _variants(goal: Situation, text: str, message: str) -> AsyncIterator[s
 def _reshaped(goal: Situation, text: str, message: str) -> Iterator[str]:
     """For a step that was written for other cases, arguments or goals than there are now."""
     if tag := _WRONG_TAG.match(message):
-        for other in re.findall(rf"• `({NAME})`|only available case tag is `({NAME})`", message):
-            yield (renamed := text.replace(f"case {tag[1]}", f"case {''.join(other)}", 1))
+        for other in re.findall(rf"`({NAME})`", message[tag.end() :])[:_MAX_TAGS]:
+            yield (renamed := text.replace(f"case {tag[1]}", f"case {other}", 1))
             yield from [*with_other_binders(renamed)][:3]
     if "oo many variable names" in message:
         yield from with_other_binders(text)

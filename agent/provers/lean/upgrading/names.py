@@ -1,7 +1,7 @@
 """Names that are deprecated, gone or ambiguous."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from agent.provers.lean.automation.successors import likely_successors, renamed_function
@@ -17,6 +17,7 @@ _DEPRECATED = re.compile(rf"{_QUOTED} has been deprecated[:,] [Uu]se {_QUOTED} i
 _PARAMETER = re.compile(rf"parameter {_QUOTED} of \S+ has been deprecated, use {_QUOTED} instead")
 _HINT = re.compile(rf"Perhaps you meant {_QUOTED} in place of")
 _AMBIGUOUS = re.compile(r"(?:Ambiguous term|ambiguous, possible|Ambiguous identifier)", re.I)
+_HIDDEN = re.compile(rf"Ambiguous namespace {_QUOTED}.* while {_QUOTED} is silently not opened")
 _INDEXING = re.compile(r"(?:List|Array)\.get([?!])")
 _MOST_CANDIDATES = 4
 
@@ -43,6 +44,18 @@ class Names:
             yield from self._ambiguous(complaint)
         elif complaint.breaks:
             yield from self._unknown_syntax(complaint)
+
+    def hidden_namespaces(self, complaints: Sequence[Complaint]) -> Iterator[Suggestion]:
+        """A new namespace can hide the one that an `open` meant, whose names are then unknown."""
+        lost = [found["name"] for c in complaints if (found := UNKNOWN.match(c.message))]
+        for complaint in complaints:
+            hidden = _HIDDEN.match(complaint.message)
+            if hidden and any(self.library.named(f"{hidden[2]}.{name}") for name in lost):
+                edit = Edit(
+                    complaint.offset, complaint.offset + len(hidden[1]), f"_root_.{hidden[2]}"
+                )
+                change = Change((edit,), f"Lean: another namespace now hides {hidden[2]}")
+                yield Suggestion(complaint.place, Basis.RECORD, [change])
 
     def _deprecated(self, complaint: Complaint, old: str, new: str) -> Iterator[Suggestion]:
         """A successor of another type may mean something else, so only a proof gets it."""

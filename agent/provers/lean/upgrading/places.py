@@ -18,7 +18,8 @@ from agent.provers.upgrader import Complaint
 from agent.source import Edit, Source
 
 UNKNOWN = re.compile(
-    r"(?:unknown (?:identifier|constant|namespace)|invalid field .*?environment does not contain)"
+    r"(?:unknown (?:identifier|constant|namespace)|invalid field .*?environment does not contain"
+    r"|function expected .*?\nHint: The identifier)"
     r" [`'‘](?P<name>\S+?)[`'’](?![\w'`])",
     re.IGNORECASE | re.DOTALL,
 )
@@ -26,6 +27,7 @@ _OF_THE_HEADER = re.compile(r"unknown (?:module prefix|package)|object file|impo
 _OF_A_PROOF = re.compile(r"\(deterministic\) timeout|maximum recursion|\(kernel\)|unsolved goals")
 """Lean reports these at the name of a theorem."""
 _OF_TERMINATION = re.compile(r"fail to show termination|failed to prove termination")
+_WORTH_ANSWERING = re.compile(r"been deprecated|^Ambiguous namespace")
 _QUOTED = re.compile(r" [`'‘][^\n]*")
 _NAME = re.compile(NAME)
 
@@ -100,7 +102,7 @@ class Places:
         return [
             self._complaint(message, whole)
             for message in verdict.messages
-            if (message.is_error or "been deprecated" in message.text) and not message.of_a_hole
+            if (message.is_error or _WORTH_ANSWERING.search(message.text)) and not message.of_a_hole
         ]
 
     def _complaint(self, message: Message, whole: Span) -> Complaint:

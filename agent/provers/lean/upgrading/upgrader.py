@@ -112,6 +112,7 @@ class LeanUpgrader:
         duplicates = Duplicates(places, library, self._builder, own, self._renamed)
         names, errors = Names(places, library, own), dict[Span, list[Complaint]]()
         found = [*follow_renamings(places, complaints, self._renamed)]
+        found += names.hidden_namespaces(complaints)
         is_broken = any(complaint.breaks for complaint in complaints)
         for complaint in complaints:
             if not complaint.cause.startswith((_CONSEQUENCE, _LOST)):
