@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from agent.provers.isabelle.process.stepper import Case, Profile
 
@@ -17,6 +18,12 @@ class Opening:
 
 def openings(profile: Profile) -> Iterator[Opening]:
     """The likeliest first."""
+    for mutual in profile.mutual[:3]:
+        subjects, _, rule = mutual.partition(" rule: ")
+        yield Opening(f"(induction {mutual})")
+        if others := " ".join(v for v in profile.variables if v not in subjects.split()):
+            arbitrary = " and ".join(others for _ in subjects.split(" and "))
+            yield Opening(f"(induction {subjects} arbitrary: {arbitrary} rule: {rule})")
     for derivation in profile.derivations[:2]:
         rule, _, fact = derivation.partition(" ")
         subject = (fact,) if fact in profile.facts else ()
@@ -39,6 +46,19 @@ def openings(profile: Profile) -> Iterator[Opening]:
         yield Opening(f"(cases {value} rule: {rule.removesuffix('induct')}cases)")
     for count in range(2, min(len(profile.casewise), 4) + 1):
         yield Opening(f"({'; '.join(f'cases {v}' for v in profile.casewise[:count])})")
+    for one, other in combinations(inductive[:3], 2):
+        yield from _on_both(profile, one, other)
+
+
+def _on_both(profile: Profile, one: str, other: str) -> Iterator[Opening]:
+    """In step, by the library's rules for two numbers or two lists, and then one inside the other.
+
+    A rule for another type fails at once.
+    """
+    are_numbers = {one, other} <= {*profile.numbers}
+    for rule in ["diff_induct"] if are_numbers else ["list_induct2'", "list_induct2"]:
+        yield from _inductions(profile, [one, other], f" rule: {rule}")
+    yield Opening(f"(induction {one}; induction {other})")
 
 
 def _inductions(profile: Profile, on: Sequence[str], rule: str = "") -> Iterator[Opening]:

@@ -102,6 +102,8 @@ class Profile:
     """A predicate's induction rule, and the fact that it takes apart."""
     indices: Sequence[str] = ()
     """The variables of the first such fact."""
+    mutual: Sequence[str] = ()
+    """For several statements at once: `VARIABLES and VARIABLES rule: RULE`."""
     splits: Sequence[str] = ()
     """The split rules for each `if` and `case` in the goal and its definitions."""
     premises: Sequence[str] = ()
@@ -271,6 +273,7 @@ class Stepper(ABC):
             recursions=answer["recursion"],
             derivations=answer["derivation"],
             indices=answer["index"],
+            mutual=answer["mutual"],
             splits=answer["split"],
             premises=answer["premise"],
         )

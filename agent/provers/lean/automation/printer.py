@@ -1,5 +1,6 @@
 """Writes terms and claims in Lean. The term language has one `bool` for `Bool` and `Prop`."""
 
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from agent.provers.exported import free_variables
@@ -128,8 +129,24 @@ class LeanPrinter(Printer):
             short := self.contracted(term, self._plain)
         ):
             return short
-        text = self.proposition(body) if as_proposition else self.term(body)
+        show = self.proposition if as_proposition else self.term
+        if isinstance(body, Call) and (section := self._section(bound, body, show)):
+            return section
+        text = show(body)
         return Text(f"fun {' '.join(self.name(x.name) for x in bound)} => {text.text}", LOOSE)
+
+    def _section(
+        self, bound: Sequence[Variable], body: Call, show: Callable[[Term], Text]
+    ) -> Text | None:
+        """`(· < v)`, for an operator whose operands are all variables."""
+        operands = body.arguments
+        if len(operands) != 2 or not all(isinstance(x, Variable) for x in operands):
+            return None
+        words = show(body).text.split()
+        if [x for x in operands if x in bound] != bound or words[1] not in self.infixes:
+            return None
+        names = {self.name(x.name) for x in bound}
+        return Text(f"({' '.join('·' if word in names else word for word in words)})")
 
     def term(self, term: Term) -> Text:
         """As a value: a `Bool`, where it is true or false."""

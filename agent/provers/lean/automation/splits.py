@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import combinations, islice
 
 from agent.provers.lean.automation.situation import Situation, mentions
 from agent.provers.lean.automation.tactics import fitted
@@ -40,10 +41,7 @@ def _openings(goal: Situation) -> Iterator[str]:
     predicates = [
         x for x in goal.facts if x.name and x.constructors and x.head not in _NOT_WORTH_CASES
     ]
-    inductive = sorted(
-        (x for x in goal.variables if x.recursive),
-        key=lambda x: (not mentions(arguments, str(x.name)), not x.in_target, x.head == "Nat"),
-    )
+    inductive = _inductive(goal)
     for fact in predicates:
         if fact.recursive and not fact.fixed_indices:
             yield f"induction {fact.name}{_generalizing(goal, fact, spare=fact.type)}"
@@ -62,6 +60,7 @@ def _openings(goal: Situation) -> Iterator[str]:
                 )
     for x in inductive[:2]:
         yield f"induction {x.name}{_generalizing(goal, x)}"
+    yield from in_step(goal)
     for call in [call for call in calls if call.recursive][1:3]:
         yield f"fun_induction {call.text}"
     for fact in predicates:
@@ -85,6 +84,45 @@ def _openings(goal: Situation) -> Iterator[str]:
     for x in inductive[:2]:
         yield f"cases {x.name}"
         yield f"induction {x.name}"
+
+
+def _inductive(goal: Situation) -> list[Local]:
+    """The variables that an induction can be on, the likeliest first."""
+    arguments = " ".join(call.text for call in goal.profile.calls if call.recursive)
+    return sorted(
+        (x for x in goal.variables if x.recursive),
+        key=lambda x: (not mentions(arguments, str(x.name)), not x.in_target, x.head == "Nat"),
+    )
+
+
+def in_step(goal: Situation) -> Iterator[str]:
+    """On two variables at once, where a recursive function takes both."""
+    calls = [call.text.split() for call in goal.profile.calls if call.recursive]
+    for x, y in islice(combinations(_inductive(goal), 2), 3):
+        if any(x.name in words and y.name in words for words in calls):
+            yield f"induction {x.name}{_generalizing(goal, x)} <;> cases {y.name}"
+
+
+def nested(goal: Situation) -> Iterator[str]:
+    for x, y in islice(combinations(_inductive(goal), 2), 1):
+        yield f"induction {x.name} <;> induction {y.name}"
+
+
+def by_rule_generalizing(goal: Situation) -> Iterator[str]:
+    """A function's own rule, for all values of the variables that are not its arguments."""
+    for call in [call for call in goal.profile.calls if call.recursive and "✝" not in call.text][:2]:
+        others = [x for x in goal.variables if x.in_target and x.constructors]
+        if names := [str(x.name) for x in others if not mentions(call.text, str(x.name))]:
+            yield f"fun_induction {call.text} generalizing {' '.join(names)}"
+
+
+def mutual(goal: Situation) -> Iterator[str]:
+    """For a conjunction with a statement about each of some mutually recursive functions.
+
+    The first of them names their rule. For any other function the tactic fails at once.
+    """
+    if goal.profile.head == "And" and goal.profile.target.startswith("(∀"):
+        yield from (f"apply {name}.mutual_induct <;> intros" for name in goal.definitions[:4])
 
 
 def _generalizing(goal: Situation, subject: Local, spare: str = "") -> str:

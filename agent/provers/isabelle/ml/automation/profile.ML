@@ -170,6 +170,31 @@ fun premises ctxt terms =
     |> take 24 |> map_filter (visible ctxt o #2) |> distinct (op =)
   end;
 
+(* For the statements of one claim: each rule of mutual recursion that has as many conclusions, with
+   the variables that each statement has for its conclusion. *)
+fun mutual ctxt goals =
+  let
+    val thy = Proof_Context.theory_of ctxt;
+    fun rows t =
+      (case strip_comb t of
+        (Abs (_, _, body), args) => maps rows (body :: args)
+      | (Free _, []) => [[t]]
+      | (_, args) => (if forall is_Free args then [args] else []) @ maps rows args);
+    fun variables (rule, goal) =
+      let
+        val Ts = map fastype_of (#2 (strip_comb (HOLogic.dest_Trueprop (Thm.concl_of rule))));
+        fun fits row = length row = length Ts andalso forall (Sign.typ_instance thy) (map fastype_of row ~~ Ts);
+      in space_implode " " (map (Variable.revert_fixed ctxt o #1 o dest_Free) (the (find_first fits (rows goal)))) end;
+    fun opening name =
+      space_implode " and " (map variables (Proof_Context.get_thms ctxt name ~~ goals)) ^
+      " rule: " ^ the (visible ctxt name);
+  in
+    if length goals < 2 then []
+    else Name_Space.get_names (Facts.space_of (Global_Theory.facts_of thy))
+      |> filter (member (op =) ["induct", "inducts"] o Long_Name.base_name)
+      |> filter (Agent_Terms.own_names thy) |> map_filter (try opening)
+  end;
+
 fun profile state =
   let
     val ctxt = Proof.context_of state;
@@ -280,6 +305,7 @@ fun profile state =
       (maps Logic.strip_assums_hyp (take 1 goals)) @
     (map Thm.prop_of (chained @ map #2 facts) |> filter (is_some o derivation) |> take 1
       |> maps (fn t => Term.add_free_names t []) |> map (pair "index" o name_of)) @
+    map (pair "mutual") (mutual ctxt goals) @
     map (pair "split") splits @
     map (pair "premise") (premises ctxt (goals @ map Thm.prop_of chained))
   end;

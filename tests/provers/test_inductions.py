@@ -1,0 +1,74 @@
+"""The inductions that go beyond one variable, each with no lemma to help."""
+
+import pytest
+
+from agent.provers.interface import Advanced, Effort
+from agent.provers.outline import Step
+from agent.source import Source
+from tests.conftest import need
+
+pytestmark = pytest.mark.anyio
+
+THEORY = r"""theory Inductions imports Main begin
+datatype 'a rose = Rose 'a "'a forest" and 'a forest = Bare | Grow "'a rose" "'a forest"
+primrec weight and weights where
+  "weight (Rose x f) = Suc (weights f)" | "weights Bare = 0"
+| "weights (Grow t f) = weight t + weights f"
+primrec leaves and all_leaves where
+  "leaves (Rose x f) = x # all_leaves f" | "all_leaves Bare = []"
+| "all_leaves (Grow t f) = leaves t @ all_leaves f"
+lemma mutual: fixes t :: "'a rose" and f :: "'a forest"
+  shows "length (leaves t) = weight t" "length (all_leaves f) = weights f" sorry
+primrec least :: "nat \<Rightarrow> nat \<Rightarrow> nat" where
+  "least 0 m = 0" | "least (Suc n) m = (case m of 0 \<Rightarrow> 0 | Suc k \<Rightarrow> Suc (least n k))"
+lemma in_step: "least n m = least m n" sorry
+primrec add :: "nat \<Rightarrow> nat \<Rightarrow> nat" where
+  "add 0 m = m" | "add (Suc n) m = Suc (add n m)"
+lemma nested: "add n (Suc 0) + add m 0 = Suc (n + m)" sorry
+end
+"""
+
+LEAN = """inductive Rose where | node (children : List Rose)
+mutual
+def weight : Rose → Nat | .node ts => weights ts + 1
+def weights : List Rose → Nat | [] => 0 | t :: ts => weight t + weights ts
+end
+mutual
+def height : Rose → Nat | .node ts => heights ts + 1
+def heights : List Rose → Nat | [] => 0 | t :: ts => max (height t) (heights ts)
+end
+theorem together : (∀ t, height t ≤ weight t) ∧ (∀ ts, heights ts ≤ weights ts) := by sorry
+def least : Nat → Nat → Nat | n + 1, m + 1 => least n m + 1 | _, _ => 0
+theorem in_step (n m : Nat) : least n m = least m n := by sorry
+def add : Nat → Nat → Nat | 0, m => m | n + 1, m => add n m + 1
+theorem nested (n m : Nat) : add n 1 + add m 0 = n + m + 1 := by sorry
+def halve : List Nat → List Nat | x :: _ :: xs => x :: halve xs | xs => xs
+def total : List Nat → Nat → Nat | [], a => a | x :: xs, a => total xs (a + x)
+theorem by_rule (xs : List Nat) (a : Nat) : a ≤ total (halve xs) a := by sorry
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "openings"),
+    [
+        ("Inductions.thy", THEORY, ["t and f rule", "rule: diff_induct", "; induction"]),
+        ("Inductions.lean", LEAN, ["mutual_induct", "<;> cases", "<;> induction", "xs generalizing a <;> first"]),
+    ],
+    ids=["isabelle", "lean"],
+)
+async def test_mutual_simultaneous_and_nested_inductions_close_their_goals(
+    provers, tmp_path, name, text, openings
+):
+    need((path := tmp_path / name).suffix)
+    path.write_text(text)
+    async with (await provers.for_file(path)).open(Source.read(path)) as document:
+        for target, opening in zip(document.targets, openings, strict=True):
+            state = target.sites[0].state
+            offers = await document.advisor.candidates(state, Effort.STRUCTURAL, "", frozenset())
+            texts = [r.text for c in offers if "induction" in c.method for r in await c.recipes()]
+            for tried in (text for text in texts if opening in text):
+                outcome = await document.session.step(state, Step((tried,)), 20)
+                if isinstance(outcome, Advanced) and outcome.state.done:
+                    break
+            else:
+                pytest.fail(f"{target.name}: none of {texts}")
