@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 
 from agent.provers.exported import free_variables
-from agent.provers.terms import Call, Claim, Lambda, Problem, Term, Variable
+from agent.provers.terms import Call, Claim, Lambda, Match, Problem, Term, Variable
 
 LOOSE, APPLICATION, ATOM = 0, 1000, 1001
 """Levels of precedence. Those of the infix operators lie between the first two."""
@@ -46,6 +46,22 @@ def variables_of(claim: Claim) -> list[Variable]:
     return [*dict.fromkeys(chain(*map(free_variables, (*claim.premises, claim.conclusion))))]
 
 
+def within(term: Term) -> Iterator[Term]:
+    """Itself and all its parts, patterns too, outermost first."""
+    yield term
+    match term:
+        case Call(arguments=parts):
+            pass
+        case Lambda(body=body):
+            parts = (body,)
+        case Match(subject, branches):
+            parts = (subject, *(part for branch in branches for part in branch))
+        case _:
+            parts = ()
+    for part in parts:
+        yield from within(part)
+
+
 class Printer(ABC):
     """Prints the terms of one claim and of its proof. A variable has one name throughout."""
 
@@ -54,6 +70,15 @@ class Printer(ABC):
     def __init__(self, problem: Problem, claim: Claim) -> None:
         self.problem, self.claim, self.spelling = problem, claim, problem.spelling
         self.variables = variables_of(claim)
+        self.parts = [p for term in (claim.conclusion, *claim.premises) for p in within(term)]
+        """Those of the claim, and of the equations of the functions beneath it."""
+        self.symbols: list[str] = []
+        for part in self.parts:
+            if isinstance(part, Call) and part.symbol not in self.symbols:
+                self.symbols.append(part.symbol)
+                function = problem.functions.get(part.symbol)
+                for equation in function.equations if function else ():
+                    self.parts += within(equation.body)
         # The goal's own names are those of its state, and so hide nothing that is needed.
         self._taken = self.spelling.taken - {x.name for x in variables_of(problem.goal)}
         self._names: dict[str, str] = {}
@@ -70,6 +95,10 @@ class Printer(ABC):
             others = (n for n in _alternatives(variable) if self._is_fit(n) and n not in used)
             self._names[variable] = next(others)
         return self._names[variable]
+
+    def cited(self, names: Mapping[str, str]) -> list[str]:
+        """Those for the symbols beneath the claim."""
+        return [names[symbol] for symbol in self.symbols if symbol in names]
 
     @abstractmethod
     def term(self, term: Term) -> Text: ...

@@ -52,7 +52,11 @@ theorem by_rule (xs : List Nat) (a : Nat) : a ≤ total (halve xs) a := by sorry
     ("name", "text", "openings"),
     [
         ("Inductions.thy", THEORY, ["t and f rule", "rule: diff_induct", "; induction"]),
-        ("Inductions.lean", LEAN, ["mutual_induct", "<;> cases", "<;> induction", "xs generalizing a <;> first"]),
+        (
+            "Inductions.lean",
+            LEAN,
+            ["mutual_induct", "<;> cases", "<;> induction", "xs generalizing a <;> first"],
+        ),
     ],
     ids=["isabelle", "lean"],
 )

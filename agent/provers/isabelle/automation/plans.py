@@ -1,11 +1,11 @@
 """Writes the proofs that follow a plan: in one line if that may do, and else case by case."""
 
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from agent.provers.isabelle.automation.situation import method_call, unique
-from agent.provers.printing import Printer
-from agent.provers.terms import NAT, Call, Case, Lambda, Match, Plan, Term
+from agent.provers.printing import Printer, within
+from agent.provers.terms import NAT, Call, Case, Match, Plan
 
 
 def proofs(printer: Printer, plan: Plan) -> list[str]:
@@ -23,34 +23,9 @@ def proofs(printer: Printer, plan: Plan) -> list[str]:
     return texts
 
 
-def _within(term: Term) -> Iterator[Term]:
-    yield term
-    match term:
-        case Call(arguments=parts):
-            pass
-        case Lambda(body=body):
-            parts = (body,)
-        case Match(subject, branches):
-            parts = (subject, *(part for branch in branches for part in branch))
-        case _:
-            parts = ()
-    for part in parts:
-        yield from _within(part)
-
-
 class _Writer:
     def __init__(self, printer: Printer, plan: Plan) -> None:
         self._printer, self._plan, self._spelling = printer, plan, printer.spelling
-        functions, claim = printer.problem.functions, printer.claim
-        self._terms = [
-            part for term in (claim.conclusion, *claim.premises) for part in _within(term)
-        ]
-        self._symbols: list[str] = []
-        for term in self._terms:
-            if isinstance(term, Call) and term.symbol not in self._symbols:
-                self._symbols.append(term.symbol)
-                equations = functions[term.symbol].equations if term.symbol in functions else ()
-                self._terms += (part for equation in equations for part in _within(equation.body))
 
     def proofs(self) -> Iterator[str]:
         opening, cases = self._opening(), self._plan.cases
@@ -82,15 +57,15 @@ class _Writer:
 
     def _methods(self, name: str) -> list[str]:
         """The same method with ever more rules."""
-        spelling, matches = self._spelling, [t for t in self._terms if isinstance(t, Match)]
-        rules = unique(self._cited(spelling.unfoldings), self._plan.rewrites)
+        spelling, matches = self._spelling, [t for t in self._printer.parts if isinstance(t, Match)]
+        rules = unique(self._printer.cited(spelling.unfoldings), self._plan.rewrites)
         lets = ["Let_def"] * any(len(match.branches) == 1 for match in matches)
-        patterns = (part for m in matches for pattern, _ in m.branches for part in _within(pattern))
+        patterns = (part for m in matches for pattern, _ in m.branches for part in within(pattern))
         types = unique([pattern.type.name for pattern in patterns if isinstance(pattern, Call)])
         splits = [spelling.splittings[type] for type in types if type in spelling.splittings]
-        ifs = ["if_splits"] * ("if" in self._symbols)
-        laws = ["algebra_simps"] * bool({"+", "*"} & {*self._symbols})
-        intros = self._cited(spelling.predicates)
+        ifs = ["if_splits"] * ("if" in self._printer.symbols)
+        laws = ["algebra_simps"] * bool({"+", "*"} & {*self._printer.symbols})
+        intros = self._printer.cited(spelling.predicates)
         eliminations = [rule.removesuffix("intros") + "cases" for rule in intros]
         extras = {"intro": intros, "elim": eliminations} if name == "auto" else {}
         key = "simp" if name == "auto" else "add"
@@ -102,9 +77,6 @@ class _Writer:
         ]
         calls = (method_call(name, **{key: r}, split=s, **extras) for r, s in variants)
         return unique([method_call(name, **{key: rules}), *calls])
-
-    def _cited(self, names: Mapping[str, str]) -> list[str]:
-        return [names[symbol] for symbol in self._symbols if symbol in names]
 
     def _searches(self) -> list[str]:
         plan = self._plan

@@ -12,14 +12,15 @@ from agent.provers.terms import (
     Case,
     Function,
     Induction,
-    Lambda,
     Match,
     Plan,
     Term,
     Variable,
 )
 
-_SECONDS = 2
+_SECONDS = 1
+_PATIENT_SECONDS = 3
+"""For a last try of `grind`, which is made only if the first ran out of time."""
 
 
 def sketches(printer: LeanPrinter, plan: Plan) -> list[Sketch]:
@@ -29,24 +30,12 @@ def sketches(printer: LeanPrinter, plan: Plan) -> list[Sketch]:
 class _Writer:
     def __init__(self, printer: LeanPrinter, plan: Plan) -> None:
         self._printer, self._plan, self._problem = printer, plan, printer.problem
-        spelling, claim = printer.spelling, printer.claim
-        reached = self._reached([*claim.premises, claim.conclusion])
-        unfoldings = (spelling.unfoldings[s] for s in reached if s in spelling.unfoldings)
+        spelling = printer.spelling
+        unfoldings = printer.cited(spelling.unfoldings)
         self._definitions = [name for names in unfoldings for name in names.split(", ")]
-        self._predicates = [spelling.predicates[s] for s in reached if s in spelling.predicates]
-        is_quantified = claim == self._problem.goal and spelling.introduced
+        self._predicates = printer.cited(spelling.predicates)
+        is_quantified = printer.claim is self._problem.goal and spelling.introduced
         self._intro = f"intro {' '.join(spelling.introduced)}\n" if is_quantified else ""
-
-    def _reached(self, terms: Sequence[Term]) -> list[str]:
-        """The user's functions beneath some terms, and the library's that those name."""
-        found, queue = dict[str, None](), [*terms]
-        for term in queue:
-            for call in _calls(term):
-                if call.symbol not in found:
-                    found[call.symbol] = None
-                    function = self._problem.functions.get(call.symbol)
-                    queue += (equation.body for equation in function.equations) if function else ()
-        return [*found]
 
     def sketches(self) -> Iterator[Sketch]:
         induction, cases = self._plan.induction, self._plan.cases
@@ -122,32 +111,26 @@ class _Writer:
         rules = [*self._definitions, *self._plan.rewrites]
         every = [*rules, *self._plan.facts, *self._predicates]
 
-        def in_two(first: str) -> Recipe:
+        def in_turn(templates: Sequence[str], limit: float = _SECONDS) -> Recipe:
+            """Each tactic has a list of its own, and keeps only what it needs of that."""
+            lists = [every if template.startswith("grind") else rules for template in templates]
+            listing = [n for n, template in enumerate(templates) if "[…]" in template]
+            parts = [f"{n} {rule}" for n in listing for rule in lists[n]]
+
             def write(kept: Sequence[str]) -> str:
-                simp = citing(first, ()).write([r for r in rules if r in kept])
-                grind = citing("grind […]", ()).write([r for r in every if f"grind {r}" in kept])
-                return f"{opening}{simp} <;> {grind}"
+                return opening + " <;> ".join(
+                    citing(template, ()).write([r for r in lists[n] if f"{n} {r}" in kept])
+                    for n, template in enumerate(templates)
+                )
 
-            return Recipe(write, (*rules, *(f"grind {rule}" for rule in every)), _SECONDS)
+            return Recipe(write, (*parts,), limit)
 
-        simp = citing(f"{opening}simp_all […]", rules, _SECONDS)
-        grind = citing(f"{opening}grind […]", every, _SECONDS)
-        first = [grind, simp] if case.searches else [simp, grind]
-        return [*first, in_two("simp_all […]"), in_two("simp […]")]
-
-
-def _calls(term: Term) -> Iterator[Call]:
-    match term:
-        case Call(arguments=parts):
-            yield term
-        case Lambda(_, body):
-            parts = (body,)
-        case Match(subject, branches):
-            parts = (subject, *(body for _, body in branches))
-        case _:
-            parts = ()
-    for part in parts:
-        yield from _calls(part)
+        simp, grind = "simp_all […]", "grind […]"
+        ways: list[Sequence[str]] = [(grind,), (simp,)] if case.searches else [(simp,), (grind,)]
+        ways += [(simp, grind), ("simp […]", grind)]
+        if any(map(_branches, self._printer.parts)):
+            ways.append(("simp only […]", "(repeat' split)", simp, grind))
+        return [*map(in_turn, ways), in_turn([grind], _PATIENT_SECONDS)]
 
 
 def _branches(term: Term) -> bool:

@@ -1,10 +1,11 @@
 """Writes terms and claims in Lean. The term language has one `bool` for `Bool` and `Prop`."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import groupby
 
 from agent.provers.exported import free_variables
-from agent.provers.printing import APPLICATION, ATOM, LOOSE, Infix, Printer, Text
+from agent.provers.printing import APPLICATION, ATOM, LOOSE, Infix, Printer, Text, within
 from agent.provers.terms import BOOL, FUNCTION, Call, Lambda, Match, Number, Term, Type, Variable
 
 _FORMS = {
@@ -37,6 +38,19 @@ class LeanPrinter(Printer):
         **dict.fromkeys("*/%", Infix(70, to_left=True)),
         "^": Infix(75, to_right=True),
     }
+
+    @cached_property
+    def _propositions(self) -> frozenset[str]:
+        """Also the variables that are passed where a function wants a predicate."""
+        known = self.spelling.propositions
+        return known | {
+            argument.name
+            for term in (*self.claim.premises, self.claim.conclusion)
+            for call in within(term)
+            if isinstance(call, Call)
+            for index, argument in enumerate(call.arguments)
+            if isinstance(argument, Variable) and f"{call.symbol} {index}" in known
+        }
 
     def signature(self) -> str:
         """What follows a theorem's name: its binders, a colon and its conclusion."""
@@ -71,8 +85,10 @@ class LeanPrinter(Printer):
     def is_proposition(self, term: Term) -> bool:
         """Whether Lean would rather have it as a `Prop`, or as a function into `Prop`."""
         match term:
-            case Variable(name):
-                return name in self.spelling.propositions
+            case Variable(name, type_):
+                while type_.name == FUNCTION:
+                    type_ = type_.arguments[1]
+                return type_ == BOOL and name in self._propositions
             case Call("apply", (function, _)):
                 return self.is_proposition(function)
             case Call("not" | "and" | "or", arguments):
