@@ -40,6 +40,6 @@ def document_of(scan: Scan, stepper: Stepper, *, trust_compiler: bool) -> Docume
     helpers = LeanHelpers(source.text, fence, session)
     release = f"Lean {scan.context.imports.toolchain.version}"
     parts = session, syntax, advisor, helpers, LeanGuide(source.text, release, stepper, helpers)
-    terms = LeanTerms(stepper, helpers)
+    terms = LeanTerms(stepper, helpers, targets)
     document = Document(source, LANGUAGE, header, targets, scan.examination, *parts, terms)
     return replace(document, reviser=LeanReviser(stepper, fence))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from agent.provers.lean.automation.printer import LeanPrinter
 from agent.provers.lean.automation.recipe import citing
+from agent.provers.printing import within
 from agent.provers.recipe import Recipe, Sketch
 from agent.provers.terms import (
     BOOL,
@@ -12,6 +13,7 @@ from agent.provers.terms import (
     Case,
     Function,
     Induction,
+    Lambda,
     Match,
     Plan,
     Term,
@@ -33,6 +35,11 @@ class _Writer:
         spelling = printer.spelling
         unfoldings = printer.cited(spelling.unfoldings)
         self._definitions = [name for names in unfoldings for name in names.split(", ")]
+        recursive = [f for f in self._problem.functions.values() if not f.library and _recurs(f)]
+        self._endless = [
+            spelling.unfoldings.get(f.symbol) for f in recursive if not f.equations[1:]
+        ]
+        """With no pattern to stop them, the simplifier would unfold these for ever."""
         self._predicates = printer.cited(spelling.predicates)
         is_quantified = printer.claim is self._problem.goal and spelling.introduced
         self._intro = f"intro {' '.join(spelling.introduced)}\n" if is_quantified else ""
@@ -65,6 +72,8 @@ class _Writer:
         cases, names = self._plan.cases, [*map(self._printer.name, induction.variables)]
         call = " ".join([self._printer.spelling.inductions[function.symbol], *names])
         opening = f"{self._intro}fun_induction {call}{self._varying(induction)}"
+        if not _recurs(function):
+            opening = f"{self._intro}fun_cases {call}"
         # Lean's rule has a case for each branch of a body, and the plan one for each equation.
         if not any(_branches(equation.body) for equation in function.equations):
             if not any(case.splits or case.searches for case in cases):
@@ -78,7 +87,7 @@ class _Writer:
             for name, patterns in zip(induction.variables, columns, strict=True)
             if not all(isinstance(pattern, Variable) for pattern in patterns)
         ]
-        for name in matched if len(matched) > 1 else ():
+        for name in matched if len(matched) > 1 and _recurs(function) else ():
             others = (*(x for x in induction.variables if x != name), *induction.arbitrary)
             steps = [
                 f"induction {self._printer.name(name)}{self._varying(Induction((), '', others))}"
@@ -108,29 +117,47 @@ class _Writer:
     def _closers(self, opening: str, case: Case) -> list[Recipe]:
         """Plainest first. The simplifier may lose a hypothesis that `grind` would have used."""
         opening += "".join(f"{self._split(term)} <;> " for term in case.splits)
-        rules = [*self._definitions, *self._plan.rewrites]
-        every = [*rules, *self._plan.facts, *self._predicates]
+        plan, parts = self._plan, self._printer.parts
+        definitions = [name for name in self._definitions if name not in self._endless]
+        lemmas = [*plan.rewrites, *plan.facts, *self._predicates]
+        simp = "simp_all […]", [*definitions, *plan.rewrites]
+        grind = "grind […]", [*self._definitions, *lemmas]
 
-        def in_turn(templates: Sequence[str], limit: float = _SECONDS) -> Recipe:
-            """Each tactic has a list of its own, and keeps only what it needs of that."""
-            lists = [every if template.startswith("grind") else rules for template in templates]
-            listing = [n for n, template in enumerate(templates) if "[…]" in template]
-            parts = [f"{n} {rule}" for n in listing for rule in lists[n]]
+        ways = [[grind], [simp]] if case.searches else [[simp], [grind]]
+        ways += [[simp, grind], [("simp […]", simp[1]), grind]]
+        if any(map(_branches, parts)):
+            ways.append([("simp only […]", definitions), ("(repeat' split)", []), simp, grind])
+        if plan.rewrites and any(isinstance(part, Lambda) for part in parts):
+            # A lemma about a function's argument no longer fits once that is unfolded.
+            early = [*definitions, *(f"↓{name}" for name in plan.rewrites)]
+            ways.append([("simp_all […]", early), grind])
+        # These split on an argument that fits none of a function's patterns.
+        whole = [
+            f"{name}.eq_def" for name in self._printer.cited(self._printer.spelling.inductions)
+        ]
+        ways.append([("grind […]", [*whole, *grind[1]])])
+        return [
+            *(_in_turn(opening, way, _SECONDS) for way in ways),
+            _in_turn(opening, [grind], _PATIENT_SECONDS),
+        ]
 
-            def write(kept: Sequence[str]) -> str:
-                return opening + " <;> ".join(
-                    citing(template, ()).write([r for r in lists[n] if f"{n} {r}" in kept])
-                    for n, template in enumerate(templates)
-                )
 
-            return Recipe(write, (*parts,), limit)
+def _in_turn(opening: str, tactics: Sequence[tuple[str, list[str]]], limit: float) -> Recipe:
+    """Each tactic has a list for its `[…]`, and keeps only what it needs of that."""
 
-        simp, grind = "simp_all […]", "grind […]"
-        ways: list[Sequence[str]] = [(grind,), (simp,)] if case.searches else [(simp,), (grind,)]
-        ways += [(simp, grind), ("simp […]", grind)]
-        if any(map(_branches, self._printer.parts)):
-            ways.append(("simp only […]", "(repeat' split)", simp, grind))
-        return [*map(in_turn, ways), in_turn([grind], _PATIENT_SECONDS)]
+    def write(kept: Sequence[str]) -> str:
+        return opening + " <;> ".join(
+            citing(template, ()).write([name for name in names if f"{n} {name}" in kept])
+            for n, (template, names) in enumerate(tactics)
+        )
+
+    parts = (f"{n} {name}" for n, (_, names) in enumerate(tactics) for name in names)
+    return Recipe(write, (*dict.fromkeys(parts),), limit)
+
+
+def _recurs(function: Function) -> bool:
+    parts = (part for equation in function.equations for part in within(equation.body))
+    return any(isinstance(part, Call) and part.symbol == function.symbol for part in parts)
 
 
 def _branches(term: Term) -> bool:

@@ -110,9 +110,8 @@ def nested(goal: Situation) -> Iterator[str]:
 
 def by_rule_generalizing(goal: Situation) -> Iterator[str]:
     """A function's own rule, for all values of the variables that are not its arguments."""
-    for call in [call for call in goal.profile.calls if call.recursive and "✝" not in call.text][
-        :2
-    ]:
+    calls = [call for call in goal.profile.calls if call.recursive and "✝" not in call.text]
+    for call in calls[:2]:
         others = [x for x in goal.variables if x.in_target and x.constructors]
         if names := [str(x.name) for x in others if not mentions(call.text, str(x.name))]:
             yield f"fun_induction {call.text} generalizing {' '.join(names)}"

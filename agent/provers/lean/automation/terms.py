@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from agent.provers.exported import problem_in
 from agent.provers.helper import Helper
-from agent.provers.interface import HelperSyntax, State
+from agent.provers.interface import HelperSyntax, State, Target
 from agent.provers.lean.automation import plans
 from agent.provers.lean.automation.printer import LeanPrinter
 from agent.provers.lean.process.errors import Hung, Rejected
 from agent.provers.lean.process.stepper import Stepper
 from agent.provers.lean.session import QUERY_SECONDS
+from agent.provers.lean.syntax.declarations import declared_in
 from agent.provers.recipe import Sketch
 from agent.provers.terms import Claim, Plan, Problem
 
@@ -20,10 +21,16 @@ from agent.provers.terms import Claim, Plan, Problem
 class LeanTerms:
     stepper: Stepper
     helpers: HelperSyntax
+    targets: Sequence[Target]
 
     async def export(self, state: State) -> Problem | None:
+        # `theorem Tree.size_pos` is proved inside `Tree`, and its lemmas are stated outside.
+        site = state.path()[0]
+        statements = (t.statement for t in self.targets if any(s.state == site for s in t.sites))
+        name = next((d.name for text in statements for d in declared_in(text)), "")
+        depth = 0 if name.startswith("_root_.") else name.count(".")
         with suppress(Rejected, Hung):
-            if exported := await self.stepper.export(state, QUERY_SECONDS):
+            if exported := await self.stepper.export(state, depth, QUERY_SECONDS):
                 return problem_in(exported)
         return None
 

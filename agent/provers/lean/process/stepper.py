@@ -102,8 +102,11 @@ class Stepper(Protocol):
         """What the imports have for the first goal."""
         ...
 
-    async def export(self, state: State, limit: float) -> str | None:
-        """The first goal as `provers/exported.py` reads it, if this stepper can tell it."""
+    async def export(self, state: State, depth: int, limit: float) -> str | None:
+        """The first goal as `provers/exported.py` reads it, if this stepper can tell it.
+
+        Names are written as they are outside the `depth` innermost namespaces.
+        """
 
     async def search(
         self, state: State, words: Sequence[str], pattern: str, most: int, limit: float

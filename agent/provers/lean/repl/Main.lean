@@ -111,7 +111,8 @@ def ask (captures : Array Capture) (op : String) (request : Json) (stop : IO.Can
     return (toJson found).setObjVal! "goals" (toJson (captures.map (·.goals.length)))
   | "library" => toJson <$> first.run stop do library (← Elab.Tactic.getMainGoal)
   | "export" =>
-    let found ← first.run stop do Terms.exported (← Elab.Tactic.getMainGoal)
+    let depth ← field request "depth"
+    let found ← first.run stop do Terms.exported (← Elab.Tactic.getMainGoal) depth
     return json% { problem: $found }
   | "refute" =>
     let found ← captures.findSomeM? fun capture => capture.run stop (capture.goals.findSomeM? (refute ·))

@@ -1,11 +1,13 @@
 """What automation offers on a release that lacks some tactics."""
 
 import re
+from unittest.mock import AsyncMock
 
 import pytest
 
 from agent.provers.lean.automation import advisor
 from agent.provers.lean.automation.tactics import OPTIONAL_TACTICS, fitted
+from agent.provers.lean.automation.terms import LeanTerms
 
 NEWER = {
     *("grind", "fun_induction f", "fun_cases f", "simp +arith", "decide +kernel"),
@@ -49,6 +51,8 @@ theorem mended (x : Nat) : total [x, x] = 2 * x := by
 @pytest.mark.anyio
 async def test_without_the_newer_tactics_the_rest_of_each_method_still_proves(solve, monkeypatch):
     monkeypatch.setattr(advisor, "_ASKED_ABOUT", (*(OLD & {*advisor._ASKED_ABOUT}),))
+    # Such a release gets the language server, which exports no goal to the search for lemmas.
+    monkeypatch.setattr(LeanTerms, "export", AsyncMock(return_value=None))
     result = await solve("T.lean", THEOREMS, jobs=1)
     assert [theorem.status for theorem in result.theorems] == ["proved"] * 3
     written = "\n".join(theorem.proof for theorem in result.theorems)

@@ -58,8 +58,8 @@ class ReplStepper:
     async def library(self, state: State, limit: float) -> Library:
         return await self._ask(state, Library, limit, op="library")
 
-    async def export(self, state: State, limit: float) -> str | None:
-        return (await self._ask(state, Exported, limit, op="export")).problem
+    async def export(self, state: State, depth: int, limit: float) -> str | None:
+        return (await self._ask(state, Exported, limit, op="export", depth=depth)).problem
 
     async def search(
         self, state: State, words: Sequence[str], pattern: str, most: int, limit: float

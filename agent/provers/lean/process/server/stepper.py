@@ -92,7 +92,7 @@ class ServerStepper:
     async def library(self, state: State, limit: float) -> Library:
         return await self._names.library(state, await self._opening(state, limit), limit)
 
-    async def export(self, state: State, limit: float) -> str | None:
+    async def export(self, state: State, depth: int, limit: float) -> str | None:
         """It takes code inside Lean to read a definition's equations with their types."""
         return None
 

@@ -49,6 +49,11 @@ private def betterEquations : List (Name × List Name) := [
   (`List.Perm, [`List.perm_iff_count]),
   (`Ord.compare, [`Nat.compare_eq_ite_lt])]
 
+/-- What the simplifier has to be told, though a proof about these functions mostly needs it. -/
+private def otherLemmas : Array Name := #[
+  `List.pairwise_append, `List.pairwise_reverse, `List.nodup_append, `List.sum_append,
+  `List.sum_reverse, `List.count_append, `List.replicate_succ']
+
 private def sides (statement : Expr) : Expr × Expr :=
   if let some (_, left, right) := statement.eq? then (left, right)
   else if let some pair := statement.iff? then pair
@@ -91,6 +96,13 @@ private def isSimp (name : Name) : MetaM Bool := return (← getSimpTheorems).is
 
 private def givesProposition (e : Expr) : MetaM Bool := return (← inferType e).getForallBody.isProp
 
+/-- As in `mem_append`. A local function such as `go` takes the name of the one that it is in. -/
+private def word (env : Environment) (name : Name) : String :=
+  let last (name : Name) := (userName name).getString!.decapitalize
+  let isInner := isUsers env name && (env.find? name.getPrefix).any fun outer =>
+    outer.isDefinition && !isKind outer.type
+  if isInner then s!"{last name.getPrefix}_{last name}" else last name
+
 /-- With the names under which `Spelling.propositions` has it and its parameters. -/
 private def exportFunction (name : Name) : ExportM (Json × Array String) := do
   let env ← getEnv
@@ -100,16 +112,17 @@ private def exportFunction (name : Name) : ExportM (Json × Array String) := do
   let introductions ← ifPossible (rules.mapM (opened · exportClaim))
   let equations ← ifPossible (equationsOf name better)
   let unfolding ← if own && (← isUnfoldable name) then pure [name] else better.filterM (notM <| isSimp ·)
+  let hasCases ← isUnfoldable name <&&> (pure (equations.any (·.size > 1)) <||> isRecursiveDefinition name)
   let cited (wanted : Bool) := if wanted then nameInScope name else pure ""
   opened name fun xs result => do
     let xs ← xs.filterM (isData ·)
     let propositions ← xs.zipIdx.filterMapM fun (x, index) =>
       return if ← givesProposition x then some s!"{name} {index}" else none
     let entry := json% {
-      symbol: $(name.toString), word: $((userName name).getString!), form: $(← form name isData),
+      symbol: $(name.toString), word: $(word env name), form: $(← form name isData),
       parameters: $(← xs.mapM fun x => do exportType (← inferType x)), result: $(← exportType result),
       library: $(!own), equations: $(equations.getD #[]), introductions: $(introductions.getD []),
-      induction: $(← cited (own && (← isRecursiveDefinition name))),
+      induction: $(← cited (own && hasCases)),
       unfolding: $(", ".intercalate (← unfolding.mapM (nameInScope ·))),
       predicate: $(← cited (own && !rules.isEmpty)) }
     return (entry, propositions ++ if result.isProp then #[name.toString] else #[])
@@ -162,8 +175,9 @@ private def facts (reached : Array Name) : ExportM (Array Json) := do
     let foreign (c : Name) := pure (!reached.contains c && !isBuiltIn c) <&&> isUnfoldable c
     unless ← info.type.getUsedConstants.anyM (foreign ·) do
       rules := rules.push (info.type.sizeWithoutSharing, name)
+  let others ← (otherLemmas.filter env.contains).filterM (notM <| isSimp ·)
   let simplest := (rules.qsort fun a b => a.1 < b.1 || a.1 == b.1 && a.2.lt b.2).map (·.2)
-  return (← ((own.map (·.1)).qsort Name.lt).filterMapM fact)
+  return (← ((own.map (·.1)).qsort Name.lt ++ others).filterMapM fact)
     ++ (← (simplest.take (2 * mostRules)).filterMapM fact).take mostRules
 
 private def exportGoal (goal : MVarId) : ExportM Json := do
@@ -194,6 +208,10 @@ private def exportGoal (goal : MVarId) : ExportM Json := do
     facts: $(← facts reached), taken: $(taken.map (·.toName.getRoot.toString)),
     propositions: $(functions.flatMap (·.2) ++ propositions.map (·.userName.toString)) }
 
-def exported (goal : MVarId) : MetaM String := return (← (exportGoal goal).run' {}).compress
+/-- Lemmas stand outside the namespaces that the theorem's own name opens: `depth` of them. -/
+def exported (goal : MVarId) (depth : Nat) : MetaM String := do
+  let outer := depth.repeat Name.getPrefix (← getCurrNamespace)
+  withTheReader Core.Context ({ · with currNamespace := outer }) do
+    return (← (exportGoal goal).run' {}).compress
 
 end Repl.Terms

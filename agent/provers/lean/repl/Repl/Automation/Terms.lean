@@ -138,7 +138,9 @@ partial def exportTerm (e : Expr) : ExportM Json := do
       return call "to_nat" (← type) #[call "abs" (json% ["int"]) (← arguments)]
     | (name, all) =>
       if let some symbol ← builtIn? name all then return call symbol (← type) (← arguments)
-      if abbreviations.contains name then
+      -- `grind` unfolds an `abbrev` by itself, and refuses to be given one.
+      if abbreviations.contains name
+          || (← pure (isUsers (← getEnv) name) <&&> isReducible name <&&> isUnfoldable name) then
         if let some unfolded ← unfoldDefinition? e then return ← exportTerm unfolded
       -- An operator stands for the function of its instance. An order is known by its results.
       if name != ``compare then
