@@ -9,6 +9,7 @@ A call may have any number of arguments here, and an inductive predicate comes w
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import count
 from typing import Any
@@ -19,6 +20,7 @@ from agent.provers.terms import (
     BOOL,
     BUILT_IN,
     FUNCTION,
+    NAT,
     Call,
     Claim,
     Constructor,
@@ -216,7 +218,7 @@ class _Reader:
         """An inductive predicate as equations, if its arguments say which rule applies, and how."""
         equations: list[Equation] = []
         for rule in rules:
-            head = rule.conclusion
+            head = _with_successors(rule.conclusion)
             bound = [*free_variables(head)]
             body = _joined("and", rule.premises, _TRUE)
             if (
@@ -229,6 +231,16 @@ class _Reader:
                 return []
             equations.append(Equation(head.arguments, body))
         return [*equations, Equation((*map(self._fresh, parameters),), _FALSE)]
+
+
+def _with_successors(term: Term) -> Term:
+    """As a pattern has it, where `n + 2` is two successors."""
+    match term:
+        case Call("+", (inner, Number(value))) if term.type == NAT:
+            return reduce(lambda n, _: Call("succ", (n,), NAT), range(value), inner)
+        case Call(arguments=arguments):
+            return replace(term, arguments=(*map(_with_successors, arguments),))
+    return term
 
 
 def _overlap(a: Term, b: Term) -> bool:

@@ -19,8 +19,13 @@ primrec leaves and all_leaves where
 | "all_leaves (Grow t f) = leaves t @ all_leaves f"
 lemma mutual: fixes t :: "'a rose" and f :: "'a forest"
   shows "length (leaves t) = weight t" "length (all_leaves f) = weights f" sorry
+fun is_even and is_odd :: "nat \<Rightarrow> bool" where
+  "is_even 0 = True" | "is_even (Suc n) = is_odd n"
+| "is_odd 0 = False" | "is_odd (Suc n) = is_even n"
+lemma by_their_rule: "is_even n = even n" "is_odd m = odd m" sorry
 primrec least :: "nat \<Rightarrow> nat \<Rightarrow> nat" where
-  "least 0 m = 0" | "least (Suc n) m = (case m of 0 \<Rightarrow> 0 | Suc k \<Rightarrow> Suc (least n k))"
+  "least 0 m = 0"
+| "least (Suc n) m = (case m of 0 \<Rightarrow> 0 | Suc k \<Rightarrow> Suc (least n k))"
 lemma in_step: "least n m = least m n" sorry
 primrec add :: "nat \<Rightarrow> nat \<Rightarrow> nat" where
   "add 0 m = m" | "add (Suc n) m = Suc (add n m)"
@@ -42,7 +47,7 @@ def least : Nat → Nat → Nat | n + 1, m + 1 => least n m + 1 | _, _ => 0
 theorem in_step (n m : Nat) : least n m = least m n := by sorry
 def add : Nat → Nat → Nat | 0, m => m | n + 1, m => add n m + 1
 theorem nested (n m : Nat) : add n 1 + add m 0 = n + m + 1 := by sorry
-def halve : List Nat → List Nat | x :: _ :: xs => x :: halve xs | xs => xs
+def halve : List Nat → List Nat | x :: _ :: xs => x :: halve xs | _ => []
 def total : List Nat → Nat → Nat | [], a => a | x :: xs, a => total xs (a + x)
 theorem by_rule (xs : List Nat) (a : Nat) : a ≤ total (halve xs) a := by sorry
 """
@@ -51,11 +56,15 @@ theorem by_rule (xs : List Nat) (a : Nat) : a ≤ total (halve xs) a := by sorry
 @pytest.mark.parametrize(
     ("name", "text", "openings"),
     [
-        ("Inductions.thy", THEORY, ["t and f rule", "rule: diff_induct", "; induction"]),
+        (
+            "Inductions.thy",
+            THEORY,
+            ["t and f)", "rule: is_even_is_odd.induct", "rule: diff_induct", "; induction"],
+        ),
         (
             "Inductions.lean",
             LEAN,
-            ["mutual_induct", "<;> cases", "<;> induction", "xs generalizing a <;> first"],
+            ["mutual_induct", "<;> cases", "<;> induction", "halve xs generalizing a"],
         ),
     ],
     ids=["isabelle", "lean"],

@@ -17,7 +17,8 @@ inductive ev :: "nat \<Rightarrow> bool" where "ev 0" | "ev n \<Longrightarrow> 
 consts unknown :: "nat \<Rightarrow> nat"
 lemma known [simp]: "length (walk (Node l v Tip)) = Suc (length (walk l))" by simp
 lemma t1: "sorted (walk (t :: 'a::linorder tree)) \<Longrightarrow> length (walk t) < 2 ^ n" sorry
-lemma t2: fixes a assumes "a \<noteq> 0" shows "map x [a, -1] = (if a < b then [] else [b - (a - 1)])" sorry
+lemma t2: fixes a assumes "a \<noteq> 0"
+  shows "map x [a, -1] = (if a < b then [] else [b - (a - 1)])" sorry
 lemma t3: "\<forall>n. ev n \<longrightarrow> (\<forall>k \<in> set ks. unknown k \<le> n)" sorry
 lemma t4: "(a::nat) + b = (case c of None \<Rightarrow> b | Some d \<Rightarrow> d)" sorry
 end
@@ -30,7 +31,8 @@ def walk {α} (t : Tree α) : List α := match t with
 def x (n : Int) : Int := let m := n - 1; m * m
 inductive Ev : Nat → Prop | zero : Ev 0 | step {n} : Ev n → Ev (n + 2)
 opaque unknown : Nat → Nat
-@[simp] theorem known {α} (l : Tree α) (v) : (walk (.node l v .tip)).length = (walk l).length + 1 := by
+@[simp] theorem known {α} (l : Tree α) (v) :
+    (walk (.node l v .tip)).length = (walk l).length + 1 := by
   simp [walk]
 theorem t1 {α : Type} [LE α] (t : Tree α) (n : Nat) (h : (walk t).Pairwise (· ≤ ·)) :
     (walk t).length < 2 ^ n := by sorry

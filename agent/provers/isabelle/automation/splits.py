@@ -18,12 +18,12 @@ class Opening:
 
 def openings(profile: Profile) -> Iterator[Opening]:
     """The likeliest first."""
-    for mutual in profile.mutual[:3]:
-        subjects, _, rule = mutual.partition(" rule: ")
+    for mutual in profile.mutual[:4]:
+        subjects, by, rule = mutual.partition(" rule: ")
         yield Opening(f"(induction {mutual})")
         if others := " ".join(v for v in profile.variables if v not in subjects.split()):
             arbitrary = " and ".join(others for _ in subjects.split(" and "))
-            yield Opening(f"(induction {subjects} arbitrary: {arbitrary} rule: {rule})")
+            yield Opening(f"(induction {subjects} arbitrary: {arbitrary}{by}{rule})")
     for derivation in profile.derivations[:2]:
         rule, _, fact = derivation.partition(" ")
         subject = (fact,) if fact in profile.facts else ()

@@ -103,7 +103,7 @@ class Profile:
     indices: Sequence[str] = ()
     """The variables of the first such fact."""
     mutual: Sequence[str] = ()
-    """For several statements at once: `VARIABLES and VARIABLES rule: RULE`."""
+    """For several statements at once: `VARIABLES and VARIABLES`, perhaps with `rule: RULE`."""
     splits: Sequence[str] = ()
     """The split rules for each `if` and `case` in the goal and its definitions."""
     premises: Sequence[str] = ()

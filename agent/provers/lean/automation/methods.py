@@ -234,6 +234,13 @@ def cases_on_call(goal: Situation) -> Iterator[Recipe]:
         yield plain(f"{opening} grind")
 
 
+@method("further inductions", 2, when=_has_definitions)
+def further_inductions(goal: Situation) -> Iterator[Recipe]:
+    for kind in (splits.mutual, splits.in_step, splits.by_rule_generalizing, splits.nested):
+        for split in kind(goal):
+            yield on_each_case("\n".join([*goal.opening, f"{split} <;>"]), _closers(goal))
+
+
 @method("each cited lemma", 1)
 def each_cited(goal: Situation) -> Iterator[Recipe]:
     for name in goal.cited[:4]:
@@ -390,6 +397,7 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         Method("witnesses", 3, arithmetic.by_witnesses, when=lambda goal: goal.profile.witness),
         unfold_and_split,
         cases_on_call,
+        further_inductions,
         each_cited,
         premises_simp,
         each_premise,

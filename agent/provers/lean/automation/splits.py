@@ -60,7 +60,6 @@ def _openings(goal: Situation) -> Iterator[str]:
                 )
     for x in inductive[:2]:
         yield f"induction {x.name}{_generalizing(goal, x)}"
-    yield from in_step(goal)
     for call in [call for call in calls if call.recursive][1:3]:
         yield f"fun_induction {call.text}"
     for fact in predicates:

@@ -188,11 +188,16 @@ fun mutual ctxt goals =
     fun opening name =
       space_implode " and " (map variables (Proof_Context.get_thms ctxt name ~~ goals)) ^
       " rule: " ^ the (visible ctxt name);
+    (* Isabelle knows the rule for datatypes that are declared together. *)
+    fun subject goal = rev (Term.add_frees goal []) |> get_first
+      (fn (x, Type (c, _)) => if Agent_Terms.own_names thy c then SOME (Variable.revert_fixed ctxt x) else NONE
+        | _ => NONE);
   in
     if length goals < 2 then []
     else Name_Space.get_names (Facts.space_of (Global_Theory.facts_of thy))
       |> filter (member (op =) ["induct", "inducts"] o Long_Name.base_name)
       |> filter (Agent_Terms.own_names thy) |> map_filter (try opening)
+      |> append (the_list (try (space_implode " and " o map (the o subject)) goals))
   end;
 
 fun profile state =
