@@ -23,10 +23,10 @@ fun is_even and is_odd :: "nat \<Rightarrow> bool" where
   "is_even 0 = True" | "is_even (Suc n) = is_odd n"
 | "is_odd 0 = False" | "is_odd (Suc n) = is_even n"
 lemma by_their_rule: "is_even n = even n" "is_odd m = odd m" sorry
-primrec least :: "nat \<Rightarrow> nat \<Rightarrow> nat" where
-  "least 0 m = 0"
-| "least (Suc n) m = (case m of 0 \<Rightarrow> 0 | Suc k \<Rightarrow> Suc (least n k))"
-lemma in_step: "least n m = least m n" sorry
+primrec pairs :: "'a list \<Rightarrow> 'a list \<Rightarrow> nat" where
+  "pairs [] ys = 0"
+| "pairs (x # xs) ys = (case ys of [] \<Rightarrow> 0 | _ # zs \<Rightarrow> Suc (pairs xs zs))"
+lemma in_step: "pairs xs ys = pairs ys xs" sorry
 primrec add :: "nat \<Rightarrow> nat \<Rightarrow> nat" where
   "add 0 m = m" | "add (Suc n) m = Suc (add n m)"
 lemma nested: "add n (Suc 0) + add m 0 = Suc (n + m)" sorry
@@ -59,7 +59,7 @@ theorem by_rule (xs : List Nat) (a : Nat) : a ≤ total (halve xs) a := by sorry
         (
             "Inductions.thy",
             THEORY,
-            ["t and f)", "rule: is_even_is_odd.induct", "rule: diff_induct", "; induction"],
+            ["t and f)", "rule: is_even_is_odd.induct", "rule: list_induct2'", "; induction"],
         ),
         (
             "Inductions.lean",

@@ -38,8 +38,8 @@ theorem t1 {α : Type} [LE α] (t : Tree α) (n : Nat) (h : (walk t).Pairwise (�
     (walk t).length < 2 ^ n := by sorry
 theorem t2 (a b : Int) (h : a ≠ 0) :
     [a, -1].map x = if a < b then [] else [b - (a - 1)] := by sorry
-theorem t3 (ks : List Nat) : ∀ n, Ev n → ∀ k ∈ ks, unknown k ≤ n := by sorry
-theorem t4 (p : Nat → Bool) (a b : Nat) : !p a ↔ ((a - b : Nat) : Int) > 0 := by sorry
+theorem t3 (ks : List Nat) : ∀ n, Ev n → n = 0 ∨ ∀ k ∈ ks, unknown k ≤ n := by sorry
+theorem t4 (p : Nat → Bool) (a b : Nat) : (!p a) ↔ ((a - b : Nat) : Int) > 0 := by sorry
 """
 
 
@@ -53,8 +53,8 @@ STATED = {
     ".lean": [
         "{α : Type} [LE α] (t : Tree α) (n : Nat) (h : List.Pairwise (· ≤ ·) (walk t)) :",
         "(h : a ≠ 0) : List.map x [a, -1] = (if a < b then [] else [b - (a - 1)])",
-        "(n : Nat) (ks : List Nat) (h : Ev n) : ∀ k ∈ ks, unknown k ≤ n",
-        "(p : Nat → Bool) (a b : Nat) : ",
+        "(n : Nat) (ks : List Nat) (h : Ev n) : n = 0 ∨ (∀ k ∈ ks, unknown k ≤ n)",
+        "(p : Nat → Bool) (a b : Nat) : p a = false ↔ 0 < ((a - b : Nat) : Int)",
     ],
 }
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from agent.provers.lean.automation.printer import LeanPrinter
 from agent.provers.lean.automation.recipe import citing
+from agent.provers.lean.automation.trims import TRIMS
 from agent.provers.printing import within
 from agent.provers.recipe import Recipe, Sketch
 from agent.provers.terms import (
@@ -152,7 +153,11 @@ def _in_turn(opening: str, tactics: Sequence[tuple[str, list[str]]], limit: floa
         )
 
     parts = (f"{n} {name}" for n, (_, names) in enumerate(tactics) for name in names)
-    return Recipe(write, (*dict.fromkeys(parts),), limit)
+    return Recipe(write, (*dict.fromkeys(parts),), limit, (*TRIMS, _on_the_goal_alone))
+
+
+def _on_the_goal_alone(text: str) -> str:
+    return text.replace("simp_all", "simp")
 
 
 def _recurs(function: Function) -> bool:
