@@ -7,22 +7,39 @@ from agent.errors import AgentError, BadInput, Unavailable
 
 __all__ = [
     "AgentError",
+    "AsyncWorkspace",
     "BadInput",
     "CheckResult",
+    "Reply",
     "RunResult",
     "Status",
     "TheoremResult",
     "Unavailable",
+    "Workspace",
     "check",
     "check_async",
     "prove",
     "prove_async",
     "solve",
     "solve_async",
+    "workspace",
+    "workspace_async",
 ]
 
 if TYPE_CHECKING:
-    from agent.api import check, check_async, prove, prove_async, solve, solve_async
+    from agent.api import (
+        AsyncWorkspace,
+        Reply,
+        Workspace,
+        check,
+        check_async,
+        prove,
+        prove_async,
+        solve,
+        solve_async,
+        workspace,
+        workspace_async,
+    )
     from agent.record.result import RunResult, Status, TheoremResult
     from agent.solving.check import CheckResult
 else:

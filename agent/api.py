@@ -1,13 +1,13 @@
 """The Python API. Each function has a blocking twin, which also works where a loop is running."""
 
 import logging
-import os
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from functools import partial, wraps
 from pathlib import Path
-from typing import Any, Literal, TypedDict, TypeVar, Unpack
+from typing import Any, Concatenate, Literal, ParamSpec, TypedDict, TypeVar, Unpack
 
-from anyio.from_thread import start_blocking_portal
+from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from agent.configuration import load_settings
 from agent.errors import BadInput, Unavailable
@@ -15,14 +15,15 @@ from agent.failure import plain_errors
 from agent.record.events import Listener
 from agent.record.result import RunResult, Stopped, TheoremResult
 from agent.settings import Settings
-from agent.solving.check import CheckResult, check_file
-from agent.solving.provers import open_provers
-from agent.solving.run import solve_files
+from agent.solving import workspace as warm
+from agent.solving.check import CheckResult
+from agent.solving.operations import File, Operations, to_solve
+from agent.solving.operations import Reply as Reply
 from agent.solving.stop import Stop
-from agent.solving.texts import statement_file
+from agent.solving.texts import statement_file, text_file
 
-File = str | os.PathLike[str]
 _Result = TypeVar("_Result")
+_Arguments = ParamSpec("_Arguments")
 _log = logging.getLogger("agent")
 
 
@@ -106,9 +107,95 @@ async def check_async(
 ) -> CheckResult:
     """The final check alone. With `against`, the file has to prove all that one claims."""
     settings, original = _settings(options, Path(file)), Path(against) if against else None
-    with plain_errors():
-        async with open_provers(settings, _log.info) as provers:
-            return await check_file(Path(file), original, settings, provers)
+    async with warm.open_workspace(settings, _log.info) as workspace:
+        return await workspace.check(Path(file), original)
+
+
+class AsyncWorkspace(Operations):
+    """Provers that stay warm, and check a file again only from its first change on."""
+
+    def __init__(self, workspace: warm.Workspace, options: Options) -> None:
+        super().__init__(workspace, partial(_settings, options))
+        self._options = options
+
+    async def solve(
+        self,
+        file: File,
+        *,
+        text: str | None = None,
+        on_event: Listener | None = None,
+        **options: Unpack[Options],
+    ) -> RunResult:
+        """As `agent.solve`. These options go before the workspace's."""
+        settings = _settings({**self._options, **options}, Path(file))
+        listeners = [on_event] if on_event else []
+        with plain_errors():
+            return await self._workspace.solve(
+                [to_solve(file, text, settings)], settings, listeners
+            )
+
+    async def repair(
+        self, file: File, draft: str, *, text: str | None = None, **options: Unpack[Options]
+    ) -> RunResult:
+        """`solve`, from a draft that may have wrong steps, holes and lemmas."""
+        settings = _settings({**self._options, **options}, Path(file))
+        options["drafts"] = [text_file("draft.txt", draft, settings.runs_dir)]
+        return await self.solve(file, text=text, **options)
+
+    async def check(self, file: File, *, against: File | None = None) -> CheckResult:
+        """As `agent.check`."""
+        original, settings = Path(against) if against else None, self._settings_for(Path(file))
+        with plain_errors():
+            return await self._workspace.check(Path(file), original, settings)
+
+
+@asynccontextmanager
+async def workspace_async(**options: Unpack[Options]) -> AsyncIterator[AsyncWorkspace]:
+    """Each prover starts when a file first needs it, and stops when the block ends."""
+    async with warm.open_workspace(_settings(options, None), _log.info, stays=True) as workspace:
+        yield AsyncWorkspace(workspace, options)
+
+
+def _waiting(
+    method: Callable[Concatenate[AsyncWorkspace, _Arguments], Awaitable[_Result]],
+) -> Callable[Concatenate["Workspace", _Arguments], _Result]:
+    @wraps(method)
+    def call(self: "Workspace", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        running = self._portal.start_task_soon(partial(method, self._inner, *args, **kwargs))
+        try:
+            return running.result()
+        finally:
+            running.cancel()  # After Ctrl-C.
+
+    return call
+
+
+class Workspace:
+    """An `AsyncWorkspace` whose methods block."""
+
+    def __init__(self, portal: BlockingPortal, inner: AsyncWorkspace) -> None:
+        self._portal, self._inner = portal, inner
+
+    errors = _waiting(AsyncWorkspace.errors)
+    goal = _waiting(AsyncWorkspace.goal)
+    try_steps = _waiting(AsyncWorkspace.try_steps)
+    automation = _waiting(AsyncWorkspace.automation)
+    counterexample = _waiting(AsyncWorkspace.counterexample)
+    declaration = _waiting(AsyncWorkspace.declaration)
+    search = _waiting(AsyncWorkspace.search)
+    solve = _waiting(AsyncWorkspace.solve)
+    repair = _waiting(AsyncWorkspace.repair)
+    check = _waiting(AsyncWorkspace.check)
+
+
+@contextmanager
+def workspace(**options: Unpack[Options]) -> Iterator[Workspace]:
+    """Each prover starts when a file first needs it, and stops when the block ends."""
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(workspace_async(**options)) as inner,
+    ):
+        yield Workspace(portal, inner)
 
 
 def solve(*files: File, on_event: Listener | None = None, **options: Unpack[Options]) -> RunResult:
@@ -158,11 +245,8 @@ def _settings(options: Mapping[str, Any], path: Path | None) -> Settings:
 async def _solve(
     files: Sequence[Path], settings: Settings, on_event: Listener | None, stop: Stop | None = None
 ) -> RunResult:
-    with plain_errors():
-        async with open_provers(settings, _log.info) as provers:
-            return await solve_files(
-                files, settings, provers, [on_event] if on_event else [], stop=stop
-            )
+    async with warm.open_workspace(settings, _log.info) as workspace:
+        return await workspace.solve(files, settings, [on_event] if on_event else [], stop=stop)
 
 
 def _blocking(work: Callable[[], Awaitable[_Result]]) -> _Result:

@@ -97,6 +97,13 @@ async def _unfinished(theorem: Theorem, proofs: Mapping[Site, Closed], reason: s
     return Unfinished(reason, texts, goals)
 
 
+async def task_at(theorem: Theorem, hole: Hole) -> Task:
+    """For work that no policy directs. It may ask no model."""
+    goal, key = await theorem.locate(hole.state)
+    number, log = next(theorem.run.task_numbers), theorem.run.log
+    return Task(theorem, hole, goal, key, number, None, 0, 0, 0, theorem.budget, log, _spawn)
+
+
 async def _spawn(parent: Task, hole: Hole, policy: Policy | None = None) -> Result:
     return await _agent(parent.theorem, parent, hole, policy)
 

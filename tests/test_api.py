@@ -36,3 +36,13 @@ async def test_errors_come_out_plain(tmp_path):
         agent.solve("T.lean", timout=3)
     with pytest.raises(agent.BadInput, match="Choose isabelle or lean"):
         agent.prove("t", prover="rocq")
+
+
+def test_a_workspace_answers_one_question_after_another(tmp_path):
+    need(".lean")
+    file, text = tmp_path / "T.lean", "theorem t (n : Nat) : n + 0 = n := by\n  sorry\n"
+    with agent.workspace(runs_dir=tmp_path, jobs=1) as warm:
+        assert warm.try_steps(file, 2, "rfl", text=text).proof == "rfl"
+        with pytest.raises(agent.BadInput, match="saved file"):
+            warm.solve(file, text=text, in_place=True)
+        assert warm.repair(file, "omega", text=text).theorems[0].proof == "omega"

@@ -2,12 +2,14 @@
 
 import os
 import sys
+import threading
 
 import anyio
 import psutil
 import pytest
 from mcp import Client, StdioServerParameters
 
+from agent.mcp_server import make_server
 from tests.conftest import lake_build, need
 from tests.scripted import scripted
 
@@ -51,7 +53,7 @@ async def test_a_client_solves_repairs_checks_and_traces_on_one_warm_prover(tmp_
             return result.structured_content
 
         tools = (await client.list_tools()).tools
-        assert [tool.name for tool in tools] == ["solve", "repair", "check", "trace"]
+        assert [tool.name for tool in tools[:4]] == ["solve", "repair", "check", "trace"]
         assert not any("model" in tool.input_schema["properties"] for tool in tools)
 
         solved = await call("solve", file=str(easy))
@@ -65,6 +67,21 @@ async def test_a_client_solves_repairs_checks_and_traces_on_one_warm_prover(tmp_
         assert (await call("check", file=str(hard)))["ok"]
         assert not (await call("check", file=str(easy)))["ok"]
         assert (await call("trace", run=repaired["run"]))["theorems"][0]["status"] == "proved"
+
+        async def told(tool, **arguments):
+            result = await client.call_tool(tool, {"file": str(easy), **arguments})
+            return "".join(part.text for part in result.content)
+
+        false = EASY.replace("= n", "= 0")
+        assert await told("goal", line=2) == "n : Nat\n⊢ n + 0 = n"
+        assert await told("try", line=2, steps=["rfl"]) == "1. Closes the goal."
+        assert "closes the goal" in await told("automation", line=2)
+        assert "is false" in await told("counterexample", line=2, text=false)
+        assert await told("errors") == "Not proved yet: t (line 1)."
+        assert "Nat.add_comm" in await told("search", name="Nat.add_c", pattern="_ + _ = _ + _")
+        assert "n + 0 = n" in await told("declaration", names=["t"])
+        assert (await call("solve", file=str(easy), text=false))["theorems"][0]["counterexample"]
+        assert "has no line 9" in await told("goal", line=9)
 
         refused = await client.call_tool("solve", {"file": str(easy), "theorem": "tt"})
         assert refused.is_error and "Did you mean 't'" in refused.content[0].text
@@ -93,6 +110,38 @@ async def test_a_cancelled_call_hangs_up_on_the_model_and_the_server_goes_on(tmp
             again = await client.call_tool("solve", {"file": str(easy)})
             assert again.structured_content["theorems"][0]["status"] == "proved"
             assert not warm & repls_in(tmp_path)
+
+
+async def test_a_long_run_answers_with_what_it_has_and_holds_up_no_question(tmp_path, monkeypatch):
+    need(".lean")
+    monkeypatch.setattr("agent.mcp_server._PATIENCE_SECONDS", 0.3)
+    (hard := tmp_path / "Hard.lean").write_text(HARD)
+    may_answer = threading.Event()
+
+    def script(prompt, sample):
+        may_answer.wait(120)
+        return "exact ⟨1000003, 1000033, by decide⟩"
+
+    with scripted(script) as model:
+        flags = {**model.options, "policy": "direct", "samples": 1, "runs_dir": tmp_path, "jobs": 1}
+        async with Client(make_server(flags)) as client:
+
+            async def until(is_enough, tool, **arguments):
+                with anyio.fail_after(120):
+                    while True:
+                        result = await client.call_tool(tool, {"file": str(hard), **arguments})
+                        if is_enough(result):
+                            return result.structured_content
+
+            so_far = await until(lambda _: model.requests, "solve", in_place=True)
+            assert "Call again" in so_far["running"]
+            assert [theorem["status"] for theorem in so_far["theorems"]] == ["open"]
+            await until(lambda result: "⊢" in result.content[0].text, "goal", line=2)
+            may_answer.set()
+            done = await until(
+                lambda r: not r.structured_content["running"], "solve", in_place=True
+            )
+    assert (done["theorems"][0]["status"], model.calls) == ("proved", 1)
 
 
 IMPORTING = {

@@ -13,7 +13,7 @@ def mcp(
     runs_dir: options.RunsDir = None,
     pass_env: options.PassEnv = None,
 ) -> None:
-    """Serve solve, repair, check and trace to a coding assistant, over MCP on stdio."""
+    """Serve the prover and the search to a coding assistant, over MCP on stdio."""
     arguments: dict[str, Any] = dict(locals())
     from agent.mcp_server import make_server
 

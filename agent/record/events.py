@@ -43,6 +43,11 @@ def open_log(path: Path, listeners: Sequence[Listener] = ()) -> Iterator[Log]:
         yield log
 
 
+def silent_log() -> Log:
+    log: Log = structlog.wrap_logger(structlog.ReturnLogger(), processors=[]).bind()
+    return log
+
+
 def read_events(path: Path) -> Iterator[Event]:
     """Every whole line, also of a run that is still going or was killed."""
     with path.open("rb") as file:

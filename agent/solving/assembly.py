@@ -12,7 +12,7 @@ from agent.graph.data import ProofGraph
 from agent.graph.store import Store
 from agent.policies import load_policy
 from agent.presets import preset_of
-from agent.record.events import Event, Listener, open_log
+from agent.record.events import Event, Listener, open_log, silent_log
 from agent.record.folder import FORMAT_VERSION, RunFolder
 from agent.record.markdown import markdown
 from agent.record.result import RunResult
@@ -52,6 +52,13 @@ def open_run(
             yield Run(settings, preset, policy, log, graph, proofs, None, budget, turns)
         finally:
             folder.write("graph", graph.node_link())
+
+
+def unrecorded_run(settings: Settings, prover_turns: anyio.CapacityLimiter) -> Run:
+    """For single questions. It has no folder, no store and no model."""
+    preset, policy, store = preset_of(settings), load_policy("hammer"), Store(None, print)
+    graph, budget = ProofGraph(), Budget()
+    return Run(settings, preset, policy, silent_log(), graph, store, None, budget, prover_turns)
 
 
 def end_run(run: Run, folder: RunFolder, result: RunResult) -> None:

@@ -123,12 +123,18 @@ class Names:
         terms = [*words, *(part for part in parts if part not in local)]
         spaces = [term.rpartition(".")[0] for term in terms] + [t for t in terms if t[0].isupper()]
         spaces = [s for s in spaces if re.fullmatch(PLAIN_NAME, s) and s[0].isupper()]
-        sought = [*map(str.lower, words), *(t.rpartition(".")[2].lower() for t in terms)]
+        sought, own = [term.rpartition(".")[2].lower() for term in terms], self._catalog.own(state)
+
+        def fits(name: str) -> bool:
+            source = self._catalog.source(own[name]) if name in own else ""
+            about = f"{name} {source.partition(':=')[0]}".lower()
+            return all(w.lower() in name.lower() for w in words) and all(w in about for w in sought)
+
         starts = [f"{space}." for space in spaces or _spaces(opening)]
         longest = max((word.rpartition(".")[2] for word in terms), key=len, default="")
         for start in (starts, [longest] if re.fullmatch(PLAIN_NAME, longest) else []):
-            listed = {*await self._complete(state, start, limit), *self._catalog.own(state)}
-            if found := [name for name in listed if all(w in name.lower() for w in sought)]:
+            listed = {*await self._complete(state, start, limit), *own}
+            if found := [*filter(fits, listed)]:
                 break
         return sorted(found, key=lambda name: (len(name), name)) if sought else []
 
