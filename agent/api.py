@@ -68,6 +68,8 @@ class Options(CheckOptions, total=False):
     price: tuple[float, float]
     output: File
     in_place: bool
+    partial: bool
+    summary: File
     runs_dir: File
 
 

@@ -170,4 +170,6 @@ async def _ask(
         names = {d.id: d.name for d in place.task.document.examination.declarations}
         holes = ", ".join(sorted(names.get(id, id) for id in proof.uses))
         text += f"\nThat rests on {holes}, which is not proved."
-    return Reply(text=text, proof=proof.proof if proof else None, counterexample=told.counterexample)
+    return Reply(
+        text=text, proof=proof.proof if proof else None, counterexample=told.counterexample
+    )

@@ -23,10 +23,12 @@ _OPENING_SHARE = 1 / 2
 
 class Conversation:
     def __init__(self, sheet: Worksheet, material: Material, child: Policy) -> None:
-        self._task, self._sheet, self._material = sheet.task, sheet, material
+        self._task, self._sheet = sheet.task, sheet
         name = sheet.task.theorem.target.name
         self._asked = Asked(material.language, name, material.statement, material.so_far)
         self.toolbox = Toolbox(sheet, self._asked, child)
+        may_spawn = any(tool.name == "spawn" for tool in self.toolbox.tools)
+        self._material = replace(material, may_spawn=may_spawn)
         self._turns: list[Turn] = []
         self._summary = ""
         """Stands for the turns that have been dropped."""

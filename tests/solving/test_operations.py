@@ -84,6 +84,7 @@ async def test_each_question_is_answered_about_unsaved_text(
         assert errors.text.startswith(f"T{suffix}:11:")
         in_a_proof_that_checks = await ask.goal(file, 8, **unsaved)
         assert "twice k = 2 * k" in in_a_proof_that_checks.text
+        assert (await ask.goal(file, 12, **unsaved)).text.endswith(" n < 5")
         assert (await ask.counterexample(file, 12, **unsaved)).counterexample
         assert (await ask.automation(file, 11, timeout=60, **unsaved)).proof
         with pytest.raises(BadInput, match="in no theorem"):

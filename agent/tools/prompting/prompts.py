@@ -55,6 +55,8 @@ class Material:
     brief: Brief = field(default_factory=Brief)
     may_define: bool = False
     """The answer's lemmas and definitions become declarations."""
+    may_spawn: bool = False
+    """The model has a tool that starts subgoal agents."""
     meaning: tuple[str, ...] | None = None
     """The prover's own account of the definitions, if that is not `definitions`. For the key."""
 

@@ -17,11 +17,12 @@ from agent.provers.lean.syntax.lexer import NAME, PLAIN_NAME
 
 _SECONDS = 5
 _SEARCH_SECONDS = 20
+_MOST_INNER = 5
 _UNKNOWN = re.compile(
     rf"(?:unknown (?:identifier|constant)|environment does not contain) [`']({PLAIN_NAME})[`']",
     re.IGNORECASE,
 )
-_INTERNAL = re.compile(r"\b(?:Internal|Linear)\.|\binst[A-Z]")
+_INTERNAL = re.compile(r"^Lean\.|\b(?:Internal|Linear)\.|\binst[A-Z]|\.inj$")
 _UNIVERSES = re.compile(r"\.\{[\w, ]+\}| \{[^{}:]+ : (?:Type|Sort) \w+\}")
 _INNER_FUNCTION = re.compile(rf"(?:\blet rec|\bwhere)\s+({PLAIN_NAME})")
 _WORTH_SAYING = [t for t in OPTIONAL_TACTICS if not any(mark in t for mark in ("+", ":="))]
@@ -96,12 +97,13 @@ class LeanGuide:
 
     async def _inner_functions(self, state: State, goal: Goal) -> list[str]:
         """The source does not show which variables of the outer function they take."""
-        names = [
-            f"{outer.name}.{inner}"
-            for text in goal.definitions
-            for outer in [*declared_in(text)][:1]
-            for inner in _INNER_FUNCTION.findall(text)
-        ]
+        names: list[str] = []
+        for text in goal.definitions:
+            # Each may stand inside any that comes before it.
+            around = [outer.name for outer in declared_in(text)][:1]
+            for inner in _INNER_FUNCTION.findall(text)[:_MOST_INNER]:
+                around += [f"{outer}.{inner}" for outer in around]
+            names += around[1:]
         found = filter(None, await self.declarations(state, names) if names else ())
         return [f"-- {' '.join(text.split(BEFORE_EQUATION)[0].split())}" for text in found]
 
