@@ -11,6 +11,8 @@ from agent.models.interface import Answer, Call, Reply
 from agent.record.folder import require_readable
 
 FORMAT_VERSION = 1
+TURN = "turn"
+"""The key of a prompt in a conversation starts with this."""
 
 
 class Exchange(BaseModel):
@@ -43,6 +45,11 @@ class Exchanges:
 
     def path(self, key: str, sample: int) -> Path:
         return self.folder / f"{key}-{sample}.json"
+
+    def are_turns(self) -> bool | None:
+        """Whether they belong to conversations. None if there are none yet."""
+        names = [path.name for path in self.folder.glob("*.json")]
+        return any(name.startswith(TURN) for name in names) if names else None
 
     def save(self, key: str, exchange: Exchange) -> None:
         """Whole or absent after a kill. Not flushed, which on a busy disk stalls every call."""

@@ -23,8 +23,9 @@ class Replay:
             run = str(max(logs, key=lambda log: log.stat().st_mtime).parent)
         given = RunFolder(Path(run))
         self._run = given if given.exchanges.is_dir() else RunFolder.find(run, settings.runs_dir)
+        self.exchanges = Exchanges(self._run.exchanges)
 
     async def complete(self, prompt: Prompt, samples: Sequence[int]) -> Reply:
-        if reply := Exchanges(self._run.exchanges).reply(prompt.key, samples[0]):
+        if reply := self.exchanges.reply(prompt.key, samples[0]):
             return reply
         raise Lost(f"the run {self._run.path.name} has no answer to this prompt")

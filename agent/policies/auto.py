@@ -10,6 +10,7 @@ from functools import partial
 import anyio
 
 from agent.graph.results import Closed, GaveUp, Result
+from agent.policies.agent import converse
 from agent.provers.interface import Effort
 from agent.task import Closer, Draft, Hole, Task
 from agent.tools.as_written import as_written
@@ -23,10 +24,10 @@ from agent.tools.erp import erp
 from agent.tools.feedback import feedback
 from agent.tools.lemmas.stage import LemmaSearch
 from agent.tools.proofaug import augment, close_holes
-from agent.tools.race import Work, first_of, in_turn
+from agent.tools.race import Work, first_of, in_turn, within
 from agent.tools.repair.mending import fill, mended
 from agent.tools.repair.pooling import pool
-from agent.tools.repair.pruning import prune
+from agent.tools.repair.rounds import free_repairs, give_up_steps
 from agent.tools.semi_proof import SemiProof, find_semi_proof
 from agent.tools.stalling import unless_stalled
 
@@ -49,9 +50,13 @@ def _for_a_goal(task: Task) -> Iterator[Work]:
     if task.run.model and task.samples:
         # Most false goals fail at their first values. The quick round shows the prover's pace.
         glance = max(task.document.language.glance_seconds, 3 * (anyio.current_time() - started))
-        yield partial(_within, glance, partial(counterexample, task, task.hole))
+        yield partial(within, glance, partial(counterexample, task, task.hole))
         if task.drafts:
-            yield partial(_within, _REPAIR_SECONDS, _without_model(task, STRUCTURAL))
+            yield partial(within, _REPAIR_SECONDS, _without_model(task, STRUCTURAL))
+        if task.run.model.converses:
+            yield partial(converse, task)
+            yield from [*_slower(task, lemmas), _without_model(task, DEEP)]
+            return
         yield partial(_ask_and_tell, task, lemmas)
     yield from _slower(task, lemmas)
     with_children: list[Work] = [partial(_with_children, part) for part in task.rounds()]
@@ -79,7 +84,7 @@ def _slower(task: Task, lemmas: LemmaSearch) -> Iterator[Work]:
         yield lemmas
     if not task.run.model and not task.parent and task.theorem.effort is DEEP:
         glance = task.document.language.glance_seconds
-        yield partial(_within, glance, partial(counterexample, task, task.hole))
+        yield partial(within, glance, partial(counterexample, task, task.hole))
         yield partial(_structural_or_search, task)
     yield partial(counterexample, task, task.hole)
     yield _without_model(task, STRUCTURAL)
@@ -95,16 +100,16 @@ async def _structural_or_search(task: Task) -> Result:
     timeout, progress = task.settings.timeout, task.theorem.progress
 
     async def in_reserve(seconds: float, work: Work) -> None:
-        proof = progress.reserve(task.state) or await _within(seconds, work)
+        proof = progress.reserve(task.state) or await within(seconds, work)
         if isinstance(proof, Closed):
             progress.add_reserve(task.state, proof)
 
     async def for_a_draft(task: Task, semi: SemiProof) -> Result:
         # Where a step has failed, a claim may be wrong or needless.
         if is_doubtful := any(hole.failed for hole in semi.holes()):
-            await in_reserve(timeout / 6, partial(_give_up_steps, task, semi, QUICK))
+            await in_reserve(timeout / 6, partial(give_up_steps, task, semi, QUICK))
         on_holes = partial(close_holes, task, await mended(task, semi), _search)
-        result = await _within(timeout / 4, on_holes)
+        result = await within(timeout / 4, on_holes)
         if is_doubtful and isinstance(result, GaveUp):
             afresh = (partial(hammer, task, task.hole, effort) for effort in (STRUCTURAL, SEARCH))
             await in_reserve(timeout / 5, partial(in_turn, afresh))
@@ -138,7 +143,7 @@ async def _ask_and_tell(task: Task, lemmas: LemmaSearch) -> Result:
             meanwhile=partial(in_turn, slow),
         )
         if isinstance(result, GaveUp):
-            result = await _within(_POOL_SECONDS, partial(pool, task))
+            result = await within(_POOL_SECONDS, partial(pool, task))
         if not isinstance(result, GaveUp):
             break
         answered = min(part.samples, len(task.knowledge.answers["draft"]))
@@ -152,13 +157,13 @@ async def _on_arrival(task: Task, draft: Draft) -> Result:
 
     async def repair() -> Result:
         semis.append(await mended(task, semi))
-        return await _free_repairs(task, semi)
+        return await free_repairs(task, semi)
 
     # A sketch has no error to hear of. It leaves its holes to automation, and then to children.
     if semi.kept and all(not block.hole or _is_left_open(block) for block in semi.blocks()):
         result = await _for_a_models_draft(task, semi)
     else:
-        result = await _within(_REPAIR_SECONDS, repair)
+        result = await within(_REPAIR_SECONDS, repair)
     return GaveUp(await feedback(task, draft, semis)) if isinstance(result, GaveUp) else result
 
 
@@ -168,16 +173,10 @@ def _is_left_open(block: SemiProof) -> bool:
 
 async def _at_leisure(task: Task, draft: Draft) -> Result:
     semi = await find_semi_proof(task, task.state, draft.block)
-    result = await _free_repairs(task, semi)
+    result = await free_repairs(task, semi)
     if isinstance(result, GaveUp):
         return await as_written(task, draft, patient=True) or result
     return result
-
-
-async def _within(seconds: float, work: Work) -> Result:
-    with anyio.move_on_after(seconds):
-        return await work()
-    return GaveUp(f"automation for {seconds:g} s")
 
 
 async def close_hole(task: Task, hole: Hole, effort: Effort) -> Result:
@@ -213,7 +212,7 @@ async def _for_a_given_draft(task: Task, semi: SemiProof, effort: Effort) -> Res
     holes_first = effort is not DEEP and not any(hole.failed for hole in semi.holes())
     levels = (QUICK if holes_first else effort).rounds
     shorter = task.theorem.progress.reserve(task.state) or await in_turn(
-        partial(_give_up_steps, task, semi, level) for level in levels
+        partial(give_up_steps, task, semi, level) for level in levels
     )
     if not isinstance(shorter, Closed):
         return result
@@ -222,13 +221,6 @@ async def _for_a_given_draft(task: Task, semi: SemiProof, effort: Effort) -> Res
         if isinstance(filled := await fill(task, semi, DEEP), Closed):
             return filled
     return shorter
-
-
-async def _give_up_steps(task: Task, semi: SemiProof, effort: Effort) -> Result:
-    back_off = partial(augment, task, await mended(task, semi), automation(effort))
-    return await in_turn(
-        [back_off] if effort is DEEP else [partial(prune, task, semi, effort), back_off]
-    )
 
 
 async def _with_children(task: Task) -> Result:
@@ -240,12 +232,7 @@ async def _with_children(task: Task) -> Result:
     return pooled if isinstance(pooled, Closed) else result
 
 
-async def _free_repairs(task: Task, semi: SemiProof) -> Result:
-    repairs = fill, _give_up_steps
-    return await in_turn(partial(r, task, semi, e) for e in STRUCTURAL.rounds for r in repairs)
-
-
 async def _for_a_models_draft(task: Task, semi: SemiProof) -> Result:
     """Every repair that is free, and only then children."""
     children = partial(augment, task, await mended(task, semi), erp(STRUCTURAL))
-    return await in_turn([partial(_free_repairs, task, semi), children])
+    return await in_turn([partial(free_repairs, task, semi), children])

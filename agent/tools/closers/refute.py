@@ -7,12 +7,15 @@ _SECONDS = 3
 _PATIENT_SECONDS = 6
 
 
-async def counterexample(task: Task, hole: Hole, *, patient: bool = False) -> Refuted | GaveUp:
+async def counterexample(
+    task: Task, hole: Hole, *, patient: bool = False, seconds: float = 0
+) -> Refuted | GaveUp:
     """None is taken from the graph: each place confirms its own.
 
-    `patient` repeats a search that ran out of time, with more.
+    `patient` repeats a search that ran out of time, with more. `seconds` sets the limit itself.
     """
-    cache, limit = task.theorem.counterexamples, _PATIENT_SECONDS if patient else _SECONDS
+    cache = task.theorem.counterexamples
+    limit = seconds or (_PATIENT_SECONDS if patient else _SECONDS)
     if not cache.is_settled(hole.state, limit):
         goal, key = await task.theorem.locate(hole.state)
         async with task.run.prover_turns:

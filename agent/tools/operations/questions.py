@@ -17,6 +17,7 @@ _MOST_NAMES = 16
 _MOST_STEPS = 12
 _MOST_NEAREST = 4
 _MOST_GOALS = 4
+_REFUTE_SECONDS = 20
 _LONGEST = 2400
 _NO_GUIDE = "This prover cannot be asked that."
 
@@ -128,7 +129,7 @@ async def automate(task: Task, hole: Hole, seconds: float) -> Told:
 
 
 async def refute(task: Task, hole: Hole) -> Told:
-    if isinstance(result := await counterexample(task, hole, patient=True), Refuted):
+    if isinstance(result := await counterexample(task, hole, seconds=_REFUTE_SECONDS), Refuted):
         return _false(result.counterexample)
     return Told("No counterexample was found, which does not show that the goal is true.")
 
