@@ -48,6 +48,7 @@ async def search(
     """Run one agent for each site of a target. Cancel `clock` to get what it has so far."""
     sites = theorem.target.sites
     results: dict[Site, Result] = {}
+    keys: dict[Site, str] = {}
 
     async def prove(site: Site) -> None:
         # A person's draft, like a model's, may bring its statement or its `by` with it.
@@ -55,6 +56,7 @@ async def search(
         given = [Named(document.language.proof_in(d, statement), (), code=d) for d in drafts]
         own = (Draft(site.draft, "file"),) if site.draft else ()
         try:
+            _, keys[site] = await theorem.locate(site.state)
             results[site] = await _agent(theorem, None, Hole(site.state), None, own, given)
         except* Crashed as crashes:
             results[site] = GaveUp(f"the prover crashed: {crashes.exceptions[0]}")
@@ -64,7 +66,9 @@ async def search(
 
     proofs, reasons = {}, []
     for site in sites:
-        result = results.get(site, GaveUp(f"no proof in {seconds:.0f} s"))
+        result = results.get(site) or GaveUp(
+            f"no proof in {seconds:.0f} s{_fate_of(drafts, theorem, keys.get(site))}"
+        )
         reserve = theorem.progress.reserve(site.state)
         match reserve if reserve and isinstance(result, GaveUp) else result:
             case Closed() as closed:
@@ -76,6 +80,12 @@ async def search(
             case GaveUp(reason):
                 reasons.append(reason)
     return await _unfinished(theorem, proofs, reasons[0]) if reasons else Found(proofs)
+
+
+def _fate_of(drafts: Sequence[str], theorem: Theorem, key: str | None) -> str:
+    """Whoever gave a draft wants to hear where it failed, and its lemmas are in no semi-proof."""
+    lessons = theorem.run.graph.knowledge(key).lessons if key else []
+    return "".join(f"\nOf the draft:\n{x.problem}" for x in lessons if x.draft in drafts)
 
 
 async def _unfinished(theorem: Theorem, proofs: Mapping[Site, Closed], reason: str) -> Unfinished:

@@ -4,6 +4,7 @@ import asyncio
 import random
 import re
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 import anyio
@@ -11,7 +12,11 @@ import pytest
 
 from agent.graph.check import violations
 from agent.graph.results import Refuted
+from agent.provers.interface import Effort
 from agent.supervisor import Found, Unfinished, search
+from agent.tools.automation import automation
+from agent.tools.drafts import each_semi_proof
+from agent.tools.proofaug import close_holes
 from agent.tools.race import all_of
 from tests.toy import World, toy_run, toy_theorem
 
@@ -171,3 +176,17 @@ async def test_random_trees_failures_and_cancellations_keep_the_invariants(tmp_p
         if isinstance(ending, Found):
             assert "sorry" not in ending.whole.proof
             assert set(re.findall(r"(\w+) \(auto\)", ending.whole.proof)) <= world.easy
+
+
+async def test_a_search_that_is_stopped_says_where_the_given_draft_failed(tmp_path):
+    world, clock = World({}), anyio.CancelScope()
+
+    async def policy(task):
+        await each_semi_proof(task, partial(close_holes, close=automation(Effort.QUICK)))
+        clock.cancel()
+        await anyio.sleep_forever()
+
+    with toy_run(world, tmp_path, samples=0) as run:
+        theorem = toy_theorem(replace(run, policy=policy), world, "top")
+        ending = await search(theorem, ["part"], 60, clock)
+    assert "Of the draft:\nThis goal stayed open:\ngoal_part" in ending.reason

@@ -31,7 +31,7 @@ async def prove(task: Task) -> Result:
 
 async def converse(task: Task) -> Result:
     async with open_worksheet(task) as sheet:
-        for draft in task.drafts or [Draft(Block(rest=Rest()), "model")]:
+        for draft in task.drafts or [Draft(Block(rest=Rest()), "automation")]:
             await sheet.check(draft)
             await sheet.repair(_DRAFT_SECONDS if task.drafts else 0)
             if sheet.result:

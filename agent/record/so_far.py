@@ -6,7 +6,14 @@ from agent.budget import Usage
 from agent.record.events import Event
 from agent.record.result import Status, TheoremResult
 
-TELLING = {"search_started", "search_ended", "task_ended", "theorem_ended", "model_call"}
+TELLING = {
+    "search_started",
+    "search_ended",
+    "task_ended",
+    "theorem_ended",
+    "model_call",
+    "semi_proof",
+}
 """The events that are read here."""
 _OUTCOMES = {
     "found": "a proof is found, and waits for the final check",
@@ -29,6 +36,10 @@ def theorems_so_far(events: Sequence[Event]) -> list[TheoremResult]:
                 theorems[key] = TheoremResult.model_validate({**event, "name": key[0]})
             case {"event": "search_ended", "outcome": outcome} if key in theorems:
                 theorems[key].message = _OUTCOMES[outcome]
+            case {"event": "semi_proof", "origin": "given", "messages": said} if key in theorems:
+                known = theorems[key].message or ""
+                new = (f"\nOf the draft: {error}" for error in said if error not in known)
+                theorems[key].message = known + "".join(new)
             case {"event": "task_ended", "depth": 0, "proof": proof} if key in theorems:
                 theorems[key].semi_proof = proof
     return [*theorems.values()]

@@ -28,6 +28,7 @@ _WRONG_CASE = re.compile(
 )
 _WRONG_TAG = re.compile(rf"Case tag [`']({NAME})[`'] not found")
 _EMPTY_REWRITE = re.compile(r"(?:rwa?|rewrite)\s*\[\s*\]")
+_SIMP_IN_A_CHAIN = re.compile(r"(?<=<;> )d?simp(?:(?!<;>)[^\n;\0])*?(?= *(?:<;>|$))", re.MULTILINE)
 _TYPES = {"ℕ": "Nat", "ℤ": "Int"}
 
 
@@ -113,6 +114,8 @@ def _reshaped(goal: Situation, text: str, message: str) -> Iterator[str]:
     if lost and text.startswith(("apply", EXACT)):
         yield "constructor <;> assumption"
         yield "constructor"
+    if "made no progress" in message and "<;>" in text:
+        yield _SIMP_IN_A_CHAIN.sub(r"(try \g<0>)", text)
     if message.lower().startswith("no goals") and _SLOT not in text:
         lines = text.split("\n")
         for number in range(len(lines) - 1, 0, -1):

@@ -174,6 +174,12 @@ async def test_a_misnamed_lemma_gets_its_nearest_real_name(document):
     assert "exact Nat.le_of_lt h" in [steps[0].text for steps in mends]
 
 
+async def test_a_simp_that_fails_in_one_branch_of_a_chain_becomes_optional(document):
+    step = Step(("constructor <;> simp only [id] at * <;> omega",))
+    mends = await document.advisor.mends(at(document, "pair"), step, "`simp` made no progress")
+    assert "constructor <;> (try simp only [id] at *) <;> omega" in [s[0].text for s in mends]
+
+
 async def test_a_counterexample_meets_every_fact(document):
     assert await document.session.refute(at(document, "circle"), 30) == "a = 1"
     assert (
