@@ -176,7 +176,8 @@ class _Reader:
         if entry.introductions:
             equations = self._decided([*map(self.claim, entry.introductions)], parameters)
         signature = entry.symbol, parameters, _type(entry.result)
-        return Function(*signature, (*equations,), entry.word, entry.library, bool(entry.induction))
+        word = entry.word.lower() if entry.word[1:].isupper() else entry.word
+        return Function(*signature, (*equations,), word, entry.library, bool(entry.induction))
 
     def _term(self, json: Json) -> Term:
         match json:

@@ -1,6 +1,7 @@
 """Writes the proofs that follow a plan: its induction, and what to try on each case."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from agent.provers.lean.automation.printer import LeanPrinter
 from agent.provers.lean.automation.recipe import citing
@@ -12,6 +13,7 @@ from agent.provers.terms import (
     NAT,
     Call,
     Case,
+    Claim,
     Function,
     Induction,
     Lambda,
@@ -27,11 +29,41 @@ _PATIENT_SECONDS = 3
 
 
 def sketches(printer: LeanPrinter, plan: Plan) -> list[Sketch]:
-    return [*_Writer(printer, plan).sketches()]
+    first, *others = _Writer(printer, plan).sketches()
+    inverted = []
+    if inversions := "".join(_inversions(printer)):
+        for sketch in _Writer(printer, plan, cites_predicates=False).sketches():
+            inverted.append(replace(sketch, text=inversions + sketch.text))
+    return [first, *inverted, *others]
+
+
+def _inversions(printer: LeanPrinter) -> Iterator[str]:
+    """Steps that state each rule of an inductive predicate as the equation that a plan counts on.
+
+    Given the predicate itself, `grind` soon drowns in its cases.
+    """
+    problem = printer.problem
+    for symbol in printer.symbols:
+        if symbol in printer.spelling.predicates and (function := problem.functions.get(symbol)):
+            for rule in function.equations[:-1]:
+                holds, proof = Call(symbol, rule.patterns, BOOL), "by constructor"
+                if rule.body != Call("true", (), BOOL):
+                    holds = Call("=", (holds, rule.body), BOOL)
+                    proof = (
+                        "\n  ⟨fun h => by cases h; simp_all, fun h => by constructor <;> simp_all⟩"
+                    )
+                # A step cannot leave a universe open.
+                stated = (
+                    LeanPrinter(problem, Claim((), holds)).signature().replace("Type _", "Type")
+                )
+                parts = (part for pattern in rule.patterns for part in within(pattern))
+                words = (p.symbol.rpartition(".")[2] for p in parts if isinstance(p, Call))
+                name = "_".join([function.word, *([*words] or ["base"])])
+                yield f"have {name} {stated} := {proof}\n".replace(" \n", "\n")
 
 
 class _Writer:
-    def __init__(self, printer: LeanPrinter, plan: Plan) -> None:
+    def __init__(self, printer: LeanPrinter, plan: Plan, *, cites_predicates: bool = True) -> None:
         self._printer, self._plan, self._problem = printer, plan, printer.problem
         spelling = printer.spelling
         unfoldings = printer.cited(spelling.unfoldings)
@@ -41,7 +73,7 @@ class _Writer:
             spelling.unfoldings.get(f.symbol) for f in recursive if not f.equations[1:]
         ]
         """With no pattern to stop them, the simplifier would unfold these for ever."""
-        self._predicates = printer.cited(spelling.predicates)
+        self._predicates = printer.cited(spelling.predicates) if cites_predicates else []
         is_quantified = printer.claim is self._problem.goal and spelling.introduced
         self._intro = f"intro {' '.join(spelling.introduced)}\n" if is_quantified else ""
 
