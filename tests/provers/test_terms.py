@@ -39,7 +39,7 @@ theorem t1 {α : Type} [LE α] (t : Tree α) (n : Nat) (h : (walk t).Pairwise (�
 theorem t2 (a b : Int) (h : a ≠ 0) :
     [a, -1].map x = if a < b then [] else [b - (a - 1)] := by sorry
 theorem t3 (ks : List Nat) : ∀ n, Ev n → n = 0 ∨ ∀ k ∈ ks, unknown k ≤ n := by sorry
-theorem t4 (p : Nat → Bool) (a b : Nat) : (!p a) ↔ ((a - b : Nat) : Int) > 0 := by sorry
+theorem t4 (p : Nat → Bool) (a b : Nat) : (!p a) ↔ ((a - b : Nat) : Int) > x 0 := by sorry
 """
 
 
@@ -54,7 +54,7 @@ STATED = {
         "{α : Type} [LE α] (t : Tree α) (n : Nat) (h : List.Pairwise (· ≤ ·) (walk t)) :",
         "(h : a ≠ 0) : List.map x [a, -1] = (if a < b then [] else [b - (a - 1)])",
         "(n : Nat) (ks : List Nat) (h : Ev n) : n = 0 ∨ (∀ k ∈ ks, unknown k ≤ n)",
-        "(p : Nat → Bool) (a b : Nat) : p a = false ↔ 0 < ((a - b : Nat) : Int)",
+        "(p : Nat → Bool) (a b : Nat) : p a = false ↔ x 0 < ((a - b : Nat) : Int)",
     ],
 }
 
@@ -116,5 +116,5 @@ async def test_isabelles_stepper_for_any_release_exports_too(theories_provers, t
 
 
 async def test_leans_language_server_exports_nothing(provers_with_no_repl, tmp_path):
-    text = "theorem t (n : Nat) : n + 0 = n := by sorry"
+    text = LEAN[: LEAN.index("theorem t2")]
     assert await exported(provers_with_no_repl, tmp_path / "Plain.lean", text) == ([None], [])

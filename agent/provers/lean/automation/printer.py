@@ -179,6 +179,9 @@ class LeanPrinter(Printer):
                 return Text(str(value), ATOM if value >= 0 else LOOSE)
             case Lambda():
                 return self._function(term, as_proposition=False)
+            case Match(subject, ((Variable() as x, body),)):
+                bound = self.term(subject).text
+                return Text(f"(let {self.name(x.name)} := {bound}; {show(body).text})")
             case Match(subject, branches):
                 rows = "".join(f" | {self.term(p).text} => {show(t).text}" for p, t in branches)
                 return Text(f"(match {self.term(subject).text} with{rows})")

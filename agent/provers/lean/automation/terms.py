@@ -30,6 +30,10 @@ class LeanTerms:
         name = next((d.name for text in statements for d in declared_in(text)), "")
         depth = 0 if name.startswith("_root_.") else name.count(".")
         with suppress(Rejected, Hung):
+            # Anything else is about the library alone, whose definitions can take seconds to read.
+            goal = await self.stepper.profile(state, QUERY_SECONDS)
+            if not (goal.definitions or goal.predicates or any(c.recursive for c in goal.calls)):
+                return None
             if exported := await self.stepper.export(state, depth, QUERY_SECONDS):
                 return problem_in(exported)
         return None
