@@ -12,7 +12,7 @@ from agent.record.summary import plain_console
 from agent.record.upgrade_result import EditResult, UpgradeResult
 from agent.settings import Settings
 
-_WIDTH = 50
+_WIDTH = 70
 _MOST_LINES = 12
 """Of one error. The result has all of it."""
 
@@ -67,7 +67,8 @@ def totals(result: UpgradeResult) -> str:
 
 
 def change_in(edit: EditResult) -> str:
-    old, new = (textwrap.shorten(t, _WIDTH, placeholder=" …") for t in (edit.old, edit.new))
+    lines = (" ".join(text.split()) for text in (edit.old, edit.new))
+    old, new = (line if len(line) <= _WIDTH else f"{line[:_WIDTH]}…" for line in lines)
     return f"{old} → {new}" if old and new else f"removed {old}" if old else f"added {new}"
 
 

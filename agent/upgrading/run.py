@@ -62,6 +62,8 @@ async def upgrade_folders(
                 if searching:
                     work = _Work(copy, start, stop, searches, upgrades)
                     await work.make(asked, searching, provers)
+        except BadInput as error:
+            raise BadInput(copy.in_users_words(str(error))) from error
         except Unavailable as error:
             if not any(file.reached for upgrade in upgrades for file in upgrade.files.values()):
                 raise

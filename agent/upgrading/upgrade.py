@@ -106,11 +106,8 @@ class Upgrade:
             if path.resolve() != path:
                 self.copy.take(original)
             name = original.relative_to(Path.cwd()) if Path.cwd() in original.parents else original
-            try:
-                saved = Source(original, Source.read(path).saved)
-                self.files[path] = File(saved, name, self.checkpoints.of(saved))
-            except BadInput as error:
-                raise BadInput(self.copy.in_users_words(str(error))) from error
+            saved = Source(original, Source.read(path).saved)
+            self.files[path] = File(saved, name, self.checkpoints.of(saved))
         return self.files[path]
 
     async def _visit(self, file: File, job: Job) -> None:

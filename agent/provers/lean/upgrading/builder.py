@@ -63,6 +63,8 @@ class Builder:
 
     async def check(self, source: Source) -> Verdict:
         """The text may be left in the file."""
+        if source.saved.startswith("\ufeff"):
+            return Verdict(failure="Lean refuses a file that starts with a BOM. Save it without.")
         if source not in self._verdicts:
             source.write(source.path)
             others = [] if source.path in self._seen else self._ready_beside(source)

@@ -31,7 +31,7 @@ def missing(places: Places, library: Library, own: Collection[str]) -> Iterator[
             edit, evidence = Edit(*line.span(), ""), f"{root} has no module {module} any more"
         else:
             continue
-        yield Suggestion((0, len(places.text)), Basis.RECORD, [Change((edit,), evidence)])
+        yield Suggestion(places.whole, Basis.RECORD, [Change((edit,), evidence)])
 
 
 def _moved(module: str, library: Library) -> str | None:

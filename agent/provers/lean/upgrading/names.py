@@ -66,24 +66,26 @@ class Names:
             yield Suggestion(complaint.place, Basis.RECORD if same_type else Basis.TRIAL, [change])
 
     def _respelled(self, complaint: Complaint, old: str, new: str) -> Edit | None:
-        """For the next use of a name, which may be written in part, or as a field."""
+        """For the use of a name at a complaint, which may be written in part, or as a field."""
         (old_space, _, last), (new_space, _, new_last) = old.rpartition("."), new.rpartition(".")
-        use = re.compile(rf"(?<![\w'!?]){re.escape(last)}(?![\w'!?])")
+        # A macro can use a name that is not written here, and a later one may be another's.
+        use = re.compile(rf"\(?(?:[\w'!?]*\.)*?(?P<last>{re.escape(last)})(?![\w'!?])")
         code = self.places.code
-        if not (found := use.search(code, complaint.offset, complaint.place[1])):
+        if not (found := use.match(code, complaint.offset)):
             return None
-        before = re.search(r"[\w'!?.]*\Z", code[max(0, found.start() - 200) : found.start()])
+        start, end = found.span("last")
+        before = re.search(r"[\w'!?.]*\Z", code[max(0, start - 200) : start])
         assert before is not None
         written = before[0] + last
         if not (f".{old}".endswith(f".{written}") or written.endswith(f".{old}")):
-            return Edit(*found.span(), new_last) if old_space == new_space else None
+            return Edit(start, end, new_last) if old_space == new_space else None
         # One of the project's own names, or a variable, could capture a short name.
         is_taken = new_last in (name.rpartition(".")[2] for name in self.own) or any(
             name[0] == new_last for name in self.places.names(complaint.place)
         )
         if old_space == new_space and (before[0] or not is_taken):
-            return Edit(found.start() - len(before[0]), found.end(), before[0] + new_last)
-        return Edit(found.start() - len(before[0]), found.end(), new)
+            return Edit(start - len(before[0]), end, before[0] + new_last)
+        return Edit(start - len(before[0]), end, new)
 
     def _unknown(self, complaint: Complaint, name: str) -> Iterator[Suggestion]:
         place, library = complaint.place, self.library

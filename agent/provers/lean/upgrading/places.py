@@ -38,6 +38,8 @@ class Places:
         header = header_of(self.text)
         self.body = (len(self.code) - len(self.code.lstrip()) + len(header)) * bool(header)
         """Where the header ends."""
+        self.whole = 0, len(self.text) + 1
+        """The place of an error that concerns all of the file. No command has it."""
 
     @cached_property
     def commands(self) -> Sequence[Command]:
@@ -96,23 +98,23 @@ class Places:
         return Edit(place[0], place[0], f"{line}\n{' ' * column(self.text, place[0])}")
 
     def complaints(self, verdict: Verdict) -> list[Complaint]:
-        whole = 0, len(self.text)
+        whole = self.whole
         if failure := verdict.failure:
             return [Complaint(0, failure, _cause(failure), whole, in_proof=failure == TIMED_OUT)]
         return [
-            self._complaint(message, whole)
+            self._complaint(message)
             for message in verdict.messages
             if (message.is_error or _WORTH_ANSWERING.search(message.text)) and not message.of_a_hole
         ]
 
-    def _complaint(self, message: Message, whole: Span) -> Complaint:
+    def _complaint(self, message: Message) -> Complaint:
         offset, text = message.offset, message.text
         command = self.command_at(offset)
         if command and message.problem.syntactic and offset == command.span[0]:
             # The parser notices at the next command that one is unfinished.
             command = self.command_at(offset := offset - 1) or command
         in_header = _OF_THE_HEADER.match(text) or (not command and message.is_error)
-        place = whole if in_header else command.span if command else (0, self.body)
+        place = self.whole if in_header else command.span if command else (0, self.body)
         written = self.written_at(offset)
         at_head = bool(written and written.keyword in THEOREMS and _OF_A_PROOF.match(text))
         in_proof = at_head or self.in_proof(offset) or bool(_OF_TERMINATION.match(text))

@@ -22,7 +22,7 @@ async def stand_in(source: Source, builder: Builder) -> Source | None:
             continue
         if not (broken := {complaint.place for complaint in said if complaint.breaks}):
             return source
-        if (0, len(source.text)) in broken:
+        if places.whole in broken:
             break
         source = source.patched(
             Edit(start, end, blanked(source.text[start:end]))

@@ -104,10 +104,8 @@ class LeanUpgrader:
         if not complaints:
             return []
         places, library = Places(source), self._library
-        if any(complaint.place == (0, len(source.text)) != (0, 0) for complaint in complaints):
-            modules = self._copied.modules if self._copied else ()
-            if moved := [*imports.missing(places, library, modules)]:
-                return moved
+        if any(complaint.place == places.whole for complaint in complaints):
+            return [*imports.missing(places, library, self._copied.modules if self._copied else ())]
         own = self._declared_under(source)
         duplicates = Duplicates(places, library, self._builder, own, self._renamed)
         names, errors = Names(places, library, own), dict[Span, list[Complaint]]()
