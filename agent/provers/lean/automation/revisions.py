@@ -71,7 +71,8 @@ class LeanReviser:
             notes = (await self.stepper.move(state, Move(traced), _TRACE_SECONDS)).notes
             lists = " ".join(re.findall(r"only \[(.*?)\]", "\n".join(notes), re.DOTALL))
             used = dict.fromkeys(re.findall(rf"(?<![\w.↓]){PLAIN_NAME}", lists))
-            new = (rule for rule in used if rule.rpartition(".")[2] not in text)
+            named = {name.rpartition(".")[2] for name in re.findall(PLAIN_NAME, text)}
+            new = (rule for rule in used if rule.rpartition(".")[2] not in named)
             return sorted(new, key=len, reverse=True)
         return []
 

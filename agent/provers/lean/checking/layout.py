@@ -64,8 +64,8 @@ def commands(text: str, start: int = 0) -> Sequence[Command]:
 
 
 def resembles_keyword(word: str) -> bool:
-    """Whether it may be that of a declaration, misspelt. No common tactic comes this close."""
-    return bool(get_close_matches(word.lower(), DECLARATIONS, 1, 0.8))
+    """Whether it may be that of a declaration, misspelt. One tactic comes this close."""
+    return word != "cases" and bool(get_close_matches(word.lower(), DECLARATIONS, 1, 0.8))
 
 
 class _Reader:

@@ -5,8 +5,9 @@ from agent.provers.lean.upgrading.places import Places
 from agent.provers.text import blanked
 from agent.source import Edit, Source
 
-_SILENT = "#guard_msgs (drop error, drop warning) in "
-"""Lean then keeps a declaration with a hole where each error is."""
+_SILENT = "set_option compiler.extract_closed false in\n#guard_msgs (drop error, drop warning) in"
+"""Lean then keeps a declaration with a hole where each error is. A hole that is extracted as a
+constant would stop each process that loads the module precompiled."""
 _LENIENT = "\nset_option warningAsError false\n"
 _MOST_ROUNDS = 6
 

@@ -34,6 +34,7 @@ def test_a_misspelt_command_is_kept_however_deep_it_stands(command):
         "exact\n    lemma1 x (h : a = b)\n  have k : a = a := rfl",
         "refine\n    lemma_2 h fun n : Nat => n",
         "simp [a,\n    lemma3]\n  obtain ⟨a, b⟩ := h",
+        "intro x\n  cases h : f x with\n  | none => rfl",
     ],
 )
 def test_a_name_that_is_like_a_keyword_is_part_of_the_proof(proof):

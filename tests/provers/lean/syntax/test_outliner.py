@@ -148,3 +148,14 @@ def test_the_fence_refuses(text):
 )
 def test_the_fence_lets_proofs_through(text):
     assert refusal(text, trust_compiler=True) is None
+
+
+def test_each_branch_of_a_tactic_if_is_a_slot():
+    text = "if h : a then\n  x; y\nelse if b then z else\n  w\nafter"
+    first, after = outline(text, lambda _: None).steps
+    assert [[step.text for step in slot.steps] for slot in first.slots] == [
+        ["x", "y"],
+        ["z"],
+        ["w"],
+    ]
+    assert after.text == "after"

@@ -2,8 +2,11 @@
 
 import pytest
 
-from agent.provers.lean.upgrading.builder import messages_in
+from agent.provers.lean.checking.plain import Message
+from agent.provers.lean.upgrading.builder import Verdict, messages_in
 from agent.provers.lean.upgrading.duplicates import _alike
+from agent.provers.lean.upgrading.options import stale_tactics
+from agent.provers.lean.upgrading.places import Places
 from agent.settings import Settings
 from agent.source import Source
 from agent.upgrading.run import upgrade_folders
@@ -82,3 +85,22 @@ def test_lakes_messages_go_to_their_files_with_all_their_lines(tmp_path):
 )
 def test_a_theorem_with_other_universes_or_arguments_is_no_duplicate(theirs, alike):
     assert _alike(["∀ {α : Type u_1} (x : α), x = x", theirs]) == alike
+
+
+@pytest.mark.parametrize(
+    ("proof", "mended"),
+    [
+        ("simp; ▹rfl\n", "simp\n"),
+        ("\n  · simp\n    ▹rfl\n    rfl\n  · rfl\n", "\n  · simp\n  · rfl\n"),
+        ("\n  simp\n  ▹rfl -- why\n  rfl\n", None),
+    ],
+)
+def test_a_stale_tactic_goes_with_the_rest_of_its_block_but_no_comment_does(
+    tmp_path, proof, mended
+):
+    head = "theorem t : p := by "
+    places = Places(Source(tmp_path, head + proof.replace("▹", "")))
+    said = Message(len(head) + proof.index("▹"), True, "No goals to be solved")
+    found = stale_tactics(places, places.complaints(Verdict([said])))
+    texts = [places.source.patched(suggestion.changes[0].edits).text for suggestion in found]
+    assert texts == ([head + mended] if mended else [])
