@@ -1,5 +1,6 @@
 """Names for the variables that a goal has and that no text can mention."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain, count
 
@@ -13,7 +14,7 @@ def for_inaccessible(profile: Profile) -> list[str]:
     """What `rename_i` takes, or nothing if no induction or case split would use a new name."""
     hidden = [x for x in profile.locals if not x.name]
     taken = " ".join([profile.target, *(f"{x.name} {x.type}" for x in profile.locals)])
-    names = []
+    taken, names = re.sub(r"\w+✝", "", taken), []
     for x in hidden:
         stem = _stem(x)
         spellings = chain([stem], (f"{stem}{number}" for number in count(1)))

@@ -30,9 +30,6 @@ def Rope.knots : Rope → Nat | .cut => 0 | .knot l r => l.knots + r.knots + 1
 theorem unnamed : ∀ r : Rope, r.turn.knots = r.knots := by
   intros
   sorry
-abbrev Between (low x high : Int) : Prop := low ≤ x ∧ x ≤ high
-def clamp (x : Int) : Int := if x < 0 then 0 else if 9 < x then 9 else x
-theorem beside_an_abbrev (x : Int) : Between 0 (clamp x) 9 := by sorry
 def squares (a : Array Nat) : Array Nat := go 0 #[]
 where go (i : Nat) (out : Array Nat) : Array Nat :=
   if i < a.size then go (i + 1) (out.push (a[i]! * 3)) else out
@@ -40,11 +37,27 @@ theorem loop (a : Array Nat) : (squares a).size = a.size := by sorry
 """
 
 
-async def test_unnamed_variables_abbreviations_and_loops(solve):
+async def test_an_unnamed_variable_gets_a_name_and_a_loop_an_invariant(solve):
     result = await solve("Kinds.lean", KINDS, jobs=1)
-    assert [theorem.status for theorem in result.theorems] == ["proved"] * 3
-    unnamed, abbreviated, loop = result.theorems
-    assert "rename_i r" in unnamed.proof
+    assert [theorem.status for theorem in result.theorems] == ["proved"] * 2
+    unnamed, loop = result.theorems
+    assert "rename_i r\n" in unnamed.proof
     assert "brecOn" not in unnamed.proof
-    assert abbreviated.proof == "grind [clamp]"
     assert "acc.size = i" in loop.proof
+
+
+ABBREVIATED = """\
+abbrev Between (low x high : Int) : Prop := low ≤ x ∧ x ≤ high
+def clamp (x : Int) : Int := if x < 0 then 0 else if 9 < x then 9 else x
+theorem beside_an_abbrev (x : Int) : Between 0 (clamp x) 9 := by sorry
+"""
+
+
+async def test_grind_is_not_given_an_abbreviation_which_it_would_refuse(opened):
+    async with opened(ABBREVIATED) as (document, state):
+        found = await document.advisor.candidates(state, Effort.QUICK, "", frozenset())
+        (grind,) = [candidate for candidate in found if candidate.method == "grind, unfolding"]
+        (recipe,) = await grind.recipes()
+        outcome = await document.session.step(state, Step((recipe.text,)), 30)
+    assert recipe.text == "grind [clamp]"
+    assert outcome.state.done
