@@ -85,7 +85,10 @@ def _slower(task: Task, lemmas: LemmaSearch) -> Iterator[Work]:
     if not task.run.model and not task.parent and task.theorem.effort is DEEP:
         glance = task.document.language.glance_seconds
         yield partial(within, glance, partial(counterexample, task, task.hole))
-        yield partial(_structural_or_search, task)
+        if lemmas.is_promising:
+            yield partial(within, task.settings.timeout / 10, _without_model(task, STRUCTURAL))
+            yield partial(within, task.settings.timeout / 2, partial(lemmas, patient=True))
+        yield partial(_structural_or_search, task, lemmas)
     yield partial(counterexample, task, task.hole)
     yield _without_model(task, STRUCTURAL)
     if not task.parent and task.theorem.effort is DEEP:
@@ -95,7 +98,7 @@ def _slower(task: Task, lemmas: LemmaSearch) -> Iterator[Work]:
         yield partial(pool, task)
 
 
-async def _structural_or_search(task: Task) -> Result:
+async def _structural_or_search(task: Task, lemmas: LemmaSearch) -> Result:
     """On hard holes the structural round outlasts the time-out, so all else gets a turn in it."""
     timeout, progress = task.settings.timeout, task.theorem.progress
 
@@ -118,6 +121,7 @@ async def _structural_or_search(task: Task) -> Result:
     instead: Work = partial(_search, task, task.hole)
     if task.drafts:
         instead = partial(each_semi_proof, replace(task, samples=0), for_a_draft, teach=False)
+        instead = partial(in_turn, [lemmas, instead])
     patience = timeout / (5 if task.theorem.target.error else 3)
     return await unless_stalled(task, patience, _without_model(task, STRUCTURAL), instead)
 

@@ -21,8 +21,9 @@ from agent.tools.lemmas.wording import Wording, names_for
 from agent.tools.race import in_turn
 from agent.tools.semi_proof import SemiProof, find_semi_proof
 
-_STEP_SECONDS = 2
-_MENDING_SECONDS = 5
+_STEP_SECONDS = 1.5
+_MOST_TIME_OUTS = 2
+_MENDING_SECONDS = 4
 """For automation on the cases of one claim that do not go as planned."""
 
 
@@ -35,6 +36,8 @@ class Confirmer:
     lemmas: dict[Clause, Helper] = field(default_factory=dict)
     """Each claim that has a name, with a hole for its proof."""
     proved: dict[Clause, Closed] = field(default_factory=dict)
+    effort: Effort = Effort.QUICK
+    """Of automation on the cases that do not go as planned."""
     _keys: dict[Clause, str] = field(default_factory=dict)
 
     async def confirm(self, proof: Proof) -> Result:
@@ -146,7 +149,9 @@ class Confirmer:
         stated = theory.problem.goal if claim is theory.goal else wording.claim
 
         started = anyio.current_time()
-        result = await _first_that_works(task, terms.proofs(theory.problem, stated, plan))
+        result = await _first_that_works(
+            task, terms.proofs(theory.problem, stated, plan), self.effort
+        )
         is_closed = isinstance(result, Closed)
         seconds = anyio.current_time() - started
         self.task.theorem.tally.add("lemmas/following", MethodCount(1, is_closed, seconds))
@@ -172,10 +177,13 @@ def _target_of(place: Below, name: str) -> Target:
     return next(target for helper, target in place.unproved if helper.name == name)
 
 
-async def _first_that_works(task: Task, texts: Sequence[str | Sketch]) -> Result:
+async def _first_that_works(task: Task, texts: Sequence[str | Sketch], effort: Effort) -> Result:
     """Or else the one that gets furthest, with automation on the cases that it leaves."""
     semis, proofs = [], dict[State, Closed]()
     for text in texts:
+        # What loops in one text mostly loops in the next.
+        if sum(not b.conclusive for semi in semis for b in semi.blocks()) >= _MOST_TIME_OUTS:
+            break
         sketch = text if isinstance(text, Sketch) else Sketch(text, ())
         block = await task.document.syntax.outline(sketch.text)
         semis.append(semi := await find_semi_proof(task, task.state, block, _STEP_SECONDS))
@@ -195,7 +203,7 @@ async def _first_that_works(task: Task, texts: Sequence[str | Sketch]) -> Result
     if best := min(semis, key=lambda semi: (not semi.kept, len(left(semi))), default=None):
         with anyio.move_on_after(_MENDING_SECONDS):
             for hole in left(best):
-                rounds = (partial(hammer, task, hole, e) for e in Effort.STRUCTURAL.rounds)
+                rounds = (partial(hammer, task, hole, e) for e in effort.rounds)
                 if not isinstance(result := await in_turn(rounds), Closed):
                     return result
                 proofs[hole.state] = result

@@ -1,5 +1,6 @@
 """Plans a proof by induction, with the lemmas that it needs and theirs. It asks no prover."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -68,7 +69,7 @@ class Planner:
         self.proofs: dict[Clause, Proof | None] = dict.fromkeys(self.given)
         """None for a lemma that came with its proof."""
         self.origins: dict[Clause, Origin] = {}
-        self._refused: set[tuple[Clause, Scheme]] = set()
+        self._refused = defaultdict[Clause, list[Proof]](list)
         self._failed: dict[Clause, tuple[int, int]] = {}
         self._width = 1
         self._ambient: Lemmas = ()
@@ -111,7 +112,7 @@ class Planner:
 
     def refuse(self, claim: Clause, proof: Proof) -> None:
         """The prover does not follow this plan. It goes, with all that rests on it."""
-        self._refused.add((claim, replace(proof.scheme, arbitrary=())))
+        self._refused[claim].append(proof)
         self._failed.clear()
         lost = {claim}
         for lemma, known in [*self.proofs.items()]:
@@ -140,8 +141,7 @@ class Planner:
         for scheme in [Scheme(), *schemes(claim, self._base)]:
             cases = scheme.cases(claim, self.theory)
             outcomes = [self._outcome(goal, Way((), ambient)) for _, goal in cases]
-            is_refused = (claim, replace(scheme, arbitrary=())) in self._refused
-            if not is_refused and None not in outcomes:
+            if None not in outcomes and not self._is_hopeless(claim, scheme, depth):
                 weight = sum(outcome.weight for outcome in outcomes if outcome)
                 ranked.append((weight * (2 - scheme.has_hypotheses), scheme, cases))
                 if not weight:
@@ -166,9 +166,16 @@ class Planner:
                     break
                 ways.insert(0, way)
             else:
-                if proof := self._tidied(claim, scheme, ways):
+                proof = self._tidied(claim, scheme, ways)
+                if proof and proof not in self._refused.get(claim, ()):
                     return proof
         return None
+
+    def _is_hopeless(self, claim: Clause, scheme: Scheme, depth: int) -> bool:
+        """An induction that the prover did not finish gets one more try, with other lemmas."""
+        refused = [proof.scheme for proof in self._refused.get(claim, ())]
+        same = sum((s.variables, s.rule) == (scheme.variables, scheme.rule) for s in refused)
+        return same > 1 if depth else bool(refused)
 
     def _close(
         self, goal: Clause, scope: set[Node], start: Lemmas, depth: int, above: Lemmas, breadth: int
@@ -196,6 +203,7 @@ class Planner:
 
         offer(Way((), start), self._outcome(goal, Way((), start)), 0)
         expansions = 2 * breadth if depth else 2 + breadth
+        split_cost = 40 if above[-1] in self._refused else 2
         tries = (4 if depth < 2 else 2) * breadth
         while queue and tries:
             _, _, way, cost, is_expanded = heappop(queue)
@@ -218,7 +226,7 @@ class Planner:
             elif expansions:
                 expansions -= 1
                 for more in self._splits(way, stuck, scope):
-                    offer(more, self._outcome(goal, more), cost + 2)
+                    offer(more, self._outcome(goal, more), cost + split_cost)
                 fitting = [(lemma,) for lemma in self.proofs if self._may_apply(lemma, stuck)]
                 assume(way, outcome, cost, [*fitting, self._safe()])
                 if depth and sum(claim not in self.proofs for claim in way.lemmas) < _MOST_LEMMAS:
@@ -262,6 +270,8 @@ class Planner:
         """A long claim is seldom the lemma that a person would state, and seldom provable."""
         if claim in self.proofs:
             return 0
+        if claim in self._refused:
+            return 3 * claim.size
         if self.origins[claim] is Origin.ACCUMULATOR:
             return claim.size / 2
         # Such a premise is mostly what is left of a case split.
@@ -369,7 +379,8 @@ class Planner:
             )
             if (now := self._closes(cases_of(fixed), lemmas)) is not None and now <= searches:
                 scheme = fixed
-        lemmas = self._needed(cases_of(scheme), lemmas)
+        # A search is far likelier to end where the connectives are the prover's own.
+        lemmas = self._needed(cases_of(scheme), lemmas, self._ambient if searches else ())
         cases = (
             (variables, way.splits, bool(self._closes([(goal, way.splits)], lemmas)))
             for (variables, goal), way in zip(scheme.cases(claim, self.theory), ways, strict=True)

@@ -10,14 +10,14 @@ from anyio import to_thread
 
 from agent.graph.results import Closed, GaveUp, Result
 from agent.provers.helper import mentions
-from agent.provers.interface import digest
+from agent.provers.interface import Effort, digest
 from agent.provers.terms import Problem
 from agent.tally import MethodCount
 from agent.task import Draft, Task
 from agent.tools.helping import replay, takes_helpers
 from agent.tools.lemmas.confirming import Confirmer
 from agent.tools.lemmas.effort import Meter, Spent
-from agent.tools.lemmas.nodes import Clause, Kind, Symbol, parts_of
+from agent.tools.lemmas.nodes import Clause, Kind, parts_of
 from agent.tools.lemmas.planner import Planner
 from agent.tools.lemmas.rewriting import recurs
 from agent.tools.lemmas.theory import Theory, Unreadable
@@ -26,7 +26,7 @@ from agent.tools.lemmas.wording import Wording
 T = TypeVar("T")
 _GLANCE, _PATIENT = 1_200_000, 10_000_000
 """The planner's work, in the units of `Meter`."""
-_MOST_PLANS = 2, 6
+_MOST_PLANS = 3, 8
 _FAILURE = GaveUp("a search for lemmas")
 
 
@@ -38,21 +38,25 @@ class LemmaSearch:
         self._confirmer: Confirmer | None = None
         self._is_read = False
 
+    @property
+    def is_promising(self) -> bool:
+        """It has begun, and the user's own functions recur. The library has its own lemmas."""
+        reached = self._confirmer.planner.theory.reached if self._confirmer else ()
+        return any(s.source and not s.source.library and recurs(s) for s in reached)
+
     async def __call__(self, *, patient: bool = False) -> Result:
         task = self._task
         if not self._is_read:
             self._confirmer, self._is_read = await self._begun(), True
-        if not (confirmer := self._confirmer):
-            return _FAILURE
-        # Where only the library recurs, its own lemmas are likelier to give a short proof.
-        if not patient and not any(map(_is_own_recursion, confirmer.planner.theory.reached)):
+        if not (confirmer := self._confirmer) or not (patient or self.is_promising):
             return _FAILURE
         planner, depth = confirmer.planner, self._depth()
-        self._meter.limit = _PATIENT if patient else _GLANCE
+        self._meter.limit = _PATIENT if patient and self.is_promising else _GLANCE
         while self._plans < _MOST_PLANS[patient]:
             if not (proof := await self._planning(partial(planner.plan, depth))):
                 break
             self._plans += 1
+            confirmer.effort = Effort.STRUCTURAL if self._plans > 2 else Effort.QUICK
             result = await confirmer.confirm(proof)
             for claim in confirmer.proved:
                 _remember(task, planner.theory, claim)
@@ -115,10 +119,6 @@ class LemmaSearch:
                 self._task.theorem.tally.add("lemmas/planning", count)
                 for fault in faults:
                     self._task.log.warning("planner_failed", message=fault)
-
-
-def _is_own_recursion(symbol: Symbol) -> bool:
-    return symbol.source is not None and not symbol.source.library and recurs(symbol)
 
 
 def _as_allowed(task: Task, problem: Problem) -> Problem:

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from agent.provers.isabelle.automation.situation import method_call, unique
 from agent.provers.printing import Printer, within
@@ -30,20 +31,33 @@ class _Writer:
     def proofs(self) -> Iterator[str]:
         opening, cases = self._opening(), self._plan.cases
         plain, *richer = self._methods("auto")
-        all_simp = self._methods("simp_all")[-1]
-        lines = [f"by {opening} {m}" if opening else f"by {m}" for m in (plain, *richer, all_simp)]
+        strongest, simps = (plain, *richer)[-1], self._methods("simp")
         is_plain = not any(case.splits or case.searches for case in cases)
-        yield from lines if is_plain else lines[:-1]
-        # The last that is tried is also the one whose cases are mended, if none works.
-        for method in () if is_plain else (plain, *richer, all_simp):
-            for search in self._searches() if any(case.searches for case in cases) else [""]:
-                steps = [self._step(case, method, search) for case in cases]
-                yield self._by_cases(opening, steps, method)
-                if opening and self._plan.induction and self._plan.induction.rule:
-                    yield self._by_subgoals(opening, steps)
+        # The simplifier leaves an equivalence whole, where `auto` may get lost in its parts.
+        deciding = f"({_bare(simps[-1])}; arith)+"
+        forcing = f"{strongest.replace('auto', 'fastforce', 1)}+"
+        methods = (
+            [plain, *richer[:1], deciding, *richer[1:], forcing] if is_plain else [plain, strongest]
+        )
+        if facts := " ".join(self._plan.facts):
+            methods = [f"({_bare(strongest)} {role}: {facts})" for role in ("intro", "dest")]
+        for method in methods if opening else [simps[0], *methods]:
+            yield f"by {opening} {method}" if opening else f"by {method}"
+
+        searches = self._searches() if any(case.searches for case in cases) else [""]
+        for search, method in () if is_plain else product(searches, (plain, *richer)):
+            steps = [self._step(case, method, search) for case in cases]
+            yield self._by_cases(opening, steps, method)
+            if (induction := self._plan.induction) and self._has_other_names(induction.rule):
+                yield self._by_subgoals(opening, steps)
         if opening:
-            strongest = (plain, *richer)[-1]
+            # Its cases are mended one by one, if it fails.
             yield self._by_cases(opening, [self._step(c, strongest, "") for c in cases], "")
+
+    def _has_other_names(self, rule: str) -> bool:
+        """`fun` splits an equation that overlaps earlier ones, and numbers its parts anew."""
+        equations = self._printer.problem.functions[rule].equations if rule else ()
+        return len(equations) > 2
 
     def _opening(self) -> str:
         if not (induction := self._plan.induction):
@@ -80,14 +94,17 @@ class _Writer:
 
     def _searches(self) -> list[str]:
         plan = self._plan
-        return [" ".join(["metis", *plan.facts, *plan.rewrites]), "fastforce"]
+        metis = " ".join(["metis", *plan.facts, *plan.rewrites])
+        return ["intro", metis, "fastforce"] if plan.facts else [metis, "fastforce"]
 
     def _step(self, case: Case, method: str, search: str) -> str:
         terms = (self._printer.term(term).text for term in case.splits)
         splits = [f"cases {text}" if text.isidentifier() else f'cases "{text}"' for text in terms]
+        if case.searches and search == "intro":
+            method, search = f"({_bare(method)} intro: {' '.join(self._plan.facts)})", ""
         if case.searches and search == "fastforce":
             using = f"using {' '.join(self._plan.facts)} " * bool(self._plan.facts)
-            method = method.replace("auto", search, 1).replace("simp_all add", f"{search} simp", 1)
+            method = method.replace("auto", search, 1)
             return f"{using}by ({'; '.join([*splits, _bare(method)])})"
         if case.searches and search:
             return f"by ({'; '.join([*splits, _bare(method), search])})"
