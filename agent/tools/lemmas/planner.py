@@ -148,7 +148,7 @@ class Planner:
                     break
         ranked.sort(key=lambda entry: entry[0])
         plain = [entry for entry in ranked if not entry[1].variables]
-        others = [entry for entry in ranked if entry[1].variables][: breadth + 2 * (not depth)]
+        others = [entry for entry in ranked if entry[1].variables][: breadth + 1 + (not depth)]
         # A goal is often a special case of the lemma that it needs. A claim seldom is.
         ranked = plain + others if len(above) == 1 else others + plain
         if not depth:
@@ -259,6 +259,9 @@ class Planner:
         return Outcome((*goals,), searches)
 
     def _splits(self, way: Way, stuck: Clause, scope: set[Node]) -> Iterator[Way]:
+        # Under a quantifier, a lemma about the elements does what splits do only slowly.
+        if any(part.op in ("all", "all_in") for part in stuck.conclusion.parts):
+            return
         for blocker in self._definitions.blockers(stuck.terms)[:4]:
             can_be_named = scope.issuperset(parts_of([blocker], Kind.VARIABLE))
             splits = (*way.splits, blocker)

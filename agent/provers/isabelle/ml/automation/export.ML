@@ -270,7 +270,7 @@ fun types ctxt terms =
   end;
 
 (* Proofs about lists often need these, and the simplifier does not know them. *)
-val useful_lemmas = map (prefix "List.") ["sorted_append", "sorted_wrt_append", "sorted_insort",
+val useful_lemmas = ["sorted_append", "sorted_wrt_append", "sorted_insort",
   "set_insort_key", "rev_map", "rev_filter", "take_map", "drop_map", "replicate_append_same",
   "replicate_add", "nth_append"];
 
@@ -292,7 +292,8 @@ fun facts ctxt own reached =
     val own_simps = map Thm.prop_of (filter (is_about (own andf is_reached)) simps);
     fun is_simp thm = Raw_Simplifier.mksimps ctxt thm
       |> exists (fn rule => exists (fn simp => Pattern.equiv thy (simp, Thm.prop_of rule)) own_simps);
-    val useful = map_filter (try (fn name => (name, Proof_Context.get_thms ctxt name))) useful_lemmas;
+    val useful = map (Facts.intern (Global_Theory.facts_of thy)) useful_lemmas
+      |> map_filter (try (fn name => (name, Proof_Context.get_thms ctxt name)));
     val lemmas = useful @ Agent_Profile.lemmas ctxt |> maps (fn (name, thms) =>
       (case (visible ctxt name, thms) of
         (NONE, _) => []
