@@ -21,8 +21,8 @@ def openings(profile: Profile) -> Iterator[Opening]:
     for mutual in profile.mutual[:4]:
         subjects, by, rule = mutual.partition(" rule: ")
         yield Opening(f"(induction {mutual})")
-        if others := " ".join(v for v in profile.variables if v not in subjects.split()):
-            arbitrary = " and ".join(others for _ in subjects.split(" and "))
+        if rest := " ".join(v for v in profile.variables if v not in subjects.split()):
+            arbitrary = " and ".join(rest for _ in subjects.split(" and "))
             yield Opening(f"(induction {subjects} arbitrary: {arbitrary}{by}{rule})")
     for derivation in profile.derivations[:2]:
         rule, _, fact = derivation.partition(" ")
