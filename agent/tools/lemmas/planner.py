@@ -14,7 +14,8 @@ from agent.tools.lemmas.effort import Meter
 from agent.tools.lemmas.inductions import Row, Scheme, schemes
 from agent.tools.lemmas.nodes import Clause, Kind, Node, embeds, has_instance, is_above, parts_of
 from agent.tools.lemmas.residue import Automation, by_cases, follows
-from agent.tools.lemmas.rewriting import Definitions, Loops, Rewriter, Rule
+from agent.tools.lemmas.rewriting import Definitions, Loops, Rewriter, Rule, reached_by
+from agent.tools.lemmas.shapes import is_over_operator
 from agent.tools.lemmas.testing import Tester
 from agent.tools.lemmas.theory import Theory
 
@@ -52,6 +53,20 @@ class Outcome(NamedTuple):
         return sum(goal.conclusion.size + len(goal.premises) + 2 for goal in self.goals)
 
 
+def _doubt(scheme: Scheme, claim: Clause) -> int:
+    """Least for the rule of a call that recurs on several of the claim's variables."""
+    if not scheme.has_hypotheses:
+        return 6
+    call = scheme.rule(*scheme.variables) if scheme.rule else None
+    return 1 if call and len(call.arguments) > 1 and call in parts_of(claim.terms) else 3
+
+
+def _takes_a_predicate_apart(lemma: Clause) -> bool:
+    """As `sorted (xs @ ys) = …` does. That makes a goal longer, and is still the way on."""
+    left, *_ = lemma.conclusion.arguments or (lemma.conclusion,)
+    return lemma.conclusion.op == "=" and left.sort.is_bool and is_over_operator(left)
+
+
 class Planner:
     def __init__(self, theory: Theory, meter: Meter, hints: Iterable[Clause] = ()) -> None:
         """`hints` are claims that were proved for other goals, each after those that it uses."""
@@ -72,7 +87,7 @@ class Planner:
         self._refused = defaultdict[Clause, list[Proof]](list)
         self._failed: dict[Clause, tuple[int, int]] = {}
         self._width = 1
-        self._ambient: Lemmas = ()
+        self._ambient: Lemmas = (*filter(_takes_a_predicate_apart, self.given),)
         """Proved lemmas with which each case starts."""
         self._hints = [*dict.fromkeys(hints)]
 
@@ -143,7 +158,7 @@ class Planner:
             outcomes = [self._outcome(goal, Way((), ambient)) for _, goal in cases]
             if None not in outcomes and not self._is_hopeless(claim, scheme, depth):
                 weight = sum(outcome.weight for outcome in outcomes if outcome)
-                ranked.append((weight * (2 - scheme.has_hypotheses), scheme, cases))
+                ranked.append((weight * _doubt(scheme, claim), scheme, cases))
                 if not weight:
                     break
         ranked.sort(key=lambda entry: entry[0])
@@ -383,7 +398,10 @@ class Planner:
             if (now := self._closes(cases_of(fixed), lemmas)) is not None and now <= searches:
                 scheme = fixed
         # A search is far likelier to end where the connectives are the prover's own.
-        lemmas = self._needed(cases_of(scheme), lemmas, self._ambient if searches else ())
+        met = {head for call in parts_of(claim.terms) for head in reached_by(call.head)}
+        own = (lemma for lemma in self._ambient if lemma not in self.given)
+        kept = (c for c in own if searches and c.conclusion.arguments[0].head in met)
+        lemmas = self._needed(cases_of(scheme), lemmas, (*kept,))
         cases = (
             (variables, way.splits, bool(self._closes([(goal, way.splits)], lemmas)))
             for (variables, goal), way in zip(scheme.cases(claim, self.theory), ways, strict=True)

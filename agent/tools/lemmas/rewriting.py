@@ -237,5 +237,13 @@ def called_by(symbol: Symbol) -> Iterator[Symbol]:
             yield from called_by(part.head)
 
 
+def reached_by(symbol: Symbol) -> list[Symbol]:
+    """Itself, and what it calls at any remove."""
+    reached = [symbol]
+    for caller in reached:
+        reached += (called for called in dict.fromkeys(called_by(caller)) if called not in reached)
+    return reached
+
+
 def recurs(symbol: Symbol) -> bool:
     return symbol in called_by(symbol)

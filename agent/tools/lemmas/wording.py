@@ -11,7 +11,7 @@ from agent.tools.lemmas.planner import Proof
 from agent.tools.lemmas.theory import Theory, term_of
 
 _WORDS = {"+": "add", "-": "sub", "*": "mul", "^": "pow", "<=": "le", "<": "lt", "member": "mem"}
-_WORDS |= {word: word for word in ("min", "max", "div", "mod", "union", "insert")}
+_WORDS |= {word: word for word in ("min", "max", "div", "mod", "union", "insert", "and", "or")}
 _SPARE_NAMES = 12
 
 
@@ -88,10 +88,13 @@ def names_for(theory: Theory, claim: Clause) -> Iterator[str]:
         laws = (law.renamed() for law in shapes.commutative_laws(theory, left.head))
         if law := dict(zip(laws, ("assoc", "comm", "left_comm"), strict=True)).get(claim):
             words = [words[0], law]
+    words += _as_relation(claim)
     if len(words) < 2 and (others := _words(right)[:2]):
         words += ["eq", *others]
     elif len(words) < 2 and claim.premises:
         words += ["if", *_words(claim.premises)[:2]]
+    elif len(words) < 2 and right and right[0].op == "=":
+        words.append("iff_eq")
     elif len(words) < 2 and len({*left.arguments}) < len(left.arguments):
         words.append("self")
     name = "_".join(words) or "equal"
@@ -99,6 +102,17 @@ def names_for(theory: Theory, claim: Clause) -> Iterator[str]:
     if "eq" not in words and (others := _words(right)[:2]):
         yield "_".join([name, "eq", *others])
     yield from (f"{name}_{number}" for number in count(2))
+
+
+def _as_relation(claim: Clause) -> list[str]:
+    """The usual word, if it is a law of one relation between variables."""
+    atoms = [term.arguments[0] if term.op == "not" else term for term in claim.terms]
+    if any(atom.head is not atoms[0].head or atom.size != 3 for atom in atoms):
+        return []
+    denied = sum(term.op == "not" for term in claim.terms)
+    shape = len(claim.premises), len(claim.variables), denied
+    word = {(0, 1, 0): "refl", (1, 2, 0): "sym", (1, 2, 1): "total", (2, 3, 0): "trans"}.get(shape)
+    return [word] if word and claim.conclusion.op == "" else []
 
 
 def _words(terms: Sequence[Node]) -> list[str]:
