@@ -129,7 +129,8 @@ class IsabelleUpgrader:
                 blockage.places |= self._blockages.get(theory.source.path, Blockage()).places
             runner = Runner(stepper, limit)
             records = Records(self._news, runner, memory.constants, memory.parameters)
-            walk = Walk(source, records, memory, self.settings.timeout, blockage, _citable(source))
+            limits = self.settings.timeout, self.settings.check_limit
+            walk = Walk(source, records, memory, *limits, blockage, _citable(source))
             commands = await stepper.commands(with_guesses_as_claims(source.text))
             body = [command for command in commands if command.start >= header.end]
             ends = [index for index, command in enumerate(body) if command.name == "end"]

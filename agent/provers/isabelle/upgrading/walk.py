@@ -62,6 +62,8 @@ class Walk:
     memory: Memory
     seconds: float
     """For the trials in one proof."""
+    whole_limit: float
+    """For a command outside a proof, which nothing could replace."""
     blockage: Blockage = field(default_factory=Blockage)
     citable: Collection[str] = ()
     places: list[Place] = field(default_factory=list)
@@ -89,14 +91,14 @@ class Walk:
                     self.places.append(Place(new, "An antiquotation in this comment fails"))
 
     def _expected(self, step: Step) -> Iterator[Expected]:
-        yield Expected(step.command.start, step.text, self.records.runner.limit)
+        yield Expected(step.command.start, step.text, self.whole_limit)
         if step.proof:
             yield Expected(step.proof[0].command.start, text_of(step.proof), _WHOLE_SECONDS)
 
     async def _command(self, state: State, step: Step) -> State | None:
         """The state after it, unless it is broken."""
         records, runner = self.records, self.records.runner
-        first = await runner.run(state, step.text)
+        first = await runner.run(state, step.text, self.whole_limit)
         error = "" if isinstance(first, State) else first.message
         if step.command.is_remark:
             cited = with_citations_mended(step, self.citable)
