@@ -52,14 +52,14 @@ class IsabellePrinter(Printer):
         "^": Infix(80, to_right=True),
         "!": Infix(100, to_left=True),
     }
+    _untyped: frozenset[Variable] = frozenset()
+    """Those of a statement whose types are still to be written."""
 
     def statement(self) -> str:
         """With a type on the first use of each variable that Isabelle would read more widely."""
         self._untyped = _undetermined(self.problem, self)
         parts = [self.term(term).text for term in (*self.claim.premises, self.claim.conclusion)]
         return r" \<Longrightarrow> ".join(parts)
-
-    _untyped: frozenset[Variable] = frozenset()
 
     def term(self, term: Term) -> Text:
         match term:
@@ -71,9 +71,8 @@ class IsabellePrinter(Printer):
             case Number(value):
                 return Text(str(value), ATOM if value >= 0 else LOOSE)
             case Lambda(variable, body):
-                return self.contracted(term, self.term) or self._binder(
-                    r"\<lambda>", variable, body
-                )
+                short = self.contracted(term, self.term)
+                return short or self._binder(r"\<lambda>", variable, body)
             case Match(subject, ((Variable() as x, body),)):
                 bound, scope = self.term(subject).text, self.term(body).text
                 return Text(f"(let {self.name(x.name)} = {bound} in {scope})")

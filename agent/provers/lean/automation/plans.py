@@ -10,7 +10,6 @@ from agent.provers.printing import within
 from agent.provers.recipe import Recipe, Sketch
 from agent.provers.terms import (
     BOOL,
-    NAT,
     Call,
     Case,
     Claim,
@@ -26,6 +25,7 @@ from agent.provers.terms import (
 _SECONDS = 1
 _PATIENT_SECONDS = 3
 """For a last try of `grind`, which is made only if the first ran out of time."""
+_BOTH_WAYS = "\n  ⟨fun h => by cases h; simp_all, fun h => by constructor <;> simp_all⟩"
 
 
 def sketches(printer: LeanPrinter, plan: Plan) -> list[Sketch]:
@@ -46,20 +46,17 @@ def _inversions(printer: LeanPrinter) -> Iterator[str]:
     for symbol in printer.symbols:
         if symbol in printer.spelling.predicates and (function := problem.functions.get(symbol)):
             for rule in function.equations[:-1]:
-                holds, proof = Call(symbol, rule.patterns, BOOL), "by constructor"
+                holds, proof = Call(symbol, rule.patterns, BOOL), " by constructor"
                 if rule.body != Call("true", (), BOOL):
                     holds = Call("=", (holds, rule.body), BOOL)
-                    proof = (
-                        "\n  ⟨fun h => by cases h; simp_all, fun h => by constructor <;> simp_all⟩"
-                    )
+                    proof = _BOTH_WAYS
+                stated = LeanPrinter(problem, Claim((), holds)).signature()
                 # A step cannot leave a universe open.
-                stated = (
-                    LeanPrinter(problem, Claim((), holds)).signature().replace("Type _", "Type")
-                )
+                stated = stated.replace("Type _", "Type")
                 parts = (part for pattern in rule.patterns for part in within(pattern))
                 words = (p.symbol.rpartition(".")[2] for p in parts if isinstance(p, Call))
                 name = "_".join([function.word, *([*words] or ["base"])])
-                yield f"have {name} {stated} := {proof}\n".replace(" \n", "\n")
+                yield f"have {name} {stated} :={proof}\n"
 
 
 class _Writer:
@@ -68,10 +65,8 @@ class _Writer:
         spelling = printer.spelling
         unfoldings = printer.cited(spelling.unfoldings)
         self._definitions = [name for names in unfoldings for name in names.split(", ")]
-        recursive = [f for f in self._problem.functions.values() if not f.library and _recurs(f)]
-        self._endless = [
-            spelling.unfoldings.get(f.symbol) for f in recursive if not f.equations[1:]
-        ]
+        single = [f for f in self._problem.functions.values() if len(f.equations) == 1]
+        self._endless = [spelling.unfoldings.get(f.symbol) for f in single if _recurs(f)]
         """With no pattern to stop them, the simplifier would unfold these for ever."""
         self._predicates = printer.cited(spelling.predicates) if cites_predicates else []
         is_quantified = printer.claim is self._problem.goal and spelling.introduced
@@ -85,15 +80,12 @@ class _Writer:
             yield from self._by_rule(induction, self._problem.functions[induction.rule])
         else:
             (name,) = induction.variables
-            opening = f"{self._intro}induction {self._printer.name(name)}{self._varying(induction)}"
+            opening = f"{self._intro}induction {self._printer.name(name)}{self._varying(induction.arbitrary)}"
             if not any(case.splits or case.searches for case in cases):
                 yield Sketch("sorry", [self._closers(f"{opening} <;> ", Case())[:2]])
             type_ = next(x.type for x in self._printer.variables if x.name == name)
             datatype = self._problem.datatypes.get(type_.name)
-            symbols = ["zero", "succ"] if type_ == NAT else []
-            symbols += (
-                [constructor.symbol for constructor in datatype.constructors] if datatype else []
-            )
+            symbols = [c.symbol for c in datatype.constructors] if datatype else ["zero", "succ"]
             heads = []
             for symbol, case in zip(symbols, cases, strict=False):
                 count = sum(x.type == type_ for x in case.variables)
@@ -104,7 +96,7 @@ class _Writer:
     def _by_rule(self, induction: Induction, function: Function) -> Iterator[Sketch]:
         cases, names = self._plan.cases, [*map(self._printer.name, induction.variables)]
         call = " ".join([self._printer.spelling.inductions[function.symbol], *names])
-        opening = f"{self._intro}fun_induction {call}{self._varying(induction)}"
+        opening = f"{self._intro}fun_induction {call}{self._varying(induction.arbitrary)}"
         if not _recurs(function):
             opening = f"{self._intro}fun_cases {call}"
         # Lean's rule has a case for each branch of a body, and the plan one for each equation.
@@ -122,9 +114,7 @@ class _Writer:
         ]
         for name in matched if len(matched) > 1 and _recurs(function) else ():
             others = (*(x for x in induction.variables if x != name), *induction.arbitrary)
-            steps = [
-                f"induction {self._printer.name(name)}{self._varying(Induction((), '', others))}"
-            ]
+            steps = [f"induction {self._printer.name(name)}{self._varying(others)}"]
             steps += [f"cases {self._printer.name(x)}" for x in matched if x != name]
             opening = self._intro + "".join(f"{step} <;> " for step in steps)
             yield Sketch("sorry", [self._closers(opening, Case())])
@@ -132,8 +122,8 @@ class _Writer:
     def _names(self, case: Case) -> list[str]:
         return [self._printer.name(x.name) for x in case.variables]
 
-    def _varying(self, induction: Induction) -> str:
-        names = " ".join(map(self._printer.name, induction.arbitrary))
+    def _varying(self, variables: Sequence[str]) -> str:
+        names = " ".join(map(self._printer.name, variables))
         return f" generalizing {names}" if names else ""
 
     def _by_cases(self, opening: str, heads: Sequence[Sequence[str]]) -> Sketch:
@@ -165,9 +155,8 @@ class _Writer:
             early = [*definitions, *(f"↓{name}" for name in plan.rewrites)]
             ways.append([("simp_all […]", early), grind])
         # These split on an argument that fits none of a function's patterns.
-        whole = [
-            f"{name}.eq_def" for name in self._printer.cited(self._printer.spelling.inductions)
-        ]
+        by_cases = self._printer.cited(self._printer.spelling.inductions)
+        whole = [f"{name}.eq_def" for name in by_cases]
         ways.append([("grind […]", [*whole, *grind[1]])])
         return [
             *(_in_turn(opening, way, _SECONDS) for way in ways),
