@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
+from pathlib import Path
 from typing import Protocol
 
 import anyio
@@ -104,6 +105,8 @@ class Run:
     budget: Budget
     prover_turns: anyio.CapacityLimiter
     task_numbers: Iterator[int] = field(default_factory=lambda: count(1))
+    helper_names: dict[Path, frozenset[str]] = field(default_factory=dict)
+    """Those in each file's output, which may not be in the file itself yet."""
 
 
 @dataclass(frozen=True)

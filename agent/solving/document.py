@@ -118,6 +118,8 @@ class Solver:
         declarations = self.document.examination.declarations
         names = {d.id: d.name for d in declarations}
         path, written = self.document.source.path, self._seated()
+        helpers = (helper for each in written.values() for helper in each.helpers)
+        self.run.helper_names[path] = frozenset(name for h in helpers for name in h.names)
         theorems = [case.result(path, names, written.get(id)) for id, case in self.cases.items()]
         for theorem in theorems:
             if theorem.message == NOT_SEARCHED and self.stop.cause:
@@ -349,7 +351,9 @@ class Solver:
 
     @cached_property
     def _neighbours(self) -> Neighbours:
-        return Neighbours(self.document.source, self.files, self.run.settings.runs_dir)
+        source, run = self.document.source, self.run
+        others = (names for path, names in run.helper_names.items() if path != source.path)
+        return Neighbours(source, self.files, run.settings.runs_dir, frozenset().union(*others))
 
     def _seated(self, but: Collection[str] = ()) -> dict[str, Seated]:
         found = [(c.target, c.ending) for c in self.cases.values() if isinstance(c.ending, Found)]

@@ -19,12 +19,14 @@ class Neighbours:
     source: Source
     of_the_run: Sequence[Path]
     runs_dir: Path
+    in_outputs: frozenset[str] = frozenset()
+    """The helpers that this run has given to other files, whether or not it has saved them."""
 
     def have(self, name: str) -> bool:
         # An earlier visit has written this helper, and a proof in another file may cite it now.
         if _has(self._on_disk, name) and not _has(self.source.text, name):
             return False
-        return any(_has(text, name) for text in self._texts)
+        return name in self.in_outputs or any(_has(text, name) for text in self._texts)
 
     @cached_property
     def _on_disk(self) -> str:

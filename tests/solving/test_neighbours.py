@@ -37,3 +37,10 @@ def test_a_helper_that_an_earlier_visit_wrote_keeps_its_name(tmp_path):
     files = {"Own.lean": "theorem step", "Use.lean": "exact step other"}
     have = neighbours(tmp_path, files, "Own.lean").have
     assert [*filter(have, ["step", "other"])] == ["other"]
+
+
+def test_a_helper_in_another_files_output_has_its_name_before_it_is_saved(tmp_path):
+    own = Source(tmp_path / "Own.lean", "")
+    have = Neighbours(own, [], tmp_path / "runs", frozenset({"flip_join"})).have
+    assert have("flip_join")
+    assert not have("flip_flip")

@@ -142,11 +142,14 @@ def _remember(task: Task, theory: Theory, claim: Clause) -> None:
 
 async def _inlined(task: Task, closed: Closed) -> Result:
     """With its helpers as steps of the proof."""
-    document, statement = task.document, task.theorem.target.statement
-    assert document.helpers
-    own = document.helpers.with_proof(replace(closed.helpers[0], statement=statement), closed.proof)
+    document, target = task.document, task.theorem.target
+    assert document.helpers and target.seat
+    declared = document.helpers.declared(document.source.text[target.seat.start : target.seat.end])
+    if not declared:
+        return GaveUp("lemmas cannot be written into the proof of a theorem with no name")
+    own = document.helpers.with_proof(declared[-1], closed.proof)
     code = "\n\n".join(helper.text for helper in (*closed.helpers, own))
-    block = await document.syntax.outline(document.language.proof_in(code, statement))
+    block = await document.syntax.outline(document.language.proof_in(code, target.statement))
     result = await replay(task, Draft(block, "lemmas"))
     if isinstance(result, Closed):
         return replace(closed, proof=result.proof, uses=result.uses, helpers=())

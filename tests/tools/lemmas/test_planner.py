@@ -1,0 +1,151 @@
+"""The planner, on problems that no prover has exported."""
+
+import pytest
+
+from agent.provers.terms import (
+    BOOL,
+    NAT,
+    Call,
+    Claim,
+    Constructor,
+    Datatype,
+    Equation,
+    Function,
+    Number,
+    Problem,
+    Type,
+    Variable,
+)
+from agent.tools.lemmas.conjectures import Origin
+from agent.tools.lemmas.effort import Meter, Spent
+from agent.tools.lemmas.planner import Planner
+from agent.tools.lemmas.testing import Tester as ClaimTester
+from agent.tools.lemmas.theory import Theory
+from agent.tools.lemmas.wording import names_for
+
+ROW = Type("row")
+NIL, ZERO = Call("nil", (), ROW), Number(0, NAT)
+x, y, z = (Variable(name, NAT) for name in "xyz")
+xs, ys = Variable("xs", ROW), Variable("ys", ROW)
+
+
+def symbol(name, type_):
+    return lambda *arguments: Call(name, arguments, type_)
+
+
+cons, join, flip, onto, unknown = (
+    symbol(name, ROW) for name in ("cons", "join", "flip", "onto", "unknown")
+)
+add, total, spin = symbol("+", NAT), symbol("total", NAT), symbol("spin", NAT)
+equal, below = symbol("=", BOOL), symbol("<=", BOOL)
+DEFINITIONS = [
+    (join(NIL, ys), ys),
+    (join(cons(x, xs), ys), cons(x, join(xs, ys))),
+    (flip(NIL), NIL),
+    (flip(cons(x, xs)), join(flip(xs), cons(x, NIL))),
+    (onto(NIL, ys), ys),
+    (onto(cons(x, xs), ys), onto(xs, cons(x, ys))),
+    (total(NIL), ZERO),
+    (total(cons(x, xs)), add(x, total(xs))),
+    (spin(x), spin(add(x, Number(1, NAT)))),
+]
+
+
+def theory_of(conclusion, *premises):
+    functions = {}
+    for call, _ in DEFINITIONS:
+        equations = [Equation(c.arguments, b) for c, b in DEFINITIONS if c.symbol == call.symbol]
+        parameters = tuple(argument.type for argument in call.arguments)
+        functions[call.symbol] = Function(
+            call.symbol, parameters, call.type, tuple(equations), call.symbol
+        )
+    rows = Datatype(ROW, (Constructor("nil", ()), Constructor("cons", (NAT, ROW))))
+    return Theory(Problem(Claim(premises, conclusion), {"row": rows}, functions))
+
+
+def planner_for(conclusion, *premises):
+    return Planner(theory_of(conclusion, *premises), Meter(3_000_000))
+
+
+def names(planner, proof):
+    return [next(names_for(planner.theory, lemma)) for lemma in proof.lemmas]
+
+
+def test_a_plain_induction_gets_no_lemma():
+    proof = planner_for(equal(join(xs, NIL), xs)).plan(3)
+    assert len(proof.scheme.variables) == 1
+    assert proof.lemmas == proof.scheme.arbitrary == ()
+
+
+def test_a_stuck_induction_gets_a_lemma_that_is_named_for_what_it_says():
+    planner = planner_for(equal(total(flip(xs)), total(xs)))
+    assert names(planner, planner.plan(3)) == ["total_join"]
+
+
+def test_an_accumulator_is_generalised_and_made_arbitrary():
+    planner = planner_for(equal(onto(onto(xs, NIL), NIL), xs))
+    (lemma,) = planner.plan(3).lemmas
+    assert planner.origins[lemma] is Origin.ACCUMULATOR
+    assert len(planner.proofs[lemma].scheme.arbitrary) == 1
+
+
+def test_no_claim_is_made_at_depth_zero():
+    assert planner_for(equal(total(flip(xs)), total(xs))).plan(0) is None
+
+
+def test_a_false_goal_is_given_up_at_once():
+    planner = planner_for(equal(flip(xs), xs))
+    assert planner.plan(3) is None
+    assert not planner.origins
+
+
+def test_a_plan_that_the_prover_refuses_is_not_made_again():
+    planner = planner_for(equal(total(flip(xs)), total(xs)))
+    (lemma,) = planner.plan(3).lemmas
+    refused = planner.proofs[lemma]
+    planner.refuse(lemma, refused)
+    assert planner.plan(3)
+    assert planner.proofs.get(lemma) != refused
+
+
+def test_a_search_whose_work_is_spent_goes_on_with_more():
+    planner = Planner(theory_of(equal(total(flip(xs)), total(xs))), meter := Meter(2000))
+    with pytest.raises(Spent):
+        planner.plan(3)
+    meter.limit = 3_000_000
+    assert names(planner, planner.plan(3)) == ["total_join"]
+
+
+def test_a_function_that_cannot_be_run_is_still_reasoned_about():
+    planner = planner_for(equal(total(flip(unknown(xs))), total(unknown(xs))))
+    assert planner.plan(3).lemmas
+
+
+@pytest.mark.parametrize(
+    ("claim", "passes"),
+    [
+        ((equal(flip(flip(xs)), xs),), True),
+        ((equal(join(xs, ys), join(ys, xs)),), False),
+        ((equal(flip(xs), NIL), equal(xs, NIL)), True),
+        ((equal(xs, ys), equal(cons(x, xs), NIL)), False),
+        ((equal(spin(x), ZERO),), True),
+    ],
+    ids=["true", "false", "conditional", "vacuous", "endless"],
+)
+def test_claims_are_tested_on_small_values(claim, passes):
+    theory = theory_of(*claim)
+    assert ClaimTester(theory, Meter(10**7)).passes(theory.goal) == passes
+
+
+@pytest.mark.parametrize(
+    ("goal", "holds"),
+    [
+        ((below(x, total(xs)), below(x, y), below(y, total(xs))), True),
+        ((below(total(xs), total(join(xs, ys))),), False),
+        ((below(z, total(xs)), equal(add(x, x), add(y, Number(9, NAT))), below(y, z)), False),
+    ],
+    ids=["by arithmetic", "by the definitions", "with rare premises"],
+)
+def test_only_what_holds_for_any_functions_is_left_to_arithmetic(goal, holds):
+    theory = theory_of(*goal)
+    assert ClaimTester(theory, Meter(10**7)).is_logic(theory.goal) == holds
