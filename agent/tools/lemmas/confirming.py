@@ -179,7 +179,7 @@ def _target_of(place: Below, name: str) -> Target:
 
 async def _first_that_works(task: Task, texts: Sequence[str | Sketch], effort: Effort) -> Result:
     """Or else the one that gets furthest, with automation on the cases that it leaves."""
-    semis, proofs = [], dict[State, Closed]()
+    semis, proofs = list[SemiProof](), dict[State, Closed]()
     for text in texts:
         # What loops in one text mostly loops in the next.
         if sum(not b.conclusive for semi in semis for b in semi.blocks()) >= _MOST_TIME_OUTS:
