@@ -80,7 +80,8 @@ class _Writer:
             yield from self._by_rule(induction, self._problem.functions[induction.rule])
         else:
             (name,) = induction.variables
-            opening = f"{self._intro}induction {self._printer.name(name)}{self._varying(induction.arbitrary)}"
+            varying = self._varying(induction.arbitrary)
+            opening = f"{self._intro}induction {self._printer.name(name)}{varying}"
             if not any(case.splits or case.searches for case in cases):
                 yield Sketch("sorry", [self._closers(f"{opening} <;> ", Case())[:2]])
             type_ = next(x.type for x in self._printer.variables if x.name == name)
