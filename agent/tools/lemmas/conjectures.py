@@ -5,6 +5,7 @@ from enum import StrEnum
 from functools import cache
 
 from agent.tools.lemmas import shapes
+from agent.tools.lemmas.accumulators import from_any_start
 from agent.tools.lemmas.enumerating import Enumerator, operations_of
 from agent.tools.lemmas.generalising import Generaliser
 from agent.tools.lemmas.nodes import Clause, Kind, Node, Symbol, has_instance, is_above, parts_of
@@ -85,7 +86,7 @@ class Conjecturer:
                 yield from filter(self._tester.passes, shapes.commutative_laws(self._theory, f))
 
     def _generalised(self, goal: Clause) -> Iterator[Conjecture]:
-        for claim in self._generaliser.accumulators(goal, self._operations):
+        for claim in from_any_start(self._theory, self._tester, goal, self._operations):
             yield Origin.ACCUMULATOR, (claim,)
         for claim, *others in self._generaliser.claims(goal):
             yield Origin.STUCK_GOAL, (_oriented(claim), *others)

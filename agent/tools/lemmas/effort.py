@@ -1,6 +1,7 @@
 """Counts the search's work, so that what it finds does not depend on the machine's speed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 _BETWEEN_CHECKS = 5000
@@ -19,6 +20,18 @@ class Meter:
     """Called now and then. It raises to cancel the search."""
     spent: int = 0
     _due: int = 0
+
+    @contextmanager
+    def until(self, limit: int) -> Iterator[None]:
+        """Ends the block, and not the search, once so much has been spent in all."""
+        whole, self.limit = self.limit, min(limit, self.limit)
+        try:
+            yield
+        except Spent:
+            if self.spent > whole:
+                raise
+        finally:
+            self.limit = whole
 
     def spend(self, units: int) -> None:
         self.spent += units

@@ -1,6 +1,6 @@
 """Claims from a stuck goal: the goal itself, with all that does not matter taken out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations, islice, permutations
 
@@ -10,7 +10,6 @@ from agent.tools.lemmas.nodes import (
     Kind,
     Node,
     Path,
-    Symbol,
     fresh_for,
     matches,
     occurrences,
@@ -51,8 +50,21 @@ class Generaliser:
 
     def _widest(self, claim: Clause) -> Iterator[Clause]:
         lean = self._fewer_premises(self._repeated(self._fewer_premises(claim), self._common))
-        yield self._fewer_premises(self._repeated(lean, self._apart)).renamed()
+        widest = self._fewer_premises(self._repeated(lean, self._apart))
+        yield from self._ordered(widest)
+        yield widest.renamed()
         yield lean.renamed()
+
+    def _ordered(self, claim: Clause) -> Iterator[Clause]:
+        """What holds of `n` and `n + 1` may hold of any `n < m`, as of two registers."""
+        for part in parts_of([claim.conclusion], Kind.CONSTRUCTOR):
+            if part.sort.is_number and (small := part.arguments[0]).kind is Kind.VARIABLE:
+                premises, conclusion = claim.replaced({part: part.sort.fresh(claim.variables)})
+                less = self.theory.make("<", small, part.sort.fresh(claim.variables))
+                if small in conclusion.parts and self.tester.passes(
+                    Clause((less, *premises), conclusion)
+                ):
+                    yield Clause((less, *premises), conclusion).renamed()
 
     def _without_invariant_calls(self, claim: Clause) -> list[Clause]:
         """`rev xs` can become a variable beside `length xs`, given that it keeps the length.
@@ -163,24 +175,6 @@ class Generaliser:
                 if self._is_wider(general := Clause((*premises,), changed), claim):
                     yield general
 
-    def accumulators(self, goal: Clause, operations: Sequence[Symbol]) -> Iterator[Clause]:
-        """A variable for a constant argument, which the other side then takes in somewhere."""
-        conclusion = goal.conclusion
-        if conclusion.op != "=" or conclusion.size > _LARGEST // 2:
-            return
-        premises = (*(p for p in goal.premises if not p.has_hole and p.op != "implies"),)
-        for left, right in conclusion.arguments, reversed(conclusion.arguments):
-            for path, call in occurrences(left):
-                for index, start in enumerate(call.arguments if call.kind is Kind.FUNCTION else ()):
-                    if start.is_value:
-                        variable = start.sort.fresh(goal.variables)
-                        general = replaced_at(left, (*path, index), variable)
-                        for other in _taking_in(right, variable, operations):
-                            claim = Clause(premises, conclusion.head(general, other))
-                            if self.tester.passes(claim):
-                                yield self._fewer_premises(claim).renamed()
-                                break
-
 
 def _solved(claim: Clause) -> int:
     sides = (side for premise in claim.premises if premise.op == "=" for side in premise.arguments)
@@ -195,20 +189,6 @@ def _instance(premise: Node, goal: Clause) -> Node:
             if matches(part, term, binding := Binding()):
                 return _instance(replaced(premise, binding), goal)
     return premise
-
-
-def _taking_in(term: Node, variable: Node, operations: Sequence[Symbol]) -> Iterator[Node]:
-    for path, part in occurrences(term):
-        if part.is_value and part.sort is variable.sort:
-            yield replaced_at(term, path, variable)
-    extras = [variable, *(f(variable) for f in operations if f.parameters == (variable.sort,))]
-    for path, part in occurrences(term):
-        for extra in extras:
-            for operation in operations:
-                for pair in (part, extra), (extra, part):
-                    sorts = (pair[0].sort, pair[1].sort)
-                    if operation.sort is part.sort and operation.parameters == sorts:
-                        yield replaced_at(term, path, operation(*pair))
 
 
 def _rewritten(term: Node, left: Node, right: Node) -> Iterator[Node]:

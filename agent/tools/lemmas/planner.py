@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from heapq import heappop, heappush
-from itertools import count, dropwhile
+from itertools import count, dropwhile, islice
 from math import prod
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ Lemmas = tuple[Clause, ...]
 
 _MOST_SPLITS, _MOST_CASES = 3, 12
 _MOST_LEMMAS = 6
+_FOR_ACCUMULATORS = 2_000_000
 _LARGEST_CLAIMS = 28, 36, 48
 """At each width of the search."""
 _LEAST_ENUMERATED = 9
@@ -103,6 +104,10 @@ class Planner:
             self.origins.setdefault(claim, Origin.SHAPE)
             if not self._is_barred(claim, (goal,)) and self._lemma(claim, 0, ()):
                 self._ambient = (*dict.fromkeys((*self._ambient, claim)),)
+        if depth > 1 and not (proof := self._prove(goal, 0, ())):
+            self._from_any_start(depth)
+        if proof:
+            return proof
         while True:
             if proof := self._prove(goal, depth, ()):
                 return proof
@@ -115,6 +120,17 @@ class Planner:
                     self._lemma(claim, min(depth - 1, 1), (goal,))
             self._width += len(self.proofs) == known
             self._failed.clear()
+
+    def _from_any_start(self, depth: int) -> None:
+        """A claim about an accumulator is mostly right, so it gets all the depth at once."""
+        goal = self.theory.goal
+        outcome = self._outcome(goal, Way())
+        with self.meter.until(_FOR_ACCUMULATORS):
+            for stuck in outcome.goals[:1] if outcome else ():
+                found = self._conjecturer.generalisations(stuck)
+                starts = (each for each in found if each[0] is Origin.ACCUMULATOR)
+                for (claim,) in islice(self._admitted(starts, depth, (goal,)), 1):
+                    self._lemma(claim, depth - 1, (goal,))
 
     def _recall(self, depth: int) -> None:
         known = {*self.theory.signature}

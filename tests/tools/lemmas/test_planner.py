@@ -38,7 +38,12 @@ cons, join, flip, onto, unknown = (
 )
 add, total, spin = symbol("+", NAT), symbol("total", NAT), symbol("spin", NAT)
 equal, below = symbol("=", BOOL), symbol("<=", BOOL)
+level, pad = symbol("level", BOOL), symbol("pad", ROW)
 DEFINITIONS = [
+    (level(NIL), Call("true", (), BOOL)),
+    (level(cons(x, xs)), Call("and", (equal(x, ZERO), level(xs)), BOOL)),
+    (pad(NIL, ys), ys),
+    (pad(cons(x, xs), ys), pad(xs, cons(ZERO, ys))),
     (join(NIL, ys), ys),
     (join(cons(x, xs), ys), cons(x, join(xs, ys))),
     (flip(NIL), NIL),
@@ -87,6 +92,13 @@ def test_an_accumulator_is_generalised_and_made_arbitrary():
     (lemma,) = planner.plan(3).lemmas
     assert planner.origins[lemma] is Origin.ACCUMULATOR
     assert len(planner.proofs[lemma].scheme.arbitrary) == 1
+
+
+def test_the_start_of_an_accumulator_may_have_to_meet_what_is_said_of_the_result():
+    planner = planner_for(level(pad(xs, NIL)))
+    (lemma,) = planner.plan(3).lemmas
+    assert planner.origins[lemma] is Origin.ACCUMULATOR
+    assert [premise.head.name for premise in lemma.premises] == ["level"]
 
 
 def test_no_claim_is_made_at_depth_zero():
