@@ -10,7 +10,7 @@ from pathlib import Path
 
 from agent.errors import BadInput
 from agent.provers.interface import Announce
-from agent.provers.isabelle.checking.blockage import Blockage, broken_at
+from agent.provers.isabelle.checking.blockage import Blockage
 from agent.provers.isabelle.prover import Isabelle
 from agent.provers.isabelle.setup.project import loaded_by
 from agent.provers.isabelle.setup.roots import Session, TheoryGroup, session_holding, sessions_under
@@ -56,6 +56,8 @@ class IsabelleUpgrader:
     _found: dict[Source, _Findings] = field(default_factory=dict)
     """A file's imports are settled before it is asked about, so its text is all that counts."""
     _undecided: Mapping[Path, Sequence[str]] = field(default_factory=dict)
+    _may_loop: bool = False
+    """The next build is of the project as it was found."""
 
     def __post_init__(self) -> None:
         news = self.toolchain.home / "NEWS"
@@ -74,6 +76,7 @@ class IsabelleUpgrader:
             changes = found[source.path] = [*layout.changes[source.path], *ml.changes(source)]
             if source.path not in programs:
                 changes += old_syntax(source.text, self._news)
+        self._may_loop = not any(found.values())
         return {file: changes for file, changes in found.items() if changes}
 
     async def files(self) -> Sequence[Path]:
@@ -84,8 +87,8 @@ class IsabelleUpgrader:
     async def build(self) -> str | None:
         layout = self._layout()
         sources = [Source.read(file) for file in self._asked(layout)]
-        lines = sum(source.text.count("\n") for source in sources)
-        patience = None if self._found else 2 * SLOW_SECONDS + lines * _SECONDS_A_LINE
+        patience = _patience(layout.own, sources) if self._may_loop else None
+        self._may_loop = False
         holders = [*dict.fromkeys(layout.theories[source.path] for source in sources)]
         with self._root_of(layout) as root:
             names = [session.name for session in (layout.own if self.project.whole else holders)]
@@ -152,9 +155,10 @@ class IsabelleUpgrader:
                 in_proof |= step.failure.message == UNFINISHED
                 complaint = _complaint(step.command.start, step.failure.message, span, in_proof)
                 if place.needs:
-                    cause = f"it needs {broken_at(place.needs)}"
-                    complaint = replace(complaint, cause=cause, in_proof=False)
-                left.append(replace(complaint, candidates=(*step.failure.candidates,)))
+                    cause = f"it needs {place.needs}, which is broken"
+                    left.append(replace(complaint, cause=cause, in_proof=False))
+                else:
+                    left.append(replace(complaint, candidates=(*step.failure.candidates,)))
                 proofs += [(steps[1].command.start, span[1])] if in_proof and steps[1:] else []
         edits = [edit for suggestion in suggestions for edit in suggestion.changes[0].edits]
         self._found[source] = _Findings(complaints, suggestions)
@@ -210,6 +214,14 @@ class IsabelleUpgrader:
                 for log in self.toolchain.user_heaps.glob(f"*/log/{session.name}*"):
                     with suppress(OSError):
                         log.unlink()
+
+
+def _patience(sessions: Sequence[Session], sources: Sequence[Source]) -> float:
+    """A session's own time-out tells what its author expects: a small part of that."""
+    options = " ".join(option for session in sessions for option in session.options)
+    stated = (int(seconds) / 5 for seconds in re.findall(r"\btimeout=(\d+)", options))
+    lines = sum(source.text.count("\n") for source in sources)
+    return max([2 * SLOW_SECONDS + lines * _SECONDS_A_LINE, *stated])
 
 
 def _citable(source: Source) -> set[str]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from agent.provers.interface import State, TimedOut
-from agent.provers.isabelle.checking.blockage import Blockage
+from agent.provers.isabelle.checking.blockage import Blockage, declared_by
 from agent.provers.isabelle.checking.free_names import fixed_by
 from agent.provers.isabelle.process.stepper import Expected
 from agent.provers.isabelle.syntax.commands import theorem_name
@@ -109,12 +109,7 @@ class Walk:
         new, after = await records.run(state, step)
         if not isinstance(after, State):
             self._note(Place(new, error))
-            line = self.source.line_at(step.command.start)
-            where = self.places[-1].needs or f"line {line} of {self.source.path.name}"
-            if step.command.kind != "thy_goal_stmt":
-                self.blockage.add(step.command, where)
-            elif name := theorem_name(step.command):
-                self.blockage.add_name(name, where)
+            self._block(step)
             return None
         old = await records.old_constants(state, new)
         if old and step.states_goal:
@@ -212,6 +207,15 @@ class Walk:
         failing = next((i for i, step in enumerate(steps) if step.failure), len(steps))
         rest = commented_out(steps[failing:], "this attempt ends in `oops`, and fails from here on")
         return (*steps[:failing], *rest, proof[-1])
+
+    def _block(self, broken: Step) -> None:
+        """By its name, since its line moves as the text above it is mended."""
+        command = broken.command
+        is_theorem = command.kind == "thy_goal_stmt"
+        names = [*filter(None, [theorem_name(command)] if is_theorem else declared_by(command))]
+        needs = self._needs(broken)
+        for name in names:
+            self.blockage.add_name(name, needs or f"`{names[0]}` of {self.source.path.name}")
 
     def _needs(self, step: Step) -> str | None:
         return self.blockage.cause(inner.command for inner in step.walk())

@@ -40,7 +40,7 @@ async def upgraded(provers, tmp_path_factory):
         "(no_types, opaque_lifting)",
         'from assms obtain k where "n = 4 * k" ..',
         "  apply simp\n  (* stays *)\n  done",
-        "apply (simp (no_asm))\n  by assumption",
+        "apply (simp (no_asm))\n  done",
         "using card.empty lost by blast",
     ],
 )
@@ -58,7 +58,7 @@ async def test_what_cannot_be_mended_is_reported_and_untouched(upgraded):
     assert left == [
         (22, "unknown fact `no_such_rule`"),
         (23, "type unification failed"),
-        (24, "it needs the broken command at line 23 of Old.thy"),
+        (24, "it needs `broken` of Old.thy, which is broken"),
     ]
     assert "".join(Path(__file__).with_name("Old.thy").read_text().splitlines(True)[-4:]) in text
     assert (result.builds, result.exit_status) == (False, 1)
