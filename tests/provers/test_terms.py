@@ -40,6 +40,7 @@ theorem t2 (a b : Int) (h : a ≠ 0) :
     [a, -1].map x = if a < b then [] else [b - (a - 1)] := by sorry
 theorem t3 (ks : List Nat) : ∀ n, Ev n → n = 0 ∨ ∀ k ∈ ks, unknown k ≤ n := by sorry
 theorem t4 (p : Nat → Bool) (a b : Nat) : (!p a) ↔ ((a - b : Nat) : Int) > x 0 := by sorry
+theorem t5 {β : Type} (n : Nat) : (walk (.tip : Tree β)).length ≤ n := by sorry
 """
 
 
@@ -55,6 +56,7 @@ STATED = {
         "(h : a ≠ 0) : List.map x [a, -1] = (if a < b then [] else [b - (a - 1)])",
         "(n : Nat) (ks : List Nat) (h : Ev n) : n = 0 ∨ (∀ k ∈ ks, unknown k ≤ n)",
         "(p : Nat → Bool) (a b : Nat) : p a = false ↔ x 0 < ((a - b : Nat) : Int)",
+        "{β : Type} (n : Nat) : (walk (Tree.tip : Tree β)).length ≤ n",
     ],
 }
 
@@ -81,7 +83,7 @@ async def test_a_goal_is_exported_with_what_it_reaches_and_printed_as_itself(
 ):
     path = tmp_path / name
     problems, lemmas = await exported(provers, path, text)
-    ordered, arithmetic, quantified, _ = problems
+    ordered, arithmetic, quantified, *_ = problems
 
     functions = by_word(ordered)
     assert [len(functions[word].equations) for word in ("walk", "append", "length")] == [2, 2, 2]

@@ -1,15 +1,10 @@
 """Writes terms and claims in Isabelle's inner syntax."""
 
-from collections.abc import Iterator
-from itertools import count
-
+from agent.provers.inference import Inference, names_in
 from agent.provers.printing import APPLICATION, ATOM, LOOSE, Infix, Printer, Text, filled
 from agent.provers.terms import (
     BOOL,
     FUNCTION,
-    INT,
-    NAT,
-    SET,
     Call,
     Lambda,
     Match,
@@ -130,11 +125,9 @@ class IsabellePrinter(Printer):
 
 def _undetermined(problem: Problem, printer: Printer) -> frozenset[Variable]:
     """The variables that need a type, for the claim to be read at its own types and classes."""
-    inference = _Inference(problem)
-    for term in (*printer.claim.premises, printer.claim.conclusion):
-        inference.unify(inference.type_of(term), BOOL)
+    inference = Inference(problem, printer.claim)
     found = set()
-    for x in sorted(inference.variables, key=lambda x: len([*_names(x.type)])):
+    for x in sorted(inference.variables, key=lambda x: len([*names_in(x.type)])):
         type_ = inference.resolved(inference.variables[x])
         if _is_wider(type_, x.type, problem):
             found.add(x)
@@ -142,81 +135,8 @@ def _undetermined(problem: Problem, printer: Printer) -> frozenset[Variable]:
     return frozenset(found)
 
 
-def _names(type_: Type) -> Iterator[str]:
-    yield type_.name
-    for argument in type_.arguments:
-        yield from _names(argument)
-
-
 def _is_wider(inferred: Type, meant: Type, problem: Problem) -> bool:
     if inferred.name.startswith("?"):
         return not meant.name.startswith("'") or meant.name in problem.spelling.types
     pairs = zip(inferred.arguments, meant.arguments, strict=False)
     return any(_is_wider(a, b, problem) for a, b in pairs)
-
-
-_A, _B = Type("'a"), Type("'b")
-_SET, _TEST, _MAP = Type(SET, (_A,)), Type(FUNCTION, (_A, BOOL)), Type(FUNCTION, (_A, _B))
-_SIGNATURES = {
-    **dict.fromkeys(("+", "-", "*", "div", "mod", "min", "max"), (_A, _A, _A)),
-    **dict.fromkeys(("=", "<=", "<"), (_A, _A, BOOL)),
-    **dict.fromkeys(("negate", "abs"), (_A, _A)),
-    **dict.fromkeys(("all", "exists"), (_TEST, BOOL)),
-    **dict.fromkeys(("all_in", "exists_in"), (_SET, _TEST, BOOL)),
-    **dict.fromkeys(("union", "inter"), (_SET, _SET, _SET)),
-    **{"minus": (_A, _A, _A), "subset": (_SET, _SET, BOOL), "member": (_A, _SET, BOOL)},
-    **{"empty": (_SET,), "insert": (_A, _SET, _SET), "if": (BOOL, _A, _A, _A)},
-    **{"^": (_A, NAT, _A), "to_int": (NAT, INT), "apply": (_MAP, _A, _B)},
-    "update": (_MAP, _A, _B, _MAP),
-}
-"""The parameters and then the result, of the built-in symbols that have several types."""
-
-
-class _Inference:
-    """The most general types of a claim's variables. An unknown's name starts with `?`."""
-
-    def __init__(self, problem: Problem) -> None:
-        self.variables: dict[Variable, Type] = {}
-        self._solved: dict[str, Type] = {}
-        self._numbers = count()
-        self._signatures = {f.symbol: (*f.parameters, f.result) for f in problem.functions.values()}
-        self._signatures |= _SIGNATURES
-        for datatype in problem.datatypes.values():
-            self._signatures |= {
-                c.symbol: (*c.fields, datatype.type) for c in datatype.constructors
-            }
-
-    def resolved(self, type_: Type) -> Type:
-        if type_.name in self._solved:
-            return self.resolved(self._solved[type_.name])
-        return Type(type_.name, (*map(self.resolved, type_.arguments),))
-
-    def unify(self, a: Type, b: Type) -> None:
-        a, b = sorted(map(self.resolved, (a, b)), key=lambda t: not t.name.startswith("?"))
-        if a.name.startswith("?") and a.name not in _names(b):
-            self._solved[a.name] = b
-        for x, y in zip(a.arguments, b.arguments, strict=False):
-            self.unify(x, y)
-
-    def _instance(self, type_: Type, use: int) -> Type:
-        name = f"?{use}{type_.name}" if type_.name.startswith("'") else type_.name
-        return Type(name, (*(self._instance(argument, use) for argument in type_.arguments),))
-
-    def type_of(self, term: Term) -> Type:
-        use = next(self._numbers)
-        result = self._instance(_A, use)
-        match term:
-            case Variable():
-                return self.variables.setdefault(term, result)
-            case Lambda(variable, body):
-                return Type(FUNCTION, (self.type_of(variable), self.type_of(body)))
-            case Match(subject, branches):
-                for pattern, body in branches:
-                    self.unify(self.type_of(subject), self.type_of(pattern))
-                    self.unify(result, self.type_of(body))
-            case Call(symbol, arguments, type_):
-                signature = self._signatures.get(symbol) or (*(x.type for x in arguments), type_)
-                *parameters, result = (self._instance(part, use) for part in signature)
-                for parameter, argument in zip(parameters, arguments, strict=False):
-                    self.unify(parameter, self.type_of(argument))
-        return result

@@ -5,8 +5,20 @@ from functools import cached_property
 from itertools import groupby
 
 from agent.provers.exported import free_variables
+from agent.provers.inference import Inference, names_in
 from agent.provers.printing import APPLICATION, ATOM, LOOSE, Infix, Printer, Text, within
-from agent.provers.terms import BOOL, FUNCTION, Call, Lambda, Match, Number, Term, Type, Variable
+from agent.provers.terms import (
+    BOOL,
+    FUNCTION,
+    NAT,
+    Call,
+    Lambda,
+    Match,
+    Number,
+    Term,
+    Type,
+    Variable,
+)
 
 _FORMS = {
     **{"true": "true", "false": "false", "to_nat": "Int.toNat ARG0"},
@@ -52,9 +64,22 @@ class LeanPrinter(Printer):
             if isinstance(argument, Variable) and f"{call.symbol} {index}" in known
         }
 
+    @cached_property
+    def _ambiguous(self) -> list[Term]:
+        """The constants whose types no variable decides, such as a `[]` in `drop n [] = []`."""
+        inference, found = Inference(self.problem, self.claim), list[Term]()
+        for x, type_ in inference.variables.items():
+            inference.unify(type_, x.type)
+        for constant, type_ in inference.constants:
+            is_open = any(name.startswith("?") for name in names_in(inference.resolved(type_)))
+            found += [constant] * (is_open and constant.type != NAT)
+            inference.unify(type_, constant.type)
+        return found
+
     def signature(self) -> str:
         """What follows a theorem's name: its binders, a colon and its conclusion."""
-        names = (name for x in self.variables for name in _type_variables(x.type))
+        typed = [*self.variables, *self._ambiguous]
+        names = (n for x in typed for n in names_in(x.type) if n.startswith("'"))
         kinds = self.spelling.types
         binders = [kinds.get(name, f"{{{name[1:]} : Type _}}") for name in dict.fromkeys(names)]
         for type_, group in groupby(self.variables, key=self._type_of):
@@ -166,6 +191,8 @@ class LeanPrinter(Printer):
 
     def term(self, term: Term) -> Text:
         """As a value: a `Bool`, where it is true or false."""
+        if any(term is constant for constant in self._ambiguous):
+            return Text(f"({self._plain(term).text} : {self._type(term.type).text})")
         if term.type == BOOL and self.is_proposition(term):
             return Text(f"decide {self.proposition(term).at(ATOM)}", APPLICATION)
         return self._plain(term)
@@ -221,8 +248,3 @@ class LeanPrinter(Printer):
         ]
         form = _FORMS.get(call.symbol) or self.spelling.forms.get(call.symbol, call.symbol)
         return self.written(form, texts)
-
-
-def _type_variables(type_: Type) -> list[str]:
-    inner = [name for argument in type_.arguments for name in _type_variables(argument)]
-    return [type_.name] if type_.name.startswith("'") else inner
