@@ -16,7 +16,12 @@ _LIMITS = "max_tokens", "max_completion_tokens", "max_output_tokens"
 _ONLY_RESPONSES = re.compile(
     r"\b(only\b.{0,40}|use (the )?/?)(v1/responses|responses api)", re.IGNORECASE
 )
-ABOUT_TOOLS = re.compile(r"\btool|function.call|--jinja", re.IGNORECASE)
+NO_TOOLS = re.compile(
+    r"^(?=.*(\btool|function.call))(?=.*(support|enable|--jinja|unrecognized|unknown|extra input"
+    r"|not (permitted|allowed)|thought.signature|should be non-empty))",
+    re.IGNORECASE | re.DOTALL,
+)
+_WANTS_REASONING = re.compile(r"passed back|missing", re.IGNORECASE)
 _LEAST_LIMIT = 256
 """A smaller number in a refusal is something else, such as the `1` of a range."""
 
@@ -27,6 +32,8 @@ class Dialect:
     dropped: set[str] = field(default_factory=set)
     limit_name: str = "max_tokens"
     longest_answer: int | None = None
+    reasoning_field: str = ""
+    """Under this name the server has given its reasoning, and gets it back."""
 
     def __post_init__(self) -> None:
         self.api = self.settings.api
@@ -34,6 +41,10 @@ class Dialect:
     @property
     def calls_tools(self) -> bool:
         return self.api != "completions" and "tools" not in self.dropped
+
+    @property
+    def echoed(self) -> str:
+        return "" if "echo" in self.dropped else self.reasoning_field
 
     def parameters(self, prompt: Prompt, count: int) -> dict[str, object]:
         own, effort = prompt.temperature, self.settings.reasoning_effort
@@ -92,10 +103,16 @@ class Dialect:
         if lower and not words.isdisjoint(_LIMITS):
             self.longest_answer = max(lower)
             return "limit"
+        if "thinking" in words and "reasoning_content" not in words:
+            words |= {"reasoning_effort", "reasoning"}
         blamed = [name for name in _OPTIONAL if name in sent and name in words]
-        if "tools" in sent:
-            echoed = "reasoning_content" in words and "reasoning_content" not in self.dropped
-            blamed += ["reasoning_content"] * echoed + ["tools"] * bool(ABOUT_TOOLS.search(refusal))
+        if "tools" in sent and "reasoning_content" in words and _WANTS_REASONING.search(refusal):
+            if not self.reasoning_field:  # The turns were saved by an earlier start.
+                self.reasoning_field = "reasoning_content"
+                return "echo"
+            blamed.append("tools")
+        elif "tools" in sent:
+            blamed += ["echo"] * (self.echoed in words) + ["tools"] * bool(NO_TOOLS.search(refusal))
         # Servers have many words for refusing several choices.
         blamed += ["n"] if "n" in sent else []
         self.dropped.update(blamed[:1])

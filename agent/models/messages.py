@@ -9,7 +9,7 @@ from agent.models.interface import Call, Prompt, Turn
 Json = dict[str, Any]
 
 
-def messages(prompt: Prompt, api: str, *, with_reasoning: bool) -> list[Json]:
+def messages(prompt: Prompt, api: str, reasoning_field: str) -> list[Json]:
     said = [("system", prompt.system)] * bool(prompt.system)
     for question, answer in prompt.history:
         said += [("user", question), ("assistant", answer)]
@@ -17,10 +17,14 @@ def messages(prompt: Prompt, api: str, *, with_reasoning: bool) -> list[Json]:
     for number, turn in enumerate(prompt.turns):
         # Some servers give no ids, and Mistral's takes only those of nine letters and digits.
         ids = [call.id or f"c{number:04}{n:04}" for n, call in enumerate(turn.answer.calls)]
+        if turn.results and turn.text:
+            # Mistral's template lets no user speak after a tool.
+            *results, last = turn.results
+            turn = Turn(turn.answer, (*results, f"{last}\n\n{turn.text}"))
         if api == "responses":
             written += _as_items(turn, ids)
         else:
-            written += _as_chat(turn, ids, with_reasoning)
+            written += _as_chat(turn, ids, reasoning_field)
         written += [{"role": "user", "content": turn.text}] * bool(turn.text)
     return written
 
@@ -33,18 +37,18 @@ def tools(prompt: Prompt, api: str) -> list[Json]:
     return [{"type": "function", "function": function} for function in functions]
 
 
-def _as_chat(turn: Turn, ids: list[str], with_reasoning: bool) -> Iterator[Json]:
+def _as_chat(turn: Turn, ids: list[str], reasoning_field: str) -> Iterator[Json]:
     answer = turn.answer
+    # DeepSeek and Kimi refuse a turn that comes back without its reasoning, even if it had none.
+    thought = {reasoning_field: answer.reasoning} if reasoning_field else {}
     if not answer.calls:
-        yield {"role": "assistant", "content": answer.text or "…"}
+        yield {"role": "assistant", "content": answer.text or "…", **thought}
         return
     calls = [
         {"id": id, "type": "function", "function": _function(call)}
         | ({"extra_content": json.loads(call.sealed)} if call.sealed else {})
         for id, call in zip(ids, answer.calls, strict=True)
     ]
-    # DeepSeek and Kimi refuse a tool call that comes back without its reasoning.
-    thought = {"reasoning_content": answer.reasoning} if with_reasoning and answer.reasoning else {}
     yield {"role": "assistant", "content": answer.text or None, "tool_calls": calls, **thought}
     for id, result in zip(ids, turn.results, strict=True):
         yield {"role": "tool", "tool_call_id": id, "content": result}

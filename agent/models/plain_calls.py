@@ -12,6 +12,7 @@ import json
 import re
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from agent.models.interface import Call, Prompt, Tool
@@ -28,7 +29,7 @@ _CALL = re.compile(
 def calls_in(text: str, tools: Sequence[Tool]) -> tuple[Call, ...]:
     by_name = {tool.name: tool for tool in tools}
     return tuple(
-        _from_json(found["json"])
+        _as_trained(found["json"])
         if found["json"] is not None
         else Call(found["name"], _arguments(found["body"] or "", by_name.get(found["name"])))
         for found in _CALL.finditer(text)
@@ -47,13 +48,23 @@ def _arguments(body: str, tool: Tool | None) -> str:
     return json.dumps({n: v if n in lists else v[-1] for n, v in values.items() if n in parameters})
 
 
-def _from_json(text: str) -> Call:
+def _as_trained(text: str) -> Call:
+    if qwen := re.match(r"\s*<function=(\w+)>", text):
+        values = re.findall(r"<parameter=(\w+)>(.*?)</parameter>", text, re.DOTALL)
+        return Call.of(qwen[1], **{name: _list_or_text(value) for name, value in values})
     try:
         call = json.loads(text)
         name, arguments = str(call["name"]), call.get("arguments", {})
     except (ValueError, TypeError, KeyError, RecursionError):
         return Call("", text)
     return Call(name, arguments if isinstance(arguments, str) else json.dumps(arguments))
+
+
+def _list_or_text(value: str) -> object:
+    with suppress(ValueError, RecursionError):
+        if isinstance(items := json.loads(value), list):
+            return items
+    return value.strip()
 
 
 def results_in_text(calls: Sequence[Call], results: Sequence[str]) -> str:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from functools import cache
 from importlib.metadata import entry_points
 from itertools import count, islice
@@ -233,6 +233,11 @@ class Sampler:
 
         report(usage := self._usage(reply))
         self.lost = None if reply.answers else self.lost
+        fitting, known = (
+            conversation_room(self._settings, self._model.context_tokens),
+            self.conversation_room,
+        )
+        self.conversation_room = Room(*map(min, fitting, astuple(known)))
         if reply.needs_room:
             self._make_room(order.prompt)
         answers = [_within_limit(answer) for answer in reply.answers]

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from agent.errors import Unavailable
 from agent.models.address import Address, account_headers, address_of, without_key
-from agent.models.dialect import ABOUT_TOOLS, Dialect
+from agent.models.dialect import NO_TOOLS, Dialect
 from agent.models.interface import Announce, Answer, Failing, Lost, Prompt, Reply, TooLong
 from agent.models.messages import messages
 from agent.models.plain_calls import as_one_text, without_tools
@@ -25,12 +25,16 @@ _LISTING_SECONDS = 10
 _LISTS_EVERY_NAME = {"vllm", "system", "library"}
 """The owners in the listings of vLLM, OpenAI and Ollama. Others take names that they omit."""
 _TOO_LONG = re.compile(
-    r"context[ _](length|size|window|limit)|too long|max_model_len|input token count", re.IGNORECASE
+    r"context[ _](length|size|window|limit)|too long|max_model_len|input token(s exceed| count)"
+    r"|maximum prompt length|reduce the length|model token limit|range of input length"
+    r"|max_new_tokens",
+    re.IGNORECASE,
 )
-_QUIETLY_CHANGED = (
-    *("api", "include", "limit", "n", "reasoning_content", "store", "stream", "stream_options"),
-    "tools",
-)
+_NO_ACCESS = re.compile(r"valid api key|api key not valid|credit balance", re.IGNORECASE)
+_MALFORMED_CALL = re.compile(r"pars(e|ing) tool", re.IGNORECASE)
+_QUIETLY_CHANGED = ("api", "echo", "include", "limit", "n", "store", "stream", "stream_options")
+_PAST_THE_WINDOW = "the prompt and answer are past the model's window: set --context-tokens"
+_SMALLEST_WINDOW = 4096
 _NO_SUCH_MODEL = re.compile(
     r"model.{0,120}(not (exist|found)|not_found)|(invalid|unknown|valid) model", re.IGNORECASE
 )
@@ -91,6 +95,8 @@ class Server:
         except openai.APIStatusError as error:
             # A key may be allowed to complete, and not to list.
             refused = error.status_code == 401 and "scope" not in error.message
+            if _NO_ACCESS.search(self._said(error)):
+                raise self._unavailable(error) from None
             if refused and not await self._takes_key(client):
                 raise self._unavailable(error) from None
             return
@@ -129,6 +135,8 @@ class Server:
             except openai.APIStatusError as error:
                 self._recover(error, parameters)
             except Lost as lost:
+                if _TOO_LONG.search(str(lost)):
+                    raise TooLong(_PAST_THE_WINDOW) from None
                 raise type(lost)(f"{self._place}: {self._in_brief(str(lost))}") from None
             except ValidationError:
                 raise Lost(f"{self._place} sent something that is no completion") from None
@@ -142,8 +150,7 @@ class Server:
 
     async def _post(self, prompt: Prompt, parameters: dict[str, Any]) -> Completion:
         client, api = self._client.with_streaming_response, self._dialect.api
-        echoes = "reasoning_content" not in self._dialect.dropped
-        said: Any = messages(prompt, api, with_reasoning=echoes)
+        said: Any = messages(prompt, api, self._dialect.echoed)
         common: Any = {"model": self._name, "extra_body": parameters}
         request: Any
         if api == "chat":
@@ -160,26 +167,31 @@ class Server:
         """Return if the request is worth sending again, with what was learnt."""
         status, said = error.status_code, self._said(error)
         refused = status in (400, 422)
-        if status == 413 or (refused and _TOO_LONG.search(said)):
+        if status == 413 or (refused and _TOO_LONG.search(f"{error.code} {said}")):
             self.refused_options |= {"answer_tokens", "context_tokens"}
-            raise TooLong("the prompt and answer are past the model's window: set --context-tokens")
+            raise TooLong(_PAST_THE_WINDOW)
+        if _MALFORMED_CALL.search(said):
+            # The rest quotes the model, and says nothing of the request.
+            raise Lost(f"{self._place} could not read the model's tool call") from None
         no_model = refused and _NO_SUCH_MODEL.search(said)
         # OpenAI answers 404 where a model has only the Responses API.
         elsewhere = status == 404 and "responses" in said.lower()
         # OpenRouter answers 404 where a model has no tools, and llama.cpp 500.
-        toolless = status in (404, 500) and "tools" in sent and ABOUT_TOOLS.search(said)
+        toolless = status in (404, 500) and "tools" in sent and NO_TOOLS.search(said)
         name = None
         if elsewhere or toolless or (refused and not no_model):
             name = self._dialect.learn(sent, f"{error.param or ''} {said}")
             self.refused_options |= self._dialect.refused_options(f"{error.param or ''} {said}")
         if name is None:
             for_good = status in (401, 402, 403, 404) or error.code == "insufficient_quota"
-            if not self._has_answered and (for_good or no_model):
+            if not self._has_answered and (for_good or no_model or _NO_ACCESS.search(said)):
                 raise self._unavailable(error) from None
             raise Failing(f"{self._place} answered {status}: {said}") from None
         if name in ("n", "api"):
             self.batch = 1
-        if name not in _QUIETLY_CHANGED:
+        if name == "tools":
+            self._announce(f"{self._name} has no tool calls here, and makes them in plain text.")
+        elif name not in _QUIETLY_CHANGED:
             self._announce(f"{self._name} refuses '{name}', which is left out from now on.")
 
     def _reply(self, prompt: Prompt, asked: int, completion: Completion) -> Reply:
@@ -191,6 +203,12 @@ class Server:
             self.batch = min(self.batch, len(choices))
 
         answers = tuple(self._blanked(choice.answer) for choice in choices)
+        for choice in choices:
+            self._dialect.reasoning_field = (
+                choice.message.reasoning_field or self._dialect.reasoning_field
+            )
+            if choice.message.refusal or choice.finish_reason == "content_filter":
+                self._announce(f"{self._name} has refused to answer, or its answer was filtered.")
         cut_off = [choice.finish_reason == "length" for choice in choices]
         needs_room = any(
             cut and _only_thinks(a.text) and not a.calls
@@ -198,6 +216,8 @@ class Server:
         )
         usage = completion.usage or Counts()
         if usage.prompt_tokens and usage.prompt_tokens < fewest_tokens(_said_to(prompt)):
+            # Ollama drops the oldest messages, of which the first has the theorem.
+            self.context_tokens = max(_SMALLEST_WINDOW, usage.prompt_tokens)
             self._announce(
                 f"{self._place} seems to cut prompts short. "
                 "Give it a larger window, or set --context-tokens to the one that it has."
@@ -205,7 +225,7 @@ class Server:
         texts = [*map(written, answers)]
         spent = usage.completion_tokens
         # Some servers count one choice only, and some count nothing.
-        if spent is None or (len(choices) > 1 and spent < sum(map(fewest_tokens, texts))):
+        if not spent or (len(choices) > 1 and spent < sum(map(fewest_tokens, texts))):
             spent = sum(min(prompt.answer_tokens, likely_tokens(text)) for text in texts)
         read = usage.prompt_tokens or likely_tokens(as_one_text(prompt))
         return Reply(
@@ -230,8 +250,14 @@ class Server:
     def _said(self, error: openai.APIStatusError) -> str:
         if error.status_code == 401:
             return "the key is refused"
-        said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-        return self._in_brief(str(said))
+        body: Any = error.body
+        if isinstance(body, list) and body and isinstance(body[0], dict):  # As Gemini sends it.
+            body = body[0].get("error", body[0])
+        if not isinstance(body, dict):
+            return self._in_brief(str(body))
+        # OpenRouter passes on the words of the provider behind it.
+        upstream = body["metadata"].get("raw", "") if isinstance(body.get("metadata"), dict) else ""
+        return self._in_brief(f"{body.get('message', body)} {upstream}")
 
     def _in_brief(self, text: str) -> str:
         return " ".join(self._without_key(text)[:400].split())
@@ -241,9 +267,11 @@ class Server:
 
 
 def _said_to(prompt: Prompt) -> str:
-    """Without the model's own turns, of which a chat template may keep only a part."""
-    later = (text for turn in prompt.turns for text in (*turn.results, turn.text))
-    return "\n".join([*(question for question, _ in prompt.history), prompt.text, *later])
+    """Without reasoning and the list of tools, which a chat template may leave out."""
+    texts = [prompt.system, *(text for turn in prompt.history for text in turn), prompt.text]
+    for turn in prompt.turns:
+        texts += [turn.answer.text, *turn.results, turn.text]
+    return "\n".join(texts)
 
 
 def _only_thinks(text: str) -> bool:

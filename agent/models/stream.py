@@ -105,6 +105,8 @@ class _Growing:
     reasoning: StringIO = field(default_factory=StringIO)
     logprob: float | None = None
     continues: bool = False
+    reasoning_field: str = ""
+    refusal: str | None = None
     finish_reason: str | None = None
     calls: list[_GrowingCall] = field(default_factory=list)
 
@@ -113,6 +115,8 @@ class _Growing:
         answer = piece.answer
         if answer.logprob is not None:
             self.logprob = (self.logprob or 0) + answer.logprob
+        self.reasoning_field = piece.message.reasoning_field or self.reasoning_field
+        self.refusal = self.refusal or piece.message.refusal
         self.continues |= answer.continues
         self.finish_reason = piece.finish_reason or self.finish_reason
         added = self.text.write(answer.text) + self.reasoning.write(answer.reasoning)
@@ -125,12 +129,15 @@ class _Growing:
         return added
 
     def whole(self) -> Choice:
-        text = self.text.getvalue()
+        text, thought = self.text.getvalue(), self.reasoning.getvalue()
+        is_content = self.reasoning_field == "reasoning_content"
         return Choice(
             text=text if self.continues else None,
             message=Message(
                 content=text,
-                reasoning=self.reasoning.getvalue(),
+                refusal=self.refusal,
+                reasoning=None if is_content else thought,
+                reasoning_content=thought if is_content else None,
                 tool_calls=[call.whole() for call in self.calls],
             ),
             finish_reason=self.finish_reason,

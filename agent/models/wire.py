@@ -67,6 +67,11 @@ class Message(_Frozen):
     reasoning: str | None = None
     tool_calls: list[ToolCall] | None = None
     reasoning_items: list[dict[str, Any]] | None = None
+    refusal: str | None = None
+
+    @property
+    def reasoning_field(self) -> str:
+        return "reasoning_content" if self.reasoning_content else "reasoning" * bool(self.reasoning)
 
 
 class _Token(_Frozen):
@@ -133,9 +138,9 @@ class Counts(_Frozen):
     @property
     def uncounted(self) -> int:
         """Gemini bills its thinking, and counts it in the total alone."""
-        if self.prompt_tokens is None or self.completion_tokens is None:
+        if self.prompt_tokens is None:
             return 0
-        return max(0, (self.total_tokens or 0) - self.prompt_tokens - self.completion_tokens)
+        return max(0, (self.total_tokens or 0) - self.prompt_tokens - (self.completion_tokens or 0))
 
 
 class Completion(_Frozen):
@@ -145,6 +150,7 @@ class Completion(_Frozen):
 
 class _Error(_Frozen):
     message: str = "an error"
+    code: str | int | None = None
 
 
 class _Item(_Frozen):
@@ -157,11 +163,16 @@ class _Item(_Frozen):
     arguments: str | None = None
 
 
+class _Incomplete(_Frozen):
+    reason: str | None = None
+
+
 class Response(_Frozen):
     """Of the Responses API."""
 
     output: list[_Item]
     status: str | None = None
+    incomplete_details: _Incomplete | None = None
     usage: Counts | None = None
     error: _Error | None = None
 
@@ -169,7 +180,8 @@ class Response(_Frozen):
     def completion(self) -> Completion:
         def text(kind: str) -> str:
             items = (item for item in self.output if item.type == kind)
-            return "".join(p.text for item in items for p in item.content or item.summary or ())
+            each = ("".join(p.text for p in item.content or item.summary or ()) for item in items)
+            return "\n\n".join(each)
 
         calls = [
             ToolCall(id=item.call_id, function=Function(name=item.name, arguments=item.arguments))
@@ -182,6 +194,8 @@ class Response(_Frozen):
             for item in self.output
             if item.type == "reasoning" and item.encrypted_content
         ]
+        filtered = self.incomplete_details and self.incomplete_details.reason == "content_filter"
+        ending = "length" if self.status == "incomplete" else "stop"
         choice = Choice(
             message=Message(
                 content=text("message"),
@@ -189,7 +203,7 @@ class Response(_Frozen):
                 tool_calls=calls,
                 reasoning_items=sealed,
             ),
-            finish_reason="length" if self.status == "incomplete" else "stop",
+            finish_reason="content_filter" if filtered else ending,
         )
         return Completion(choices=[] if self.error else [choice], usage=self.usage)
 
@@ -208,5 +222,5 @@ class Event(_Frozen):
     def failure(self) -> str | None:
         error = self.error or (self.response and self.response.error)
         if isinstance(error, _Error):
-            return error.message
+            return f"{error.message} ({error.code})" if error.code else error.message
         return error or ((self.message or "an error") if self.type == "error" else None)

@@ -85,7 +85,7 @@ class Conversation:
             results.append(await self.toolbox.run(call) if number < _MOST_CALLS else too_many)
             self._task.log.info("tool_called", tool=call.name[:40], reply=clipped(results[-1]))
         if not answer.calls:
-            answer = Answer(split_reasoning(answer)[0].strip())
+            answer = replace(answer, text=split_reasoning(answer)[0].strip())
         self._open = self._sheet.open_goals()
         note = _rendered("note", closed=closed, idle=not calls, last=self._is_last_turn())
         if answer.calls:

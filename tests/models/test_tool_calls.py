@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from agent.errors import Unavailable
 from agent.models.interface import Answer, Call, Prompt, Tool, Turn
 from agent.models.plain_calls import calls_in
 from tests.scripted import Raw, refusal, scripted, streamed
@@ -76,7 +77,7 @@ async def test_a_turn_goes_back_with_its_results_and_what_the_server_sealed(samp
             (answer,) = await run.answers(1, PROMPT)
             await run.answers(1, replace(PROMPT, turns=(Turn(answer, ("No.", "Bad."), "Go."),)))
     assert server.requests[1].body["messages"][2]["reasoning_content"] == "Hm."
-    _, _, said, *results, note = server.requests[2].body["messages"]
+    _, _, said, *results = server.requests[2].body["messages"]
     first, second = said["tool_calls"]
     assert first == {**signed, "type": "function"} and "reasoning_content" not in said
     assert second["function"] == {"name": "unknown", "arguments": "{}"}
@@ -84,7 +85,7 @@ async def test_a_turn_goes_back_with_its_results_and_what_the_server_sealed(samp
         ("tool", "a"),
         ("tool", second["id"]),
     ]
-    assert note == {"role": "user", "content": "Go."}
+    assert results[-1]["content"] == "Bad.\n\nGo."
 
 
 async def test_the_responses_api_gets_its_reasoning_back(sampling):
@@ -109,6 +110,7 @@ async def test_the_responses_api_gets_its_reasoning_back(sampling):
     "no",
     [
         refusal(400, "registry.ollama.ai/library/gemma does not support tools"),
+        refusal(400, "Provider error", metadata={"raw": "Function call lacks a thought_signature"}),
         refusal(404, "No endpoints found that support tool use."),
         replace(
             refusal(500, "tools param requires --jinja flag"), headers={"x-should-retry": "false"}
@@ -135,9 +137,65 @@ async def test_a_server_without_tools_gets_them_in_words_at_no_cost(sampling, no
         ("<call name=try/><call name='try'><goal>2</goal>", [{}, {"goal": "2"}]),
         ('<call name="try">{"goal": 3}</call>', [{"goal": 3}]),
         ('<tool_call>{"name": "try", "arguments": {"goal": 4}}</tool_call>', [{"goal": 4}]),
+        (
+            '<tool_call><function=try><parameter=steps>\n["a"]\n</parameter></function></tool_call>',
+            [{"steps": ["a"]}],
+        ),
         ("a < call > b", []),
     ],
 )
 def test_calls_in_plain_text_keep_their_values_as_written(text, arguments):
     calls = calls_in(text, TOOLS)
     assert [(c.name, json.loads(c.arguments)) for c in calls] == [("try", a) for a in arguments]
+
+
+@pytest.mark.parametrize("field", ["reasoning_content", "reasoning"])
+async def test_every_turn_goes_back_with_reasoning_under_the_name_it_came_in(sampling, field):
+    reply = streamed({"choices": [{"delta": {field: "Hm.", "content": "x"}}]}, "[DONE]")
+    with scripted(None, quirk=lambda _: reply) as server:
+        async with sampling(**server.options) as run:
+            (answer,) = await run.answers(1, PROMPT)
+            turns = Turn(answer, (), "Go."), Turn(Answer(calls=CALLS[:1]), ("No.",))
+            await run.answers(1, replace(PROMPT, turns=turns))
+    said = [m for m in server.requests[1].body["messages"] if m["role"] == "assistant"]
+    assert [message[field] for message in said] == ["Hm.", ""]
+
+
+async def test_a_call_that_the_server_cannot_parse_costs_its_sample_and_nothing_else(sampling):
+    faults = [refusal(400, "error parsing tool call: raw='unknown stream'")]
+    with scripted(lambda *_: "ok", quirk=lambda _: faults and faults.pop()) as server:
+        async with sampling(**server.options) as run:
+            assert await run.texts(1, PROMPT) + await run.texts(1, PROMPT) == ["", "ok"]
+    assert server.requests[0].body == server.requests[1].body
+
+
+async def test_a_server_that_cuts_prompts_gets_shorter_conversations(sampling):
+    with scripted(lambda *_: "ok", edit=lambda r: r["usage"].update(prompt_tokens=9)) as server:
+        async with sampling(**server.options) as run:
+            await run.texts(1, replace(PROMPT, text="word " * 5000))
+    assert run.sampler.conversation_room.prompt_bytes < 4096 * 2.5
+
+
+@pytest.mark.parametrize(
+    "no",
+    [
+        streamed({"type": "error", "error": {"message": "No.", "code": "context_length_exceeded"}}),
+        refusal(400, "Input tokens exceed the configured limit of 272000 tokens."),
+        refusal(400, '"gemma" does not support thinking'),
+    ],
+)
+async def test_other_words_for_a_refusal_are_understood(sampling, no):
+    faults = [no]
+    with scripted(lambda *_: "ok", quirk=lambda _: faults and faults.pop()) as server:
+        async with sampling(reasoning_effort="low", **server.options) as run:
+            assert await run.texts(1, replace(PROMPT, answer_tokens=9000)) == ["ok"]
+
+
+async def test_a_key_that_is_refused_with_status_400_ends_the_run_at_once(sampling):
+    listing = Raw(400, [{"error": {"code": 400, "message": "API key not valid."}}])
+    with (
+        scripted(None, listing=listing) as server,
+        pytest.raises(Unavailable, match="400: API key"),
+    ):
+        async with sampling(**server.options):
+            pass

@@ -93,8 +93,8 @@ class Toolbox:
         await self.sheet.repair(_CHECK_SECONDS)
         return "\n\n".join([*notes, await self._standing()])
 
-    async def _repair(self) -> str:
-        await self.sheet.repair(_DEEP_SECONDS, deep=True)
+    async def _repair(self, seconds: int = _DEEP_SECONDS) -> str:
+        await self.sheet.repair(min(seconds, _DEEP_SECONDS), deep=True)
         return await self._standing(briefly=True)
 
     async def _goal(self, goal: int | None = None) -> str:
