@@ -17,7 +17,7 @@ from agent.tools.semi_proof import find_semi_proof
 
 Attempt = Callable[[Task, Draft], Awaitable[Result]]
 
-_MOST_HELPERS = 40
+_MOST_HELPERS = 200
 _MOST_RULES_TRIED = 4
 
 
@@ -40,9 +40,12 @@ async def admitted(task: Task, proposal: Proposal, *, unused_too: bool = False) 
     known = {h.says for h in old} | {h.name for h in old if not h.statement}
     new = [h for h in proposal.helpers if h.says not in known and h.name not in known]
     # Of two with one name, the later is the correction.
-    new = [*{helper.name: helper for helper in new}.values()][-_MOST_HELPERS:]
+    new = [*{helper.name: helper for helper in new}.values()]
     proof, helpers, left_out = proposal.proof, list[Helper](), [*proposal.left_out]
-    for helper in new if unused_too else in_use(proof, new):
+    wanted = new if unused_too else in_use(proof, new)
+    if extra := wanted[_MOST_HELPERS:]:
+        left_out.append(f"`{extra[0].name}` and all below it were left out: there are too many.")
+    for helper in wanted[:_MOST_HELPERS]:
         if not (reason := await syntax.refusal(helper)):
             helpers.append(helper)
         elif helper.statement and not await syntax.refusal(syntax.with_proof(helper, None)):
@@ -117,7 +120,8 @@ async def below(task: Task, helpers: Sequence[Helper]) -> AsyncIterator[Below | 
         lines = source.text.split("\n")
         faults = document.examination.faults[len(_faults_above(task.document, first)) :]
         errors = [(lines[fault.line - 1], fault.message) for fault in faults]
-        errors += [(lines[t.line - 1], t.error) for t in others if t.error]
+        # Below a broken definition, each lemma that needs it fails too.
+        errors = errors or [(lines[t.line - 1], t.error) for t in others if t.error]
         # By place, since a proof of termination has no name.
         owners = (syntax.declared("\n".join(lines[: t.last_line]))[-1:] for t in others)
         by_name = {helper.name: helper for helper in helpers}

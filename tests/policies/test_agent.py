@@ -125,6 +125,14 @@ async def test_a_text_that_repair_finishes_costs_one_call(solve, monkeypatch):
     assert (theorem.status, theorem.model_calls, theorem.helpers) == ("proved", 1, ["product"])
 
 
+async def test_none_of_many_helpers_is_lost(solve):
+    chain = "".join(f"def n{n + 1} := n{n}\n" for n in range(44))
+    text = f"def n0 := 1000003\n{chain}" + LEAN.replace("sorry", RIGHT.replace("1000003", "n44"))
+    with playing(saying(text)) as server:
+        (theorem,) = (await solve("T.lean", LEAN, policy="agent", **server.options)).theorems
+    assert (theorem.status, len(theorem.helpers)) == ("proved", 45)
+
+
 async def test_a_lemma_is_replaced_alone_and_one_that_never_ends_is_no_proof(solve):
     lemma = f"theorem factors (n : Nat) : {LEAN_CLAIM(PRODUCT)} := by\n  {{}}\n\n".format
     texts = lemma("exact factors n") + LEAN.replace("sorry", "exact factors 0"), lemma(RIGHT)

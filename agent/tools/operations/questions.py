@@ -1,5 +1,6 @@
 """The operations at one goal. Their arguments are untrusted, and their replies are short."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +20,8 @@ _MOST_NEAREST = 4
 _MOST_GOALS = 4
 _REFUTE_SECONDS = 20
 _LONGEST = 2400
+_DIAGNOSTICS = re.compile(r"\n\[\w+\] (?:Goal d|D)iagnostics\n")
+"""A trace that an editor shows folded."""
 _NO_GUIDE = "This prover cannot be asked that."
 
 
@@ -114,7 +117,12 @@ async def explained(task: Task, state: State, message: str) -> str:
     """An error, with the theorems that may have been meant by a name that it does not know."""
     guide = task.document.guide
     unknown = [*dict.fromkeys(guide.unknown_in(message))][:2] if guide else []
-    return "\n".join([clipped(message), *[await instead_of(task, state, n) for n in unknown]])
+    return "\n".join(
+        [
+            clipped(_DIAGNOSTICS.split(message)[0]),
+            *[await instead_of(task, state, n) for n in unknown],
+        ]
+    )
 
 
 async def automate(task: Task, hole: Hole, seconds: float) -> Told:
