@@ -14,7 +14,7 @@ from typing import Annotated, Any, TypeVar
 import anyio
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp_types import ToolAnnotations
+from mcp_types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from agent.configuration import load_settings
@@ -116,11 +116,11 @@ def _add_runs(server: MCPServer[_Warm], settings_for: Callable[..., Settings]) -
         timeout: Timeout = None,
         deadline: Deadline = None,
         text: Text = None,
-    ) -> Progress:
+    ) -> Annotated[CallToolResult, Progress]:
         """Fill in each sorry and repair each failing proof, and check the result.
 
         Gives a diff, and each theorem's status with its proof or counterexample, or else its
-        errors, the goals that remain and what was tried.
+        errors, the goals that remain and what was tried. Lines are those from before any edit.
         """
         with _errors_as_results():
             settings = settings_for(
@@ -141,7 +141,7 @@ def _add_runs(server: MCPServer[_Warm], settings_for: Callable[..., Settings]) -
         timeout: Timeout = None,
         deadline: Deadline = None,
         text: Text = None,
-    ) -> Progress:
+    ) -> Annotated[CallToolResult, Progress]:
         """Prove one theorem, given by name or line, from a draft that may have wrong steps.
 
         The steps that check are kept, and the gaps go to automation.
@@ -331,7 +331,7 @@ def _still_at_work(job: Job[Any]) -> str:
 
 async def _solve(
     context: Context[_Warm], file: str, text: str | None, settings: Settings
-) -> Progress:
+) -> CallToolResult:
     warm, files = _warm(context), [to_solve(file, text, settings)]
 
     async def work(job: Job[RunResult]) -> RunResult:
@@ -349,7 +349,7 @@ async def _solve(
     # Whoever gives a deadline has said how long they wait.
     job = await _wait(context, key, new, work, math.inf if settings.deadline else None)
     if not job.outcome:
-        return Progress(
+        result = Progress(
             run="",
             seconds=round(time.monotonic() - job.started, 2),
             theorems=theorems_so_far(job.events),
@@ -357,8 +357,10 @@ async def _solve(
             usage=usage_so_far(job.events),
             running=_still_at_work(job),
         )
-    result = Progress.model_validate(job.result().model_dump())
+    else:
+        result = Progress.model_validate(job.result().model_dump())
     # An assistant pays for each token. The run's `result.json` has these.
     for theorem in result.theorems:
         theorem.methods = {}
-    return result
+    brief = TextContent(type="text", text=result.model_dump_json(exclude_defaults=True))
+    return CallToolResult(content=[brief], structured_content=result.model_dump(mode="json"))

@@ -50,6 +50,7 @@ async def test_a_client_solves_repairs_checks_and_traces_on_one_warm_prover(tmp_
         async def call(tool, **arguments):
             result = await client.call_tool(tool, arguments, progress_callback=hear)
             assert not result.is_error, result.content
+            assert tool not in ("solve", "repair") or "null" not in result.content[0].text
             return result.structured_content
 
         tools = (await client.list_tools()).tools

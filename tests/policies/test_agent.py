@@ -83,7 +83,7 @@ async def test_lemmas_are_kept_and_children_prove_the_rest_side_by_side(solve, n
     both_asked = threading.Barrier(2, timeout=60)
     root = [
         calling(("check", {"text": plan}), ("spawn", {"hint": "Factor it."})),
-        calling(("try", {"steps": [p["wrong"], p["factors"](1000037, 1000039)], "goal": 3})),
+        calling(("try", {"steps": [p["wrong"], p["factors"](1000037, 1000039)], "goal": 2})),
     ]
 
     def play(request):
@@ -105,8 +105,8 @@ async def test_lemmas_are_kept_and_children_prove_the_rest_side_by_side(solve, n
     assert (theorem.status, theorem.model_calls, theorem.depth) == ("proved", 4, 1)
     assert theorem.helpers == ["second2", "first", "second"]
     checked, spawned = replies(server.requests[-1])
-    assert "In `first`:\nLine 2" in checked and p["known"] in checked and "Goal 3:" in checked
-    assert "Goal 2: Proved" in spawned and "it looks prime" in spawned
+    assert "In `first`:\nLine 2" in checked and p["known"] in checked and "Goal 2:" in checked
+    assert "Goal 1: Proved" in spawned and "it looks prime" in spawned
     assert server.requests[-1].body["messages"][:2] == server.requests[0].body["messages"]
     assert [e["depth"] for e in events if e["event"] == "task_started"] == [0, 1, 1]
 

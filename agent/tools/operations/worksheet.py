@@ -30,6 +30,7 @@ from agent.tools.repair.mending import fill, mended
 from agent.tools.repair.rounds import free_repairs
 
 _MENDING_SHARE = 1 / 2
+_NOTHING_CHECKED = "No proof could be checked. The text is kept: send only what has to change."
 
 
 class Worksheet:
@@ -59,6 +60,8 @@ class Worksheet:
     async def write(self, reading: Reading) -> Sequence[str]:
         """Check a new text as it is written. Gives a note on each piece that was changed for it."""
         task, syntax = self.task, self.task.document.helpers
+        if not (self._text.helpers or any(part.draft.block.steps for part in self._parts)):
+            self._numbers.clear()  # The first text's goals count from 1.
         if not (syntax and takes_helpers(task) and site_of(task).whole):
             named = Named(reading.proof, task.goal.names, code=reading.code)
             await self.check(await draft_of(task, named, "model"))
@@ -208,7 +211,7 @@ class Worksheet:
         """Each error and open goal. A goal that was shown before is only named."""
         self.goals = {}
         if self._broken:
-            return f"Nothing was proved, since this has to be corrected first:\n{self._broken}"
+            return f"{self._broken}\n\n{_NOTHING_CHECKED}"
         notes = []
         for part in self._parts:
             if not part.proof:
