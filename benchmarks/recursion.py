@@ -4,6 +4,7 @@
     python -m benchmarks.recursion SET.jsonl FOLDER --build
 
 A row of SET is a whole file: its name in `file`, and its `text`. Each starts with an empty store.
+SET may also be one file to solve.
 FOLDER gets each output and a line in `results.jsonl`, and a second run goes on from there.
 `--build` gives the outputs with no open theorem to the plain prover.
 """
@@ -78,7 +79,9 @@ def build(results: list[dict], folder: Path) -> int:
 async def main(options: argparse.Namespace) -> int:
     options.folder.mkdir(parents=True, exist_ok=True)
     (journal := options.folder / "results.jsonl").touch()
-    results, rows = rows_of(journal), rows_of(options.set)
+    results, path = rows_of(journal), options.set
+    is_set = path.suffix == ".jsonl"
+    rows = rows_of(path) if is_set else [{"file": path.name, "text": path.read_text("utf-8")}]
     if options.build:
         return build(results, options.folder)
     if options.sample:
