@@ -105,6 +105,9 @@ class Run:
     budget: Budget
     prover_turns: anyio.CapacityLimiter
     task_numbers: Iterator[int] = field(default_factory=lambda: count(1))
+    claims: dict[str, tuple[int, str, Closed]] = field(default_factory=dict)
+    """Those that are proved, by a digest of their file, scope and text, and of those beneath:
+    the line of the theorem that made each, its key in the graph, and its proof."""
     helper_names: dict[Path, frozenset[str]] = field(default_factory=dict)
     """Those in each file's output, which may not be in the file itself yet."""
 

@@ -7,8 +7,8 @@ from functools import partial
 import anyio
 
 from agent.graph.results import Closed, GaveUp, Result
-from agent.provers.helper import Helper, in_use
-from agent.provers.interface import Effort, State, Target
+from agent.provers.helper import Helper, in_use, mentions
+from agent.provers.interface import Effort, State, Target, digest
 from agent.provers.recipe import Sketch
 from agent.tally import MethodCount
 from agent.task import Hole, Task
@@ -108,6 +108,8 @@ class Confirmer:
 
     async def _child(self, parent: Task, place: Below, claim: Clause) -> Result:
         graph, name = parent.run.graph, self.lemmas[claim].name
+        if claim not in self.proved and parent.settings.reuse:
+            self._recall(claim)
         if known := self.proved.get(claim):
             key = self._keys[claim]
             if parent.attempt and graph.need(parent.attempt, key):
@@ -131,12 +133,39 @@ class Confirmer:
         result = await parent.spawn(replace(parent, theorem=there.theorem), hole, policy)
         if isinstance(result, Closed):
             self.proved[claim], self._keys[claim] = result, there.key
+            self._share(claim)
             if origin is Origin.EARLIER_THEOREM:
                 graph.mark_reuse(parent.attempt, there.key)
                 return replace(result, reused=result.reused + 1)
         elif claim in self.planner.proofs and proof is self.planner.proofs[claim]:
             self.planner.refuse(claim, proof)
         return result
+
+    def _with_beneath(self, claim: Clause) -> list[Clause]:
+        return [*dict.fromkeys(self._beneath(self.planner.proofs[claim])), claim]
+
+    def _digest(self, claim: Clause) -> str:
+        seat, path = self.task.theorem.target.seat, self.task.document.source.path
+        texts = (self.lemmas[c].text for c in self._with_beneath(claim))
+        return digest(str(path), repr(seat and (seat.scope, seat.context)), *texts)
+
+    def _share(self, claim: Clause) -> None:
+        closed, own = self.proved[claim], self._with_beneath(claim)
+        others = (lemma.name for c, lemma in self.lemmas.items() if c not in own)
+        if not any(mentions(closed.proof, name) for name in others):
+            line = self.task.theorem.target.line
+            self.task.run.claims.setdefault(self._digest(claim), (line, self._keys[claim], closed))
+
+    def _recall(self, claim: Clause) -> None:
+        """What a theorem above has had proved needs no agent, unless the final check objects."""
+        theorem, found = self.task.theorem, {}
+        for part in self._with_beneath(claim):
+            line, key, closed = theorem.run.claims.get(self._digest(part), (0, "", None))
+            if not closed or line > theorem.target.line or closed.uses & theorem.avoid:
+                return
+            found[part] = key, closed
+        for part, (key, closed) in found.items() if not theorem.refused else ():
+            self.proved[part], self._keys[part] = closed, key
 
     async def _follow(self, task: Task, claim: Clause, proof: Proof) -> Result:
         planner, theory, terms = self.planner, self.planner.theory, task.document.terms

@@ -50,7 +50,17 @@ async def test_a_lemma_is_found_proved_by_a_child_reused_and_written_once(
     for event in events:
         tracer.take(event)
     claims = [(c.lemma, c.origin, c.depth) for t in tracer.theorems for c in t.agents[0].children]
-    assert claims == [("weigh_onto", "an accumulator", 1), ("weigh_onto", "an earlier theorem", 1)]
+    assert claims == [("weigh_onto", "an accumulator", 1)]
+    (reused,) = tracer.theorems[1].agents[0].reused
+    assert "weigh (onto xs ys)" in reused
+
+
+async def test_a_later_run_takes_a_claim_from_the_store(solve):
+    await solve("P.lean", LEAN, theorems=["first"])
+    events = []
+    (theorem,) = (await solve("P.lean", LEAN, events=events, theorems=["second"])).theorems
+    assert theorem.status == "proved"
+    assert [event["origin"] for event in events if "lemma" in event] == ["an earlier theorem"]
 
 
 @pytest.mark.parametrize(("name", "text"), FILES)
