@@ -25,6 +25,8 @@ _IN_A_TERM = re.compile(
 )
 _EXTRA = re.compile(r"Extra variables? on rhs:? ([^\n]*)|Variables? (.*?) occurs? on right")
 _MOST_MENDS = 40
+_COINED = 6
+"""A function with a name as long as `setsum` is hardly meant as a variable."""
 _READING_SECONDS = 5
 """An error in a name or a term comes at once. A command that runs for longer is past it."""
 _OLD_WORDS = [
@@ -50,8 +52,8 @@ class Records:
     runner: Runner
     constants: dict[str, Renaming] = field(default_factory=dict)
     """The old names that are known to mean a constant in this project."""
-    parameters: set[str] = field(default_factory=set)
-    """Of its locales. A command may have them from a locale that it names itself."""
+    own: set[str] = field(default_factory=set)
+    """The names of its own constants and of its locales' parameters, which never change."""
 
     async def run(
         self, state: State, step: Step, limit: float | None = None
@@ -90,7 +92,8 @@ class Records:
     ) -> dict[str, list[Renaming]]:
         """The free variables whose names `NEWS` took from a constant, with what that is now.
 
-        Where a term is ill-typed, such a name may also belong to another constant now.
+        Where a term is ill-typed, such a name may also be another of the library's constants,
+        if the old one now needs a qualifier.
         """
         used = terms.names_in(step.text)
         names = [name for name in used if self.news.renames(name)]
@@ -102,7 +105,7 @@ class Records:
         }
         if not names and not defined:
             return {}
-        declared = {*self.parameters, *fixed_by(step.command), *_introduced(step)}
+        declared = {*self.own, *fixed_by(step.command), *_introduced(step)}
         successors = {n: self.news.successors(n) for n in names if n not in declared}
         asked = [*defined, *successors, *(new.name for news in successors.values() for new in news)]
         meanings = await self.runner.stepper.evidence("meanings", state, *asked)
@@ -110,7 +113,8 @@ class Records:
         found = {
             name: _nearest([new for new in news if new.name in constants])
             for name, news in successors.items()
-            if name in meanings["free"] or (is_ill_typed and name in meanings["constant"])
+            if name in meanings["free"]
+            or (is_ill_typed and name in constants and news[0].name.endswith(f".{name}"))
         }
         found |= {n: defined[n] for n in defined if n in meanings["free"] and n not in declared}
         return {name: news for name, news in found.items() if news}
@@ -124,13 +128,22 @@ class Records:
             return await self._renamed(state, step, unknown[1], unknown[2])
         if not _IN_A_TERM.search(error):
             return None, []
-        constants = await self.old_constants(state, step, True) | await self._hidden(state, error)
+        for new in self._notations(step):
+            if new.text != step.text and await self._is_read(state, new):
+                return new, []
+        old = await self.old_constants(state, step, "Type unification failed" in error)
+        constants = await self._hidden(state, error) | {
+            name: news
+            for name, news in old.items()
+            if name in (*self.constants, *_extra_in(error))
+            or is_coined(name, step)
+            or news[0].name.endswith(f".{name}")
+        }
         certain = {name: news[0] for name, news in constants.items() if len(news) == 1}
-        for renamings in [certain, {}] if certain else [{}]:
-            for new in self._notations(with_constants(step, renamings)):
-                if new.text != step.text and await self._is_read(state, new):
-                    self.constants |= renamings
-                    return new, []
+        for new in self._notations(with_constants(step, certain)) if certain else ():
+            if await self._is_read(state, new):
+                self.constants |= certain
+                return new, []
         # Types may rule out all but one.
         fitting = [
             (new, renaming)
@@ -210,9 +223,8 @@ class Records:
 
     async def _hidden(self, state: State, error: str) -> dict[str, list[Renaming]]:
         """A definition has no free variable, so each of these was a constant."""
-        extra = _EXTRA.search(error)
         found = {}
-        for name in NAME.findall(extra[1] or extra[2]) if extra else ():
+        for name in _extra_in(error):
             if not self.news.renames(name):
                 same = (await self.runner.stepper.evidence("namesakes", state, name))["constant"]
                 evidence = (
@@ -233,6 +245,17 @@ def with_constants(step: Step, renamings: dict[str, Renaming]) -> Step:
     for old, new in renamings.items():
         step = step.becoming(terms.with_name(step.text, old, new.name), new.evidence)
     return step
+
+
+def is_coined(name: str, step: Step) -> bool:
+    is_applied = terms.names_in(step.text).get(name, False)
+    return name in terms.DEFINITIONS or (len(name) >= _COINED and is_applied)
+
+
+def _extra_in(error: str) -> list[str]:
+    """The free variables for which Isabelle has refused a definition."""
+    extra = _EXTRA.search(error)
+    return NAME.findall(extra[1] or extra[2]) if extra else []
 
 
 def _introduced(step: Step) -> list[str]:

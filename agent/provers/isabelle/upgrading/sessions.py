@@ -115,7 +115,8 @@ class Layout:
             return self._moved(name, Path(name).parent.name, theory)
         holder = self._holder(file.resolve(), session)
         if not holder or holder is session:
-            return Found(holder, file.resolve())
+            # Resolved, a path that leaves the project would lead from the copy to the user's file.
+            return Found(holder, file)
         evidence = self.news.cite(_QUALIFIED) or ""
         return Found(holder, file.resolve(), _import_of(holder, theory), evidence)
 
@@ -179,7 +180,7 @@ class Layout:
                 evidence = f"the import {written} needs its session"
                 self._add(session, root, "sessions", name, evidence)
         folders = {file.parent for file, holder in self.theories.items() if holder is session}
-        for folder in sorted(folders - {*session.folders}):
+        for folder in sorted(f for f in folders if f.resolve() not in session.folders):
             if evidence := self.news.cite(_DIRECTORIES) or "":
                 name = os.path.relpath(folder, session.folders[0])
                 self._add(session, root, "directories", name, evidence)

@@ -131,7 +131,7 @@ class IsabelleUpgrader:
             for theory in (*imports.project.built, *imports.project.theories):
                 blockage.places |= self._blockages.get(theory.source.path, Blockage()).places
             runner = Runner(stepper, limit)
-            records = Records(self._news, runner, memory.constants, memory.parameters)
+            records = Records(self._news, runner, memory.constants, memory.own)
             limits = self.settings.timeout, self.settings.check_limit
             walk = Walk(source, records, memory, *limits, blockage, _citable(source))
             commands = await stepper.commands(with_guesses_as_claims(source.text))
@@ -182,7 +182,10 @@ class IsabelleUpgrader:
         named = {layout.theories.get(file) for file in self.project.named}
         is_all = self.project.whole or len(layout.own) == 1
         needed = {name for session in named if session for name in layout.beneath(session)}
-        return [f for f, session in layout.theories.items() if is_all or session.name in needed]
+        # A ROOT file may name a folder that is only linked into the copy, and so is not ours.
+        copy = self.project.root.parents[len(self.project.original.parts) - 2]
+        ours = {file: s for file, s in layout.theories.items() if file.is_relative_to(copy)}
+        return [file for file, session in ours.items() if is_all or session.name in needed]
 
     def _folders(self) -> list[Path]:
         root = self.project.root
@@ -203,6 +206,7 @@ class IsabelleUpgrader:
             "theories": [file.stem for file in layout.theories],
         }
         lines = [f'session {session.name} in "{session.root}" = "{session.parent}" +']
+        lines.append("options [quick_and_dirty]")  # No ROOT file forbids the author's holes.
         lines += [
             " ".join([key, *(f'"{n}"' for n in names)]) for key, names in sections.items() if names
         ]

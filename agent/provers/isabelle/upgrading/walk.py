@@ -9,7 +9,6 @@ from agent.provers.isabelle.checking.blockage import Blockage, declared_by
 from agent.provers.isabelle.checking.free_names import fixed_by
 from agent.provers.isabelle.process.stepper import Expected
 from agent.provers.isabelle.syntax.commands import theorem_name
-from agent.provers.isabelle.upgrading import terms
 from agent.provers.isabelle.upgrading.news import Renaming
 from agent.provers.isabelle.upgrading.proofs import Block, Mender, first_failing
 from agent.provers.isabelle.upgrading.prose import (
@@ -18,7 +17,7 @@ from agent.provers.isabelle.upgrading.prose import (
     mended_remark,
     with_citations_mended,
 )
-from agent.provers.isabelle.upgrading.records import Records, with_constants
+from agent.provers.isabelle.upgrading.records import Records, is_coined, with_constants
 from agent.provers.isabelle.upgrading.steps import Failure, Step, commented_out, text_of
 from agent.source import Source
 
@@ -26,8 +25,6 @@ UNFINISHED = "Its proof does not end"
 _WHOLE_SECONDS = 5
 """A proof that takes longer is run again step by step, where a loop can be told from its length."""
 _AS_STATED_SECONDS = 8
-_COINED = 6
-"""A function with a name as long as `setsum` is hardly meant as a variable."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,7 @@ class Memory:
 
     lessons: Counter[str] = field(default_factory=Counter)
     constants: dict[str, Renaming] = field(default_factory=dict)
-    parameters: set[str] = field(default_factory=set)
+    own: set[str] = field(default_factory=set)
     hopeless: set[str] = field(default_factory=set)
     """The proofs on which all trials were spent."""
 
@@ -82,7 +79,9 @@ class Walk:
                 plan.popleft()
             stepper.expect(plan)
             if step.name in ("locale", "class", "context", "experiment"):
-                self.memory.parameters.update(fixed_by(step.command))
+                self.memory.own.update(fixed_by(step.command))
+            elif step.command.kind != "thy_goal_stmt" and step.name != "lemmas":
+                self.memory.own.update(declared_by(step.command))
             after = await self._command(state, step)
             skipped += opens and after is None
             state = after or state
@@ -120,7 +119,7 @@ class Walk:
             name: renamings[0]
             for name, renamings in old.items()
             if name in records.constants
-            or (not step.states_goal and len(renamings) == 1 and _is_coined(name, new))
+            or (not step.states_goal and len(renamings) == 1 and is_coined(name, new))
         }
         if plain and isinstance(
             (renamed := await records.run(state, with_constants(new, plain)))[1], State
@@ -194,7 +193,7 @@ class Walk:
         new, stated = await self.records.run(state, with_constants(step, renamings))
         if not isinstance(stated, State):
             return None
-        is_certain = all(_is_coined(name, step) for name in old)
+        is_certain = all(is_coined(name, step) for name in old)
         new, end = await self._proof(stated, new, self.seconds if is_certain else 0)
         if not is_certain and first_failing([new]):
             return None
@@ -222,11 +221,6 @@ class Walk:
 
     def _note(self, place: Place) -> None:
         self.places.append(replace(place, needs=self._needs(place.step)))
-
-
-def _is_coined(name: str, step: Step) -> bool:
-    is_applied = terms.names_in(step.text).get(name, False)
-    return name in terms.DEFINITIONS or (len(name) >= _COINED and is_applied)
 
 
 def _has_become_free(names: Iterable[str]) -> str:

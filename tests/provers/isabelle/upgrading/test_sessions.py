@@ -75,3 +75,14 @@ def test_a_project_of_today_is_left_alone(survey):
     }
     layout, new = survey(files)
     assert (new, sorted(file.stem for file in layout.theories)) == ({}, ["T", "U", "V"])
+
+
+def test_an_import_beside_the_project_keeps_its_path_in_the_working_copy(survey, tmp_path):
+    (users := tmp_path / "users").mkdir()
+    (users / "C.thy").write_text("theory C imports Main begin")
+    (tmp_path / "common").symlink_to(users)
+    layout, new = survey(
+        {"ROOT": "session S = HOL + theories T", "T.thy": 'theory T imports "../common/C" begin'}
+    )
+    assert tmp_path / "common/C.thy" in layout.theories
+    assert new == {"ROOT": 'session S = HOL + directories "../common" theories T'}

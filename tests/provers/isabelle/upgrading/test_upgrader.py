@@ -52,6 +52,10 @@ async def test_a_variable_with_the_name_of_an_old_constant_stays_a_variable(upgr
     assert '"setprod (rev (rev xs)) = setprod xs" by simp\n' in upgraded[1]
 
 
+async def test_the_projects_own_constant_keeps_a_name_that_the_library_has_changed(upgraded):
+    assert '"sublist (map ((+) 1) []) A = []"' in upgraded[1]
+
+
 async def test_what_cannot_be_mended_is_reported_and_untouched(upgraded):
     result, text = upgraded
     left = [(p.line, p.cause) for file in result.files for p in file.places if not p.mended]
