@@ -165,7 +165,7 @@ class Records:
                     yield step.becoming(text, f"`{keyword}` is a keyword now")
 
     def _notations(self, step: Step) -> Iterator[Step]:
-        """With all that apply, and then without each: `op`, for one, may be a variable."""
+        """Without each that applies, since `op`, for one, may be a variable. Then with all."""
         found = [
             (rewrite, evidence)
             for phrase, rewrite in terms.NOTATIONS.items()
