@@ -80,6 +80,9 @@ def _copy(original: Path, copy: Path, left_out: Collection[str | Path]) -> None:
             # A file that the build needs is missed by the build, which names it.
             with suppress(PermissionError):
                 _copy(original / name, copy / name, left_out)
+        elif (copy / name).is_symlink():
+            # It was linked for a project inside this one, and a build would write through it.
+            (copy / name).unlink()
 
 
 def _remove(path: Path) -> None:

@@ -1,7 +1,7 @@
 """Imports that have moved or gone, and those that a file now needs."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from agent.provers.lean.setup.modules import parts_of
 from agent.provers.lean.upgrading.library import Library
@@ -9,7 +9,7 @@ from agent.provers.lean.upgrading.places import Places
 from agent.provers.upgrader import Basis, Change, Complaint, Suggestion
 from agent.source import Edit
 
-_LINE = re.compile(r"(?P<words>(?:public +)?(?:meta +)?import +(?:all +)?)(?P<module>[\w'.]+) *\n?")
+_LINE = re.compile(r"(?P<words>(?:public +)?(?:meta +)?import +(?:all +)?)(?P<module>[\w'.]+)")
 _DEPRECATED = re.compile(r"'(\S+)' has been deprecated: please replace this import by\s*(.*)", re.S)
 _ADVISED = re.compile(r"`((?:public |meta )*import (?:all )?[\w.]+)`")
 _MERGED = {"LeanSAT": "Std.Tactic.BVDecide"}
@@ -28,7 +28,7 @@ def missing(places: Places, library: Library, own: Collection[str]) -> Iterator[
         if new := _MERGED.get(root) or _moved(module, library):
             edit, evidence = Edit(*line.span("module"), new), f"{module} is gone, and {new} exists"
         elif root in roots:
-            edit, evidence = Edit(*line.span(), ""), f"{root} has no module {module} any more"
+            edit, evidence = _replaced(places, line, []), f"{root} has no module {module} any more"
         else:
             continue
         yield Suggestion(places.whole, Basis.RECORD, [Change((edit,), evidence)])
@@ -56,7 +56,7 @@ def advised(places: Places, complaint: Complaint) -> Iterator[Suggestion]:
         new = [module for module in new if module not in (line["module"] for line in lines)]
         for line in lines:
             if line["module"] == found[1]:
-                edit = Edit(*line.span(), "".join(f"{line['words']}{name}\n" for name in new))
+                edit = _replaced(places, line, new)
                 change = Change((edit,), f"Lean: the module {found[1]} is deprecated")
                 yield Suggestion(complaint.place, Basis.RECORD, [change])
     elif complaint.breaks and (lines_advised := _ADVISED.findall(complaint.message)):
@@ -75,6 +75,13 @@ def importing(places: Places, module: str, what: str) -> list[Change]:
     present = {line[0].strip() for line in lines}
     evidence = f"{what} is declared in {module}"
     return [Change((_added(places, n),), evidence, n) for n in new if n not in present]
+
+
+def _replaced(places: Places, line: re.Match[str], modules: Sequence[str]) -> Edit:
+    """A comment beside the import stays."""
+    rest = None if modules else re.compile(r" *\n").match(places.text, line.end())
+    text = "\n".join(line["words"] + module for module in modules)
+    return Edit(line.start(), (rest or line).end(), text)
 
 
 def _added(places: Places, line: str) -> Edit:

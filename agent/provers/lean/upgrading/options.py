@@ -16,7 +16,7 @@ _SYNTAX = (
     (r"`(?:structure|class|inductive) \.\.\. :=` has been deprecated", r":=", "where"),
     (
         r".*no longer expects the function name",
-        r"termination_by +\S+[^=\n]*=> *",
+        r"termination_by +\S+[^=\n/]*=> *",
         "termination_by ",
     ),
     (r"[Uu]nknown option|invalid 'set_option' command", r"set_option +\S+ +\S+(?: +in\b)?\s*", ""),
@@ -44,6 +44,8 @@ _NO_GOALS = re.compile(r"no goals", re.IGNORECASE)
 def old_syntax(places: Places, complaint: Complaint) -> Iterator[Suggestion]:
     for said, old, new in _SYNTAX:
         found = re.compile(old).search(places.code, complaint.offset)
+        # In the code, comments are blanks. So the edit is what matches the text itself there.
+        found = found and re.compile(old).match(places.text, found.start())
         if re.match(said, complaint.message) and found and found.start() < complaint.place[1]:
             edit = Edit(*found.span(), found.expand(new))
             evidence = "Lean: " + complaint.message.partition("\n")[0]

@@ -5,7 +5,8 @@ import pytest
 from agent.provers.lean.checking.plain import Message
 from agent.provers.lean.upgrading.builder import Verdict, messages_in
 from agent.provers.lean.upgrading.duplicates import _alike
-from agent.provers.lean.upgrading.options import stale_tactics
+from agent.provers.lean.upgrading.imports import advised
+from agent.provers.lean.upgrading.options import old_syntax, stale_tactics
 from agent.provers.lean.upgrading.places import Places
 from agent.settings import Settings
 from agent.source import Source
@@ -104,3 +105,22 @@ def test_a_stale_tactic_goes_with_the_rest_of_its_block_but_no_comment_does(
     found = stale_tactics(places, places.complaints(Verdict([said])))
     texts = [places.source.patched(suggestion.changes[0].edits).text for suggestion in found]
     assert texts == ([head + mended] if mended else [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("set_option gone true\n\n", "", "Unknown option `gone`"),
+        (
+            "import A ",
+            "import B\nimport C ",
+            "'A' has been deprecated: please replace this import by\n\nimport B\nimport C",
+        ),
+    ],
+)
+def test_a_comment_stays_beside_what_is_replaced(tmp_path, old, new, message):
+    rest = "-- why\n/- and how -/\ndef a := 1\n"
+    places = Places(Source(tmp_path, old + rest))
+    (said,) = places.complaints(Verdict([Message(0, True, message)]))
+    (found,) = [*old_syntax(places, said), *advised(places, said)]
+    assert places.source.patched(found.changes[0].edits).text == new + rest
