@@ -23,8 +23,6 @@ _RULES = (
     (r"\\<bar>", "abs_if"),
     (r"\b(min|max)\b", "min_def max_def"),
     (r"\\<lfloor>|\\<lceil>", "floor_eq_iff ceiling_eq_iff le_floor_iff ceiling_le_iff"),
-    (r"\b(real|int|\w*of_nat) \(.* - ", "of_nat_diff"),
-    (r"\bnat \(", "nat_add_distrib nat_mult_distrib nat_eq_iff"),
     (r"\bfact\b", "fact_numeral"),
     (r"\^", "power_add power_mult_distrib power_divide"),
     (r"\^ \(", "power_add power_mult"),
@@ -42,7 +40,6 @@ _RULES = (
     (r"\blet\b|\bcase\b", "Let_def split_def"),
     (r"\\<circ>", "comp_def"),
 )
-_CASTS = ("of_nat_add", "of_nat_mult", "of_nat_power")
 _CONSEQUENCES = (
     (r"\bset \((take|drop|butlast) ", "in_set_takeD in_set_dropD in_set_butlastD"),
     (r"\bset \((take|drop)While ", "set_takeWhileD set_dropWhileD"),
@@ -63,8 +60,6 @@ def by_consequences(goal: Situation) -> Iterator[Recipe]:
     for cast in re.findall(r"\b(int|real) ", goal.text)[:1]:
         for equation in goal.equalities[:3]:
             yield by("simp", [f"arg_cong[OF {equation}, of {cast}]"], goal.laws, limit=BRIEF)
-        # The simplifier moves a cast inwards, away from the facts about the numbers beneath it.
-        yield by("simp", goal.safe_ground, flip=_CASTS, limit=BRIEF)
     if closure := re.search(r"\\<\^sup>\*(\\<\^sup>\*)?", goal.text):
         name = "rtranclp" if closure[1] else "rtrancl"
         for rule in (f"{name}_trans", f"converse_{name}_into_{name}"):
