@@ -18,8 +18,6 @@ _REASONING_MODEL = re.compile(
     r"|prover-v2",
     re.IGNORECASE,
 )
-_ASSISTANT = re.compile(r"^command:|gpt-([4-9]|oss)|(^|/)o\d|claude|gemini", re.IGNORECASE)
-"""The models that are known to do well with tools."""
 
 
 def _reasons(model: str | None, effort: str | None) -> bool:
@@ -101,12 +99,6 @@ class Settings(BaseModel):
     def chats(self) -> bool:
         """The model answers a question, where a base model goes on from a text."""
         return self.api != "completions"
-
-    @property
-    def converses(self) -> bool:
-        """The model works in one growing conversation, with tools."""
-        is_free = self.policy == "auto" and self.chats and not (self.prompt or self.preset)
-        return self.policy == "agent" or (is_free and bool(_ASSISTANT.search(self.model or "")))
 
     @property
     def reasons(self) -> bool:

@@ -36,7 +36,7 @@ def worst_case(settings: Settings, theorems: int) -> Usage:
         return Usage()
     calls = theorems * settings.max_calls
     prompt_bytes, answer_tokens = (
-        conversation_room(settings) if settings.converses else room(settings, reasons=True)
+        conversation_room(settings) if settings.policy == "agent" else room(settings, reasons=True)
     )
     prompt, completion = calls * most_tokens(prompt_bytes), calls * answer_tokens
     if settings.max_tokens is not None and prompt + completion > settings.max_tokens:

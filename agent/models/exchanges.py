@@ -46,11 +46,6 @@ class Exchanges:
     def path(self, key: str, sample: int) -> Path:
         return self.folder / f"{key}-{sample}.json"
 
-    def are_turns(self) -> bool | None:
-        """Whether they belong to conversations. None if there are none yet."""
-        names = [path.name for path in self.folder.glob("*.json")]
-        return any(name.startswith(TURN) for name in names) if names else None
-
     def save(self, key: str, exchange: Exchange) -> None:
         """Whole or absent after a kill. Not flushed, which on a busy disk stalls every call."""
         path = self.path(key, exchange.sample)

@@ -103,9 +103,6 @@ class Sampler:
         """Samplers that share a server share its `turns`."""
         self._room = Room(*room(settings, model.context_tokens))
         self.conversation_room = Room(*conversation_room(settings, model.context_tokens))
-        earlier = (model.exchanges if isinstance(model, Replay) else exchanges).are_turns()
-        self.converses = settings.converses if earlier is None else earlier
-        """For `auto`, which asks in the way that any saved answers were asked for."""
         self.announce = announce
         """Says each line once."""
         self.lost: str | None = None

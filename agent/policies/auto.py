@@ -10,7 +10,6 @@ from functools import partial
 import anyio
 
 from agent.graph.results import Closed, GaveUp, Result
-from agent.policies.agent import converse
 from agent.provers.interface import Effort
 from agent.task import Closer, Draft, Hole, Task
 from agent.tools.as_written import as_written
@@ -53,10 +52,6 @@ def _for_a_goal(task: Task) -> Iterator[Work]:
         yield partial(within, glance, partial(counterexample, task, task.hole))
         if task.drafts:
             yield partial(within, _REPAIR_SECONDS, _without_model(task, STRUCTURAL))
-        if task.run.model.converses:
-            yield partial(converse, task)
-            yield from [*_slower(task, lemmas), _without_model(task, DEEP)]
-            return
         yield partial(_ask_and_tell, task, lemmas)
     yield from _slower(task, lemmas)
     with_children: list[Work] = [partial(_with_children, part) for part in task.rounds()]

@@ -194,7 +194,12 @@ class Visits:
         run = replace(self.run, store=self.run.store.of_project(back_end_for(path).project(path)))
         refuted, paths = self._refuted_for(file), [other.job.resolved for other in self.files]
         solver = Solver(run, prover, document, self.drafts, self.stop, refuted, paths)
-        solver.take(Selection(run.settings).targets(document), file.cases)
+        targets = Selection(run.settings).targets(document)
+        if self.memory and run.settings.in_place:
+            # An editor may save a proof that is half typed, and a repair would write over it.
+            failing = {d.id for d in document.examination.declarations if d.error}
+            targets = [target for target in targets if target.id not in failing]
+        solver.take(targets, file.cases)
         file.cases, solver.below = solver.cases, file.below
         solver.whole = file.job.source if document.source != file.job.source else None
         if self.memory:

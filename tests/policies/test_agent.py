@@ -180,7 +180,7 @@ async def test_a_model_that_never_stops_is_compacted_and_then_stopped(solve):
     assert "⊢ ∃ a b" in server.prompts[2] and "may be the last" in server.prompts[-1]
 
 
-async def test_by_default_a_program_calls_tools_in_plain_text_and_is_replayed_so(solve, tmp_path):
+async def test_a_program_calls_tools_in_plain_text_and_is_replayed_so(solve, tmp_path):
     (program := tmp_path / "model.py").write_text(
         "import sys\n"
         "found = 'Nat.add_comm' in sys.stdin.read().partition('<result of=\"search\">')[2]\n"
@@ -188,7 +188,8 @@ async def test_by_default_a_program_calls_tools_in_plain_text_and_is_replayed_so
         "    '<call name=\"search\"><name>Nat.add comm</name></call>')\n",
         "utf-8",
     )
-    result = await solve("T.lean", LEAN, reuse=False, model=f"command:{sys.executable} {program}")
+    options = {"reuse": False, "policy": "agent"}
+    result = await solve("T.lean", LEAN, model=f"command:{sys.executable} {program}", **options)
     assert (result.exit_status, result.usage.model_calls) == (0, 2)
-    again = await solve("T.lean", LEAN, reuse=False, model=f"replay:{result.run}")
+    again = await solve("T.lean", LEAN, model=f"replay:{result.run}", **options)
     assert (again.exit_status, again.usage) == (0, result.usage)

@@ -60,6 +60,15 @@ async def test_each_save_is_answered_once_and_an_open_target_is_searched_once(tm
     assert "sorry" not in file.read_text()
 
 
+async def test_a_proof_that_is_half_typed_is_not_written_over(tmp_path):
+    text = "fact a\ntheorem typing: a := au\ntheorem t: a := sorry\n"
+    (file := tmp_path / "A.toy").write_text(text)
+    async with watching(file) as watched:
+        assert await watched.statuses() == {"t": "proved"}
+    assert [fault.line for fault in watched.result.files[0].faults] == [2]
+    assert file.read_text() == text.replace("sorry", "auto")
+
+
 async def test_a_save_ends_the_search_on_the_old_text(tmp_path):
     (file := tmp_path / "A.toy").write_text("slow s\nfact a\ntheorem t: s := sorry\n")
     async with watching(file, timeout=3600) as watched:
