@@ -85,7 +85,7 @@ def _guesses(goal: Situation, loop: _Loop) -> Iterator[str]:
             yield from (f"{_SIZE.sub(up_to_index, bound)} → {claim}" for bound in ranges)
     for statement in (target, *(parse(_in_one_line(x.type)) for x in goal.facts)):
         for term in statement.walk():
-            if term.head in ("∀", "∃") and term.parts and loop.call not in term.text:
+            if term.head in ("∀", "∃") and len(term.parts) == 2 and loop.call not in term.text:
                 bound = re.fullmatch(r"\(?(\w+)(?: : Nat\))?", term.parts[0].text)
                 if bound and not loop.accumulator:
                     body = term.parts[1].text
