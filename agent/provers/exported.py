@@ -197,6 +197,9 @@ class _Reader:
     def _call(self, symbol: str, arguments: Sequence[Term], type_: Type) -> Term:
         if symbol == "apply":
             return reduce(_applied, arguments)
+        if symbol == "exists" and [a.type for a in arguments] == [BOOL, BOOL]:
+            # Lean's `∃ h : p, q`, where `q` needs the proof only to be stated.
+            return Call("and", (*arguments,), BOOL)
         arity = self._arities.get(symbol, len(arguments))
         if len(arguments) > arity:
             *before, last = arguments

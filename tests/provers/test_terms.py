@@ -1,7 +1,10 @@
 """Each prover's export of goals, and its printing of them as lemmas."""
 
+import json
+
 import pytest
 
+from agent.provers.exported import problem_in
 from agent.provers.terms import BOOL, INT, NAT, Call, Number
 from agent.source import Source
 from tests.conftest import need
@@ -120,3 +123,11 @@ async def test_isabelles_stepper_for_any_release_exports_too(theories_provers, t
 async def test_leans_language_server_exports_nothing(provers_with_no_repl, tmp_path):
     text = LEAN[: LEAN.index("theorem t2")]
     assert await exported(provers_with_no_repl, tmp_path / "Plain.lean", text) == ([None], [])
+
+
+def test_an_existential_over_a_proof_is_read_as_a_conjunction():
+    p, q = (["variable", name, ["bool"]] for name in "pq")
+    goal = {"premises": [], "conclusion": ["call", "exists", ["bool"], [p, q]]}
+    rest = {part: [] for part in ("types", "functions", "facts", "introduced", "taken")}
+    problem = problem_in(json.dumps({"goal": goal, **rest}))
+    assert problem.goal.conclusion.symbol == "and"

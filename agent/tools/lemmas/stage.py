@@ -28,6 +28,11 @@ _GLANCE, _PATIENT = 1_200_000, 10_000_000
 """The planner's work, in the units of `Meter`."""
 _MOST_PLANS = 3, 8
 _FAILURE = GaveUp("a search for lemmas")
+_FAULTS = (
+    *(ArithmeticError, AssertionError, AttributeError),
+    *(LookupError, RuntimeError, TypeError, ValueError),
+)
+"""What a term that we did not foresee can raise. A prover's or a budget's errors pass."""
 
 
 class LemmaSearch:
@@ -45,6 +50,15 @@ class LemmaSearch:
         return any(s.source and not s.source.library and recurs(s) for s in reached)
 
     async def __call__(self, *, patient: bool = False) -> Result:
+        try:
+            return await self._search(patient)
+        # Nothing rests on this stage, and the others may still prove the goal.
+        except* _FAULTS as faults:
+            self._confirmer, self._is_read = None, True
+            self._task.log.warning("planner_failed", message=repr(faults.exceptions[0]))
+        return _FAILURE
+
+    async def _search(self, patient: bool) -> Result:
         task = self._task
         if not self._is_read:
             self._confirmer, self._is_read = await self._begun(), True
@@ -97,16 +111,10 @@ class LemmaSearch:
     async def _planning(self, work: Callable[[], T]) -> T | None:
         """In a thread, so that the clock and the other agents go on. It takes a prover's turn."""
 
-        faults: list[str] = []
-
         def within_limit() -> T | None:
             try:
                 return work()
             except Spent:
-                return None
-            # Nothing rests on the planner, and the other stages may still prove the goal.
-            except Exception as error:
-                self._confirmer, faults[:] = None, [repr(error)]
                 return None
 
         async with self._task.run.prover_turns:
@@ -117,8 +125,6 @@ class LemmaSearch:
             finally:
                 count = MethodCount(1, int(found is not None), anyio.current_time() - started)
                 self._task.theorem.tally.add("lemmas/planning", count)
-                for fault in faults:
-                    self._task.log.warning("planner_failed", message=fault)
 
 
 def _as_allowed(task: Task, problem: Problem) -> Problem:

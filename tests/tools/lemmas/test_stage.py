@@ -2,6 +2,7 @@
 
 import pytest
 
+from agent.provers.lean.automation import terms
 from agent.record.trace import Tracer
 from agent.tools.lemmas.planner import Planner
 
@@ -70,8 +71,9 @@ async def test_without_helpers_the_lemma_is_a_step_of_the_proof(solve, name, tex
     assert "have weigh_onto" in theorem.proof
 
 
-async def test_a_fault_in_the_planner_leaves_the_goal_to_the_other_stages(solve, monkeypatch):
-    monkeypatch.setattr(Planner, "plan", lambda self, depth: 1 / 0)
+@pytest.mark.parametrize("place", [(Planner, "plan"), (terms, "problem_in")], ids=["plan", "read"])
+async def test_a_fault_in_the_search_leaves_the_goal_to_the_other_stages(solve, monkeypatch, place):
+    monkeypatch.setattr(*place, lambda *arguments: 1 / 0)
     text = LEAN.partition("theorem")[0] + "theorem t (xs) : weigh xs = 2 * xs.length := by sorry\n"
     events = []
     (theorem,) = (await solve("P.lean", text, events=events)).theorems
