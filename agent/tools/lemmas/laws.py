@@ -81,6 +81,8 @@ def _arithmetic(theory: Theory, op: str, a: Node, b: Node) -> Node | None:
         return zero if op == "min" else b if a is zero else a
     if op == "-" and (b in (zero, a) or (is_nat and a is zero)):
         return a if b is zero else zero
+    if op == "-" and a is zero:
+        return make("negate", b)
     if op == "^" and b is b.sort.number(0):
         return one
     if op == "^" and b.kind is Kind.CONSTRUCTOR:

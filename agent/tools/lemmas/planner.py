@@ -72,6 +72,7 @@ class Planner:
     def __init__(self, theory: Theory, meter: Meter, hints: Iterable[Clause] = ()) -> None:
         """`hints` are claims that were proved for other goals, each after those that it uses."""
         self.theory, self.meter, self.tester = theory, meter, Tester(theory, meter)
+        self.origins: dict[Clause, Origin] = {}
         automatic = (clause for fact, clause in theory.facts if fact.automatic)
         self.rules = lru_cache(None)(self._rules)
         self._fact = lru_cache(None)(lambda lemma: theory.implication(lemma.renamed(Kind.HOLE)))
@@ -84,7 +85,6 @@ class Planner:
         self.given = {clause: fact.name for fact, clause in theory.facts if not fact.automatic}
         self.proofs: dict[Clause, Proof | None] = dict.fromkeys(self.given)
         """None for a lemma that came with its proof."""
-        self.origins: dict[Clause, Origin] = {}
         self._refused = defaultdict[Clause, list[Proof]](list)
         self._failed: dict[Clause, tuple[int, int]] = {}
         self._width = 1
@@ -335,7 +335,13 @@ class Planner:
         if (rules := self.rules(lemma)) and not lemma.premises:
             return any(has_instance(term, rule.left) for rule in rules for term in goal.terms)
         heads = {part.head for part in parts_of(goal.terms)}
-        return all(call.head in heads for call in parts_of(lemma.terms, Kind.FUNCTION))
+        terms = lemma.conclusion.arguments[:1] if self._is_wider_bound(lemma) else lemma.terms
+        return all(call.head in heads for call in parts_of(terms, Kind.FUNCTION))
+
+    def _is_wider_bound(self, lemma: Clause) -> bool:
+        """A bound from any start has a term that the goal's bound lacks, so it rewrites nothing."""
+        is_bound = lemma.conclusion.op == "<=" and not lemma.premises
+        return is_bound and self.origins.get(lemma) is Origin.ACCUMULATOR
 
     def _is_barred(self, claim: Clause, above: Lemmas) -> bool:
         same = claim, claim.flipped()
@@ -351,6 +357,8 @@ class Planner:
 
     def _rules(self, lemma: Clause) -> list[Rule]:
         """None, unless it can be used from left to right as it stands."""
+        if self._is_wider_bound(lemma):
+            return []
         rules = self._definitions.rules_of(self._fact(lemma))
         conclusion = lemma.renamed(Kind.HOLE).conclusion
         is_turned = conclusion.op == "=" and rules and rules[0].left is not conclusion.arguments[0]

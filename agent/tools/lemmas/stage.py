@@ -19,7 +19,7 @@ from agent.tools.lemmas.confirming import Confirmer
 from agent.tools.lemmas.effort import Meter, Spent
 from agent.tools.lemmas.nodes import Clause, Kind, parts_of
 from agent.tools.lemmas.planner import Planner
-from agent.tools.lemmas.rewriting import recurs
+from agent.tools.lemmas.rewriting import called_by, recurs
 from agent.tools.lemmas.theory import Theory, Unreadable
 from agent.tools.lemmas.wording import Wording
 
@@ -45,9 +45,13 @@ class LemmaSearch:
 
     @property
     def is_promising(self) -> bool:
-        """It has begun, and the user's own functions recur. The library has its own lemmas."""
-        reached = self._confirmer.planner.theory.reached if self._confirmer else ()
-        return any(s.source and not s.source.library and recurs(s) for s in reached)
+        """It has begun, and the user's own functions recur, or are the step of a fold.
+
+        The library has its own lemmas.
+        """
+        reached = self._confirmer.planner.theory.reached if self._confirmer else []
+        steps = {called for s in reached if s.kind is Kind.CLOSURE for called in called_by(s)}
+        return any(s.source and not s.source.library and (recurs(s) or s in steps) for s in reached)
 
     async def __call__(self, *, patient: bool = False) -> Result:
         try:

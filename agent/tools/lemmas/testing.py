@@ -18,7 +18,7 @@ _FAILURES = Unknown, RecursionError, TypeError
 """The last is for an overloaded symbol at a type that we do not know, such as an order on lists."""
 _MOST_COLUMNS = 4000
 _FEWEST_ROWS = 3
-_LARGEST_CORE, _MOST_CORES, _FEWEST_EXPECTED = 4, 400, 6
+_LARGEST_CORE, _MOST_CORES, _FEWEST_EXPECTED = 5, 400, 6
 
 
 class Table:

@@ -16,6 +16,7 @@ from agent.provers.terms import (
     Type,
     Variable,
 )
+from agent.tools.lemmas.accumulators import from_any_start
 from agent.tools.lemmas.conjectures import Origin
 from agent.tools.lemmas.effort import Meter, Spent
 from agent.tools.lemmas.planner import Planner
@@ -39,7 +40,12 @@ cons, join, flip, onto, unknown = (
 add, total, spin = symbol("+", NAT), symbol("total", NAT), symbol("spin", NAT)
 equal, below = symbol("=", BOOL), symbol("<=", BOOL)
 level, pad = symbol("level", BOOL), symbol("pad", ROW)
+run, work, less = symbol("run", ROW), symbol("work", NAT), symbol("<", BOOL)
 DEFINITIONS = [
+    (run(NIL, ys), cons(ZERO, ys)),
+    (run(cons(x, xs), ys), run(xs, cons(x, ys))),
+    (work(NIL, ys), total(ys)),
+    (work(cons(x, xs), ys), work(xs, cons(x, ys))),
     (level(NIL), Call("true", (), BOOL)),
     (level(cons(x, xs)), Call("and", (equal(x, ZERO), level(xs)), BOOL)),
     (pad(NIL, ys), ys),
@@ -99,6 +105,43 @@ def test_the_start_of_an_accumulator_may_have_to_meet_what_is_said_of_the_result
     (lemma,) = planner.plan(3).lemmas
     assert planner.origins[lemma] is Origin.ACCUMULATOR
     assert [premise.head.name for premise in lemma.premises] == ["level"]
+
+
+def first_start(conclusion):
+    theory = theory_of(conclusion)
+    tester = ClaimTester(theory, Meter(10**7))
+    return repr(next(from_any_start(theory, tester, theory.goal, theory.signature)))
+
+
+def as_claim(conclusion, *premises):
+    return repr(theory_of(conclusion, *premises).goal.renamed())
+
+
+def test_a_machine_that_wraps_its_result_goes_on_with_more_code():
+    rest = Variable("rest", ROW)
+    goal = equal(run(flip(xs), ys), cons(ZERO, join(xs, ys)))
+    continued = equal(run(join(flip(xs), rest), ys), run(rest, join(xs, ys)))
+    assert first_start(goal) == as_claim(continued)
+
+
+def test_a_state_that_the_goal_mentions_twice_starts_with_the_goals_property():
+    def holds(state):
+        return below(add(total(state), total(state)), y)
+
+    assert first_start(holds(pad(xs, NIL))) == as_claim(holds(pad(xs, ys)), holds(ys))
+
+
+def test_a_bound_makes_room_for_a_measure_of_the_start():
+    planner = planner_for(below(work(xs, NIL), total(xs)))
+    (lemma,) = planner.plan(3).lemmas
+    assert repr(lemma) == as_claim(below(work(xs, ys), add(total(xs), total(ys))))
+    assert not planner.rules(lemma)
+
+
+def test_a_contradiction_may_take_five_premises():
+    apart = [less(x, z), less(z, x), less(y, z), less(z, y), equal(x, y)]
+    theory = theory_of(Call("false", (), BOOL), *(Call("not", (p,), BOOL) for p in apart))
+    assert ClaimTester(theory, Meter(10**7)).is_logic(theory.goal)
 
 
 def test_no_claim_is_made_at_depth_zero():

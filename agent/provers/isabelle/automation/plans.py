@@ -6,7 +6,7 @@ from itertools import product
 
 from agent.provers.isabelle.automation.situation import method_call, unique
 from agent.provers.printing import Printer, within
-from agent.provers.terms import NAT, Call, Case, Match, Plan
+from agent.provers.terms import NAT, SET, Call, Case, Match, Plan
 
 
 def proofs(printer: Printer, plan: Plan) -> list[str]:
@@ -39,8 +39,18 @@ class _Writer:
         methods = (
             [plain, *richer[:1], deciding, *richer[1:], forcing] if is_plain else [plain, strongest]
         )
+        goal = self._printer.claim.conclusion
+        if isinstance(goal, Call) and goal.symbol == "=" and goal.arguments[0].type.name == SET:
+            # `auto` may get lost in hypotheses that are equations of sets.
+            methods.insert(1, f"({_bare(simps[0])}; safe; {_bare(simps[0])})+")
+        if self._plan.rewrites and is_plain:
+            # The planner unfolds a call before it tries a lemma on it, and the simplifier after.
+            methods.append(f"(auto, {_bare(strongest)})")
         if facts := " ".join(self._plan.facts):
             methods = [f"({_bare(strongest)} {role}: {facts})" for role in ("intro", "dest")]
+            if not opening and "<=" in self._printer.symbols:
+                bounds = (f"order_trans[OF {fact}]" for fact in self._plan.facts)
+                methods += [f"({_bare(plain)} intro!: {bound})" for bound in bounds]
         for method in methods if opening else [simps[0], *methods]:
             yield f"by {opening} {method}" if opening else f"by {method}"
 
