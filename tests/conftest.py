@@ -23,6 +23,16 @@ ROOT = Path(__file__).parent.parent
 CHECK_TIMEOUT = 10
 
 
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the slow_on_any_release cases")
+
+
+def pytest_runtest_setup(item):
+    is_slow = item.get_closest_marker("slow_on_any_release") and not item.config.option.slow
+    if is_slow and re.search("theories|server", item.callspec.id):
+        pytest.skip("SLOW on the stepper for any release: run with --slow")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Under `--dist loadgroup`, one worker gets all tests of a warm Isabelle, and starts it once.

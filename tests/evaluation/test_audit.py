@@ -129,11 +129,14 @@ KINDS = {
 }
 
 
+OVER_THE_SERVER = pytest.param("lean over its server", marks=pytest.mark.slow_on_any_release)
+
+
 async def audited(provers, *paths, split=None):
     return await audit(read_subjects(paths, Settings(), None, split), provers, 2, SECONDS)
 
 
-@pytest.fixture(scope="module", params=["lean", "lean over its server", "thy"])
+@pytest.fixture(scope="module", params=["lean", OVER_THE_SERVER, "thy"])
 async def file(request, provers, provers_with_no_repl, tmp_path_factory):
     """Saved with a BOM and CRLF."""
     suffix, text = (".thy", ISABELLE) if request.param == "thy" else (".lean", LEAN)

@@ -168,6 +168,7 @@ async def test_leans_helpers_stand_above_their_theorem_once_and_hide_nothing(
     assert not re.search("unused|needless|Missing|key step", text)
 
 
+@pytest.mark.slow_on_any_release
 async def test_isabelles_helpers_stand_above_their_theorem_once_and_hide_nothing(
     solve_with, isabelle_provers
 ):

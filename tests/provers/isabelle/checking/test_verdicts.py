@@ -38,6 +38,7 @@ async def errors(isabelle, source):
         return {target.name: target.error for target in document.targets}
 
 
+@pytest.mark.slow_on_any_release
 async def test_evaluation_rests_on_the_holes_in_what_it_runs_and_on_no_others(isabelle, theory):
     theory(
         "Lib",
@@ -141,6 +142,7 @@ lemma false: "(n::nat) + 2 = n + 1" sorry""",
     assert [bool(values) for values in refuted] == [False, False, True]
 
 
+@pytest.mark.slow_on_any_release
 async def test_a_name_that_nothing_defines_is_an_error_and_a_variable_is_refuted(
     isabelle_provers, theory, tmp_path
 ):
@@ -164,6 +166,7 @@ context fixes cost :: "nat => nat" begin lemma fixed: "cost 0 = 0" sorry end""",
     }
 
 
+@pytest.mark.slow_on_any_release
 async def test_a_proof_that_needs_a_broken_declaration_is_left_alone(isabelle, theory):
     lib = theory(
         "Lib",
@@ -225,6 +228,7 @@ async def test_whatever_fails_a_build_is_a_fault_at_its_line(isabelle, theory):
     assert lines == [line for line, _ in texts]
 
 
+@pytest.mark.slow_on_any_release
 async def test_a_looping_import_is_named_and_its_other_lemmas_are_usable(isabelle, theory):
     """With a space in the path too, from above which an import takes a theory and an ML file."""
     loop = theory("Loop", 'lemma slow: "rev [] = []" by (sleep 900)\nlemmas fine = refl')
@@ -238,6 +242,7 @@ async def test_a_looping_import_is_named_and_its_other_lemmas_are_usable(isabell
     ]
 
 
+@pytest.mark.slow_on_any_release
 async def test_a_warm_prover_sees_each_change_beneath_a_theory(isabelle, theory, tmp_path):
     def low(number):
         theory("Low", f'definition c :: nat where "c = {number}"\nML_file "low.ML"')
@@ -258,6 +263,7 @@ async def test_a_warm_prover_sees_each_change_beneath_a_theory(isabelle, theory,
     assert not await passes()
 
 
+@pytest.mark.slow_on_any_release
 async def test_a_session_has_its_global_theories_and_its_options(
     isabelle, theory, tmp_path_factory
 ):

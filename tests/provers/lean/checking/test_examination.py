@@ -50,6 +50,7 @@ theorem later : True := trivial
     assert isinstance(found["later"], Verified)
 
 
+@pytest.mark.slow_on_any_release
 async def test_a_proof_that_does_not_parse_is_not_run(verdicts):
     text = "theorem t : True ∧ True := by\n  constructor\n  · sleep 60000\n  · no_such_tactic"
     assert (
@@ -103,6 +104,7 @@ async def test_code_that_the_kernel_never_sees_has_to_stay_the_same(verdicts, de
 
 
 @pytest.mark.parametrize("proof", ["sorry", FORGED_EQUATION], ids=["hole", "forgery"])
+@pytest.mark.slow_on_any_release
 async def test_evaluation_rests_on_an_unproved_equation_for_the_compiler(verdicts, proof):
     text = (
         "def one (n : Nat) := n\ndef two (n : Nat) := n + 1\n"
