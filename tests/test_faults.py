@@ -38,7 +38,8 @@ def test_processes_and_open_files_do_not_grow_with_the_targets():
     sizes = ["--files", "4", "--targets", "5", "--jobs", "1"]
     campaign = [sys.executable, "-m", "benchmarks.growth", "lean", *sizes]
     output = subprocess.check_output(campaign, cwd=ROOT, text=True)
-    first, *_, last, statuses = map(json.loads, output.splitlines())
+    # The second file starts the server that checks from then on.
+    _, first, *_, last, statuses = map(json.loads, output.splitlines())
     assert statuses == {"proved": 20}
     for figure in "processes", "our files":
         assert 0 < last[figure] <= first[figure], figure

@@ -91,7 +91,8 @@ async def test_text_that_joins_the_command_above_it_is_checked_with_that(file):
 async def test_warm_lean_checks_from_the_first_line_only_where_its_server_objects(
     file, monkeypatch
 ):
-    prover, source = file
+    prover, long = file
+    source = edited(long, "\n" * FEW_LINES, "")
     await examined(prover, source)
     await examined(prover, source)
     runs, run = [], PlainLean.run
