@@ -57,7 +57,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("fast", [True, False], ids=["fast", "any release"])
+@pytest.mark.parametrize("fast", [True, False], ids=["fast", "server or theories"])
 @pytest.mark.parametrize("suffix", CASES)
 async def test_each_question_is_answered_about_unsaved_text(
     suffix, fast, provers, provers_with_no_repl, theories_provers, tmp_path
