@@ -235,6 +235,11 @@ class Examination:
     modules: Mapping[str, Path] = field(default_factory=dict)
     """The compiled imports whose definitions count in a `meaning` by their names alone."""
 
+    @property
+    def failing(self) -> set[str]:
+        """The ids of the declarations that do not check."""
+        return {d.id for d in self.declarations if d.error}
+
 
 @dataclass(frozen=True)
 class Language:

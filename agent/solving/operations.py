@@ -68,12 +68,8 @@ class Operations:
         # Its scan has stopped at the proof's first error.
         source, known = document.source, {error.line for error in target.errors}
         spots = await self._places.spots(document, target, settings)
-        lines = ((source.line_at(spot.offset), spot) for spot in spots if spot.error)
-        later = [
-            Fault(line, spot.error, column=spot.offset - source.offset_at(line, 0) + 1)
-            for line, spot in lines
-            if line > max(known)
-        ]
+        faults = (Fault.at(source, spot.offset, spot.error) for spot in spots if spot.error)
+        later = [fault for fault in faults if fault.line > max(known)]
         return [*target.errors, *later]
 
     async def goal(

@@ -38,7 +38,7 @@ def after_waiting(target: Target, checked: Examination) -> Target:
 
 
 def unexpected_errors(opened: Examination, checked: Examination) -> list[FaultResult]:
-    failing = {d.id for d in opened.declarations if d.error}
+    failing = opened.failing
     new = [(d.line, d.error) for d in checked.declarations if d.error and d.id not in failing]
     new += [(fault.line, fault.message) for fault in checked.faults[len(opened.faults) :]]
     return [FaultResult(line=line, message=message) for line, message in new]

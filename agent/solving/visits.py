@@ -197,7 +197,7 @@ class Visits:
         targets = Selection(run.settings).targets(document)
         if self.memory and run.settings.in_place:
             # An editor may save a proof that is half typed, and a repair would write over it.
-            failing = {d.id for d in document.examination.declarations if d.error}
+            failing = document.examination.failing
             targets = [target for target in targets if target.id not in failing]
         solver.take(targets, file.cases)
         file.cases, solver.below = solver.cases, file.below

@@ -38,7 +38,7 @@ class ProofSearch:
             ]
 
         async with self.prover.open(source) as document:
-            failing = {d.id for d in document.examination.declarations if d.error}
+            failing = document.examination.failing
             targets = [
                 _with_evidence(target, known)
                 for target in Selection(self.run.settings).targets(document)

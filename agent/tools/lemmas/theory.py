@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from agent.provers import terms
-from agent.provers.terms import BOOL, BUILT_IN, FUNCTION, NAT, SET, Call, Claim, Problem, Term, Type
+from agent.provers.inference import names_in
+from agent.provers.terms import BOOL, BUILT_IN, NAT, SET, Call, Claim, Problem, Term, Type
 from agent.tools.lemmas.nodes import (
     Clause,
     Kind,
@@ -265,11 +266,6 @@ def term_of(node: Node, names: Mapping[Node, Term], spare: Sequence[str]) -> Ter
     return terms.Lambda(variable, result)
 
 
-def element_of(sort: Sort) -> Sort | None:
-    """What a set holds, or a function takes."""
-    return sort.arguments[0] if sort.type.name in (SET, FUNCTION) else None
-
-
 def _levels(symbol: Symbol) -> list[int]:
     bodies = (body for _, body in symbol.equations)
     return [0, *(part.head.level for part in parts_of(bodies) if part.head is not symbol)]
@@ -310,8 +306,7 @@ def _calls(term: Term) -> Iterator[Call]:
 
 
 def _variables(types: Sequence[Type]) -> set[str]:
-    own = {type.name for type in types if type.name.startswith("'")}
-    return own.union(*(_variables(type.arguments) for type in types))
+    return {name for type in types for name in names_in(type) if name.startswith("'")}
 
 
 def _instance(type: Type, types: Types) -> Type:

@@ -26,14 +26,12 @@ _TRY_SECONDS = 4
 _DEEP_SECONDS = 40
 
 
-def _listed(value: object) -> object:
+def _listed(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
 def _numbers(value: object) -> object:
-    return (
-        " ".join(map(str, value if isinstance(value, list) else [value])).replace(",", " ").split()
-    )
+    return " ".join(map(str, _listed(value))).replace(",", " ").split()
 
 
 Texts = Annotated[list[str], BeforeValidator(_listed)]
