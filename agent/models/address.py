@@ -64,9 +64,9 @@ def address_of(model: str, settings: Settings, key: str | None = None) -> Addres
     return Address(url, dict(parse_qsl(query)), key, variable, is_openai)
 
 
-def without_key(text: str, key: str) -> str:
+def without_key(text: str, key: str, shortest: int = _SHORTEST_SECRET) -> str:
     """Local servers are given keys such as `x`, which answers hold by chance."""
-    return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
+    return text.replace(key, "[key]") if len(key) >= shortest else text
 
 
 def account_headers() -> list[str]:

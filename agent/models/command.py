@@ -49,9 +49,9 @@ class Command:
             finally:
                 await launcher.stop(process)
             if status:
-                said = without_key(_last_words(errors) or printed[-_LAST_WORDS:].strip(), key)
+                said = without_key(_last_words(errors) or printed[-_LAST_WORDS:].strip(), key, 1)
                 raise Failing(f"{self._words[0]} ended with status {status}: {said}")
-        answer = Answer(without_key(printed, key))
+        answer = Answer(without_key(printed, key, 1))
         return Reply((answer,), likely_tokens(text), likely_tokens(printed))
 
 
