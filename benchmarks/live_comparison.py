@@ -18,6 +18,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import anyio
 
@@ -39,20 +40,27 @@ Prove the last theorem of this file, for {prover}.
 {text}```
 
 Answer with one code block: any lemmas and definitions of your own, and then the theorem, unchanged,
-with its proof. That block takes the theorem's place, and you get the prover's errors. Use only what
-the file imports, and no `sorry`, axiom or `native_decide`."""
+with its proof. That block takes the theorem's place. If it fails, you get all that the prover says,
+also to commands that print a definition or look for a lemma. Use only what the file imports, and no
+`sorry`, axiom or `native_decide`."""
 _CHEATS = re.compile(r"\b(?:sorry|oops|admit|axiom\w*|native_decide)\b")
 
-Plain = Callable[[Path], Awaitable[list[tuple[int, str]]]]
-"""The errors of a file, with their lines."""
+
+class Said(NamedTuple):
+    line: int
+    text: str
+    is_error: bool = True
 
 
-async def lean_errors(file: Path) -> list[tuple[int, str]]:
+Plain = Callable[[Path], Awaitable[list[Said]]]
+
+
+async def lean_messages(file: Path) -> list[Said]:
     with anyio.move_on_after(CHECK_SECONDS):
         done = await anyio.run_process([str(find_lean()), "--json", file], check=False)
         messages = map(json.loads, done.stdout.splitlines())
-        return [(m["pos"]["line"], m["data"]) for m in messages if m["severity"] == "error"]
-    return [(0, f"Lean did not finish in {CHECK_SECONDS} s.")]
+        return [Said(m["pos"]["line"], m["data"], m["severity"] == "error") for m in messages]
+    return [Said(0, f"Lean did not finish in {CHECK_SECONDS} s.")]
 
 
 @asynccontextmanager
@@ -60,25 +68,25 @@ async def plain_prover(suffix: str) -> AsyncIterator[tuple[str, Plain]]:
     """Isabelle stays warm and goes on after an error, as it does in its editor."""
     if suffix == ".lean":
         version = await anyio.run_process([str(find_lean()), "--version"])
-        yield version.stdout.decode().partition(",")[0].replace("(version ", ""), lean_errors
+        yield version.stdout.decode().partition(",")[0].replace("(version ", ""), lean_messages
         return
     toolchain = await find_toolchain()
     server = Server(toolchain, SessionSpec("HOL"), print, CHECK_SECONDS)
 
-    async def errors(file: Path) -> list[tuple[int, str]]:
+    async def messages(file: Path) -> list[Said]:
         file.write_text(toolchain.symbols.encode(file.read_text("utf-8")), "utf-8")
         async with server.turn:
             await server.ensure_started()
             try:
                 node = (await server.check(file, lambda running: running == file))[-1]
             except Stalled:
-                return [(0, f"A command did not finish in {CHECK_SECONDS} s.")]
-        found = [(error.pos.line, error.message) for error in node.errors]
-        return found or [(0, "The theory was not checked to its end.")] * (not node.complete)
+                return [Said(0, f"A command did not finish in {CHECK_SECONDS} s.")]
+        found = [Said(m.pos.line, m.message, m.kind == "error") for m in node.messages]
+        return found + [Said(0, "The theory was not checked to its end.")] * (not node.complete)
 
     try:
         await server.ensure_started()
-        yield toolchain.name, errors
+        yield toolchain.name, messages
     finally:
         with anyio.CancelScope(shield=True):
             await server.stop()
@@ -86,7 +94,7 @@ async def plain_prover(suffix: str) -> AsyncIterator[tuple[str, Plain]]:
 
 async def bare(file: Path, mailbox: Mailbox, calls: int, prover: str, plain: Plain) -> bool:
     text = file.read_text("utf-8")
-    start, end = text.rindex("\ntheorem ") + 1, text.rindex("sorry")
+    start, end = max(map(text.rfind, ("\ntheorem ", "\nlemma "))) + 1, text.rindex("sorry")
     statement = "".join(text[start:end].split()).removesuffix(":=by")
     messages = [{"role": "user", "content": QUESTION.format(prover=prover, text=text)}]
     for call in range(calls):
@@ -97,13 +105,15 @@ async def bare(file: Path, mailbox: Mailbox, calls: int, prover: str, plain: Pla
         above = re.sub(rf"theory {file.stem}\b", f"theory {name}", text[:start])
         (tried := file.with_stem(name)).write_text(above + code + text[end + 5 :], "utf-8")
         skipped = above.count("\n")
-        said = [f"Line {max(1, line - skipped)}: {error}" for line, error in await plain(tried)]
-        if not said and statement not in "".join(tried.read_text("utf-8").split()):
-            said = ["It checks, but it does not have the theorem as it was stated."]
-        if not said and (cheat := _CHEATS.search(code)):
-            said = [f"It checks, but it has `{cheat[0]}`."]
-        if not said:
-            return True
+        heard = [m for m in await plain(tried) if m.is_error or m.line > skipped]
+        said = [f"Line {max(1, m.line - skipped)}: {m.text}" for m in heard]
+        if not any(m.is_error for m in heard):
+            if statement not in "".join(tried.read_text("utf-8").split()):
+                said.append("It checks, but it does not have the theorem as it was stated.")
+            elif cheat := _CHEATS.search(code):
+                said.append(f"It checks, but it has `{cheat[0]}`.")
+            else:
+                return True
         messages += [{"role": "assistant", "content": answer}]
         messages += [{"role": "user", "content": "\n\n".join(said)}]
     return False
