@@ -133,6 +133,7 @@ async def arm(
             yield lambda file: bare(file, mailbox, arguments.calls, prover, plain)
         return
     limits = {"max_calls": arguments.calls, "samples": arguments.calls, "jobs": arguments.jobs}
+    limits["answer_tokens"] = arguments.answer_tokens
     async with open_workspace(Settings(timeout=arguments.timeout, **limits), print) as workspace:
         with relay(mailbox) as server:
             options = {} if arguments.arm == "none" else {"policy": arguments.arm, **server.options}
@@ -198,6 +199,7 @@ if __name__ == "__main__":
     parser.add_argument("problems", nargs="+")
     parser.add_argument("--corpus", type=Path, action="append", default=[])
     parser.add_argument("--calls", type=int, default=8)
+    parser.add_argument("--answer-tokens", type=int, default=32768)
     parser.add_argument("--timeout", type=float, default=3600)
     parser.add_argument("--jobs", type=int, default=1)
     anyio.run(main, parser.parse_args())

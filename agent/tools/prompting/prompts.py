@@ -87,7 +87,7 @@ def write_prompt(
 
     for shorter in _ever_shorter(material):
         try:
-            module = template.make_module(vars(shorter))
+            module = template.make_module(vars(shorter) | {"most_tokens": answer_tokens})
         except jinja2.TemplateError as error:
             raise BadInput(f"The prompt {template.filename} has an error: {error}") from error
         prompt = Prompt(
@@ -153,7 +153,7 @@ def _ever_shorter(material: Material) -> Iterator[Material]:
     """What is furthest from the goal goes first, and the goal's own conclusion never."""
     yield material
     yield (material := replace(material, lemmas=()))
-    yield (material := replace(material, brief=replace(material.brief, premises=())))
+    yield (material := replace(material, brief=replace(material.brief, premises=(), proofs=())))
     yield (material := replace(material, examples=False))
     yield (material := replace(material, lessons=material.lessons[-1:]))
     yield (material := replace(material, brief=Brief(scope=material.brief.scope)))

@@ -4,7 +4,14 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from agent.provers.brief import MOST_FOUND, MOST_PREMISES, Brief, nearby, premise_label, premises_in
+from agent.provers.brief import (
+    MOST_FOUND,
+    MOST_PREMISES,
+    Brief,
+    as_premises,
+    nearby,
+    nearby_proofs,
+)
 from agent.provers.interface import Advanced, Failed, Goal, HelperSyntax, Session, State, Target
 from agent.provers.isabelle.automation.mends import nearest_facts
 from agent.provers.isabelle.checking.causes import UNDEFINED_FACT
@@ -67,11 +74,12 @@ class IsabelleGuide:
         return Brief(
             self.release,
             definitions,
-            (*(f"context {name} begin" for name in blocks),),
-            nearby(lemmas, "\n".join([about, *definitions])),
-            self._premises[state],
-            (*(name for name, has in self._methods.items() if has),),
-            (*(name for name, has in self._methods.items() if not has),),
+            scope=(*(f"context {name} begin" for name in blocks),),
+            nearby=nearby(lemmas, "\n".join([about, *definitions])),
+            proofs=nearby_proofs(lemmas, about),
+            premises=self._premises[state],
+            tactics=(*(name for name, has in self._methods.items() if has),),
+            missing=(*(name for name, has in self._methods.items() if not has),),
         )
 
     async def declarations(self, state: State, names: Sequence[str]) -> Sequence[str]:
@@ -106,10 +114,7 @@ class IsabelleGuide:
         half = MOST_PREMISES // 2
         found = [*library.rules[:half], *library.equations[:half], *profile.premises]
         names = [n for n in dict.fromkeys(found) if not any(n in each for each in unwanted)]
-        names = names[:MOST_PREMISES]
-        facts = " and ".join(f"{premise_label(i)} = {name}" for i, name in enumerate(names))
-        after = await self._after(state, f"supply {facts}") if names else None
-        return premises_in((await self.session.describe(after)).text, names) if after else ()
+        return as_premises(await self.declarations(state, names[:MOST_PREMISES]))
 
     async def _after(self, state: State, text: str) -> State | None:
         outcome = await self.session.step(state, Step((text,)), _SECONDS)

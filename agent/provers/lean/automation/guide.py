@@ -3,27 +3,35 @@
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from agent.provers.brief import MOST_FOUND, MOST_PREMISES, Brief, nearby, premise_label, premises_in
+from agent.provers.brief import (
+    MOST_FOUND,
+    MOST_PREMISES,
+    Brief,
+    as_premises,
+    nearby,
+    nearby_proofs,
+)
 from agent.provers.interface import Failed, Goal, HelperSyntax, State, Target
 from agent.provers.lean.automation.tactics import OPTIONAL_TACTICS
 from agent.provers.lean.process.errors import Hung, Rejected
-from agent.provers.lean.process.stepper import BEFORE_EQUATION, Move, Stepper
-from agent.provers.lean.syntax.declarations import declared_in
+from agent.provers.lean.process.stepper import BEFORE_EQUATION, Stepper
+from agent.provers.lean.syntax.declarations import Declared, declared_in
 from agent.provers.lean.syntax.fence import refusal
 from agent.provers.lean.syntax.keywords import NOTATIONS
-from agent.provers.lean.syntax.lexer import NAME, PLAIN_NAME
+from agent.provers.lean.syntax.lexer import PLAIN_NAME
 
 _SECONDS = 5
 _SEARCH_SECONDS = 20
 _MOST_INNER = 5
+_LONGEST_IMPORTED = 2000
 _UNKNOWN = re.compile(
     rf"(?:unknown (?:identifier|constant)|environment does not contain) [`']({PLAIN_NAME})[`']",
     re.IGNORECASE,
 )
 _INTERNAL = re.compile(r"^Lean\.|\b(?:Internal|Linear)\.|\binst[A-Z]|\.inj$")
-_UNIVERSES = re.compile(r"\.\{[\w, ]+\}| \{[^{}:]+ : (?:Type|Sort) \w+\}")
+_UNIVERSES = re.compile(r"\.\{[\w', ]+\}| \{[^{}:]+ : (?:Type|Sort) \w+\}")
 _INNER_FUNCTION = re.compile(rf"(?:\blet rec|\bwhere)\s+({PLAIN_NAME})")
 _WORTH_SAYING = [t for t in OPTIONAL_TACTICS if not any(mark in t for mark in ("+", ":="))]
 
@@ -34,7 +42,7 @@ class LeanGuide:
     release: str
     stepper: Stepper
     helpers: HelperSyntax
-    _premises: dict[State, tuple[str, ...]] = field(default_factory=dict)
+    _of_imports: dict[State, Brief] = field(default_factory=dict)
 
     async def brief(
         self, target: Target, state: State, goal: Goal, avoid: Collection[str]
@@ -49,22 +57,24 @@ class LeanGuide:
             if {*d.text.replace(":", " ").split()[:2]} & NOTATIONS
             and any(token.strip() in about for token in d.text.split('"')[1::2])
         ]
+        sources = [_with_namespace(text, commands) for text in goal.definitions]
         namespace = [f"namespace {'.'.join(own.namespace)}"] if own.namespace else []
         lemmas = [d for d in self.helpers.declared(above) if d.name not in avoid]
         has: dict[str, bool] = {}
         with suppress(Rejected, Hung):
             parsed = await self.stepper.parses(state, _WORTH_SAYING, _SECONDS)
             has = {text.split()[0]: text in parsed for text in _WORTH_SAYING}
-        if state not in self._premises:
-            self._premises[state] = await self._from_the_library(state)
-        return Brief(
-            self.release,
-            (*goal.definitions, *notations, *await self._inner_functions(state, goal)),
-            (*namespace, *own.context, *(seat.context.splitlines() if seat else ())),
-            nearby(lemmas, about),
-            self._premises[state],
-            (*(name for name in has if has[name]),),
-            (*(name for name in has if not has[name]),),
+        if state not in self._of_imports:
+            self._of_imports[state] = await self._from_the_library(state)
+        return replace(
+            self._of_imports[state],
+            release=self.release,
+            definitions=(*sources, *notations, *await self._inner_functions(state, goal)),
+            scope=(*namespace, *own.context, *(seat.context.splitlines() if seat else ())),
+            nearby=nearby(lemmas, about),
+            proofs=nearby_proofs(lemmas, about),
+            tactics=(*(name for name in has if has[name]),),
+            missing=(*(name for name in has if not has[name]),),
         )
 
     async def declarations(self, state: State, names: Sequence[str]) -> Sequence[str]:
@@ -107,16 +117,23 @@ class LeanGuide:
         found = filter(None, await self.declarations(state, names) if names else ())
         return [f"-- {' '.join(text.split(BEFORE_EQUATION)[0].split())}" for text in found]
 
-    async def _from_the_library(self, state: State) -> tuple[str, ...]:
-        with suppress(Rejected, Hung):
-            found = (await self.stepper.library(state, _SECONDS)).theorems
-            citable = (n for n in found if re.fullmatch(NAME, n) and not _INTERNAL.search(n))
-            if names := [*citable][:MOST_PREMISES]:
-                facts = (f"try have {premise_label(i)} := @{n}" for i, n in enumerate(names))
-                moved = await self.stepper.move(state, Move("\n".join(facts)), _SECONDS)
-                goals = await self.stepper.describe(moved.state, _SECONDS)
-                return premises_in(goals[0].text, names) if goals else ()
-        return ()
+    async def _from_the_library(self, state: State) -> Brief:
+        try:
+            library = await self.stepper.library(state, _SEARCH_SECONDS)
+        except (Rejected, Hung):
+            return Brief()
+        texts = await self.declarations(state, library.background)
+        citable = [name for name in library.theorems if not _INTERNAL.search(name)]
+        return Brief(
+            imported=(*(text for text in texts if 0 < len(text) <= _LONGEST_IMPORTED),),
+            premises=as_premises(await self.declarations(state, citable[:MOST_PREMISES])),
+        )
+
+
+def _with_namespace(definition: str, commands: Sequence[Declared]) -> str:
+    """A prompt shows it above the theorem's `namespace` line, which would hide its full name."""
+    space = next((d.namespace for d in commands if d.name and d.text in definition), ())
+    return f"-- In namespace {'.'.join(space)}\n{definition}" if space else definition
 
 
 def _plainer(signature: str) -> str:

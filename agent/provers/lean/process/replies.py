@@ -152,6 +152,7 @@ class Profile(Reply):
 class Library(Reply):
     definitions: tuple[str, ...]
     theorems: tuple[str, ...]
+    background: tuple[str, ...] = ()
 
 
 NO_VALUES = "it evaluates to false"

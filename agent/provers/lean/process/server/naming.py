@@ -109,8 +109,12 @@ class Names:
         scored = sorted((-merit(words), len(name), name) for name, words in theorems.items())
         foreign = [n for n, c in opening.constants.items() if c.unfoldable and not c.users]
         foreign.sort(key=lambda name: counts[name.rpartition(".")[2].lower()])
+        definitions = tuple(name for name in foreign if name not in ("Not", "Ne"))[:4]
+        own = self._catalog.own(state)
+        imported = (n for n, c in opening.constants.items() if c.users and n not in own)
         return Library(
-            definitions=tuple(name for name in foreign if name not in ("Not", "Ne"))[:4],
+            definitions=definitions,
+            background=(*imported, *definitions),
             theorems=tuple(name for score, _, name in scored[:_MAX_THEOREMS] if score < -1),
         )
 

@@ -44,7 +44,29 @@ structure Library where
   /-- The imported definitions that the goal names, the rarest first. -/
   definitions : Array String
   theorems : Array String
+  /-- The imported definitions and types that a reader of the goal would look up, nearest first. -/
+  background : Array String
   deriving ToJson
+
+/-- Those of the user's modules, and those of which the library says little. -/
+private def background (named : Array Name) (counts : Std.HashMap Name Nat) : MetaM (Array Name) := do
+  let env ← getEnv
+  let mut queue := named
+  let mut found := #[]
+  for index in [0:400] do
+    let some name := queue[index]? | break
+    if !isUsers env name && counts.getD name 0 > 100 || (← isInstance name) then continue
+    let beneath ← match env.find? name with
+      | some (.defnInfo info) => pure [info.type, info.value]
+      | some (.inductInfo info) => info.ctors.mapM fun ctor => return (← getConstInfo ctor).type
+      | _ => continue
+    -- A matcher or a recursor leads to how Lean builds definitions, not to what they mean.
+    if isAuxRecursor env name || (← isMatcher name) || (`WellFounded).isPrefixOf name then continue
+    if !isLocal env name && ((← isUnfoldable name) || (← isInductive name)) then
+      found := found.push name
+    for constant in beneath.toArray.flatMap (·.getUsedConstants) do
+      unless queue.contains constant do queue := queue.push constant
+  return found.take 12
 
 def library (goal : MVarId) : MetaM Library := goal.withContext do
   let { theorems, counts, .. } ← index
@@ -66,6 +88,7 @@ def library (goal : MVarId) : MetaM Library := goal.withContext do
   let foreign ← (named.filter (!own.contains ·)).filterM isUnfoldable
   return {
     definitions := ← ((foreign.qsort (rarity · > rarity ·)).take 4).mapM nameInScope
-    theorems := ← best.mapM (nameInScope ·.2) }
+    theorems := ← best.mapM (nameInScope ·.2)
+    background := ← (← background named counts).mapM nameInScope }
 
 end Repl
