@@ -8,6 +8,7 @@ from agent.provers.isabelle.syntax.closing import methods_in
 from agent.provers.isabelle.upgrading.records import Records
 from agent.provers.isabelle.upgrading.steps import Step
 
+GUESS_IS_GONE = "The improper proof command 'guess' is no longer"
 _METHODS = {".": "this", "..": "standard"}
 
 
@@ -20,7 +21,7 @@ async def as_obtain(records: Records, state: State, step: Step) -> Step:
 
     The step is unchanged if that fails, or if this release still has `guess`.
     """
-    evidence = records.news.cite("The improper proof command 'guess' is no longer")
+    evidence = records.news.cite(GUESS_IS_GONE)
     goal = await records.runner.run(state, 'have "guessed_thesis"')
     for inner in step.proof:
         if not evidence or not isinstance(goal, State):

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from textwrap import shorten
 
 _OLDEST = 2014
@@ -26,7 +27,7 @@ _PROSE = [
         r"(?: the more specific)? {new}",
         rf"(?:[Rr]enamed|consolidated) (?:wrongly named )?(?:{_KIND} )?{{old}} to {{new}}",
         rf"{{old}}(?: -- removed,| are gone;|;) use (?:{_KIND} )?{{new}} instead",
-        r"{old} can be replaced by {new}",
+        r"{old} (?:can be|has been) replaced by(?: slightly more general)? {new}",
         r"{old} (?:must now be|now is always) qualified as {new}",
         r"{new} (?:replaces|supersedes) {old}",
         r"{old} (?:is|has been) superseded by {new}",
@@ -46,11 +47,16 @@ class Renaming:
 class News:
     def __init__(self, text: str) -> None:
         self._entries = [*_entries(text)]
-        self._renamings: defaultdict[str, dict[str, str]] = defaultdict(dict)
+
+    @cached_property
+    def _renamings(self) -> dict[str, dict[str, str]]:
+        """They take a while to find, and a project that builds needs none."""
+        renamings: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for source, entry in self._entries:
             for old, new in _pairs(entry):
                 if old != new:
-                    self._renamings[old].setdefault(new, f"{source}: {old} ~> {new}")
+                    renamings[old].setdefault(new, f"{source}: {old} ~> {new}")
+        return renamings
 
     def cite(self, phrase: str) -> str | None:
         """The sentence with these words. None if this release is from before that change."""
@@ -66,6 +72,14 @@ class News:
         for source, entry in self._entries:
             for match in re.finditer(pattern, " ".join(entry.split())):
                 yield match, f"{source}: {shorten(match[0], 160, placeholder=' …')}"
+
+    def introduces(self, constant: str, theory: str) -> str | None:
+        """The evidence that theories of earlier releases did not see it."""
+        patterns = (
+            rf"(?:New|Added) (?:constant|predicate|function|operation)s? [^.:]*\b{constant}\b",
+            rf"Theory \"?{theory}\"? is now part of \S+",
+        )
+        return next((evidence for _, evidence in self.find("|".join(patterns))), None)
 
     def renames(self, name: str) -> bool:
         return name in self._renamings

@@ -1,5 +1,6 @@
 """Runs a proof step by step, and mends each step that fails."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -8,10 +9,11 @@ from itertools import pairwise
 import anyio
 
 from agent.provers.interface import State
+from agent.provers.isabelle.upgrading import terms
 from agent.provers.isabelle.upgrading.guesses import as_obtain, is_guess
 from agent.provers.isabelle.upgrading.prose import mended_remark
 from agent.provers.isabelle.upgrading.records import Records, with_constants
-from agent.provers.isabelle.upgrading.steps import Outcome, Step
+from agent.provers.isabelle.upgrading.steps import Outcome, Step, text_of
 from agent.provers.isabelle.upgrading.trials import Stuck, Trials
 
 _MOST_IN_A_ROW = 5
@@ -53,6 +55,20 @@ class Mender:
         self.lessons.update(lessons)
         return steps, states[-1]
 
+    async def as_grouped(
+        self, state: State, step: Step, stated: State
+    ) -> tuple[Step, State] | None:
+        """A claim whose proof checks only if its operators have their old priorities."""
+        runner, proof = self.records.runner, text_of(step.proof)
+        new = step.becoming(terms.in_terms(step.text, terms.with_old_priorities), terms.REGROUPED)
+        if new.text == step.text or isinstance(await runner.run(stated, proof), State):
+            return None
+        if isinstance(restated := await runner.run(state, new.text), State):
+            steps, end = await Mender(self.records, Counter(), 0).block(restated, step.proof)
+            if end and not first_failing(steps) and not re.search(r"\bsorry\b", proof):
+                return replace(new, proof=steps), end
+        return None
+
     async def _past(self, stuck: Stuck) -> tuple[Block, str] | None:
         if self.seconds <= 0:
             return None
@@ -76,7 +92,7 @@ class Mender:
         records, runner = self.records, self.records.runner
         if step.command.is_remark:
             return await mended_remark(records, state, step), state
-        if is_guess(step):
+        if is_guess(step) and not isinstance(await runner.run(state, step.text), State):
             step = await as_obtain(records, state, step)
         # What a proof says in passing is checked, so a wrong name here costs nothing.
         old = await records.old_constants(state, step)
@@ -90,6 +106,8 @@ class Mender:
         if not isinstance(assumed, State):
             # Only now does Isabelle see whether a `show` fits a goal.
             return step.after(assumed), assumed
+        if grouped := await self.as_grouped(state, step, stated):
+            return grouped
         proof, end = await self.block(stated, step.proof)
         return replace(step, proof=proof), end or assumed
 

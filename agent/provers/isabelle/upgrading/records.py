@@ -119,6 +119,22 @@ class Records:
         found |= {n: defined[n] for n in defined if n in meanings["free"] and n not in declared}
         return {name: news for name, news in found.items() if news}
 
+    async def captors(self, state: State, step: Step) -> dict[str, str]:
+        """The library's new constants that have taken the names of its variables, with evidence."""
+        if not step.failure or not _IN_A_TERM.search(step.failure.message):
+            return {}
+        used = terms.names_in(step.text)
+        names = [name for name, is_applied in used.items() if not (is_applied or name in self.own)]
+        found = {}
+        for entry in (await self.runner.stepper.evidence("homes", state, *names))["constant"]:
+            name, theory = entry.split()
+            if evidence := self.news.introduces(name, theory):
+                found[name] = f"{evidence}, and this reads only if `{name}` is a variable"
+        renamings = {name: Renaming(f"{name}'0", "") for name in found}
+        return (
+            found if found and await self._is_read(state, with_constants(step, renamings)) else {}
+        )
+
     async def _past(self, state: State, step: Step, error: str) -> tuple[Step | None, list[str]]:
         """The step without that error, or else the names between which nothing decides."""
         for new in self._rewordings(step, error):

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import anyio
+
 from agent.provers.interface import Failed, State, TimedOut
 from agent.provers.isabelle.process.stepper import Ran, Stepper
 from agent.provers.isabelle.upgrading.old_syntax import CLOSE, OPEN
@@ -16,6 +18,7 @@ class Runner:
     limit: float
     """For a step as its author wrote it."""
     _outcomes: dict[State, Ran | Failed | TimedOut] = field(default_factory=dict)
+    _seconds: dict[State, float] = field(default_factory=dict)
     _facts: list[str] = field(default_factory=list)
 
     async def run(self, state: State, text: str, limit: float | None = None) -> Outcome:
@@ -27,8 +30,14 @@ class Runner:
         after, limit = state.after(text), limit or self.limit
         known = self._outcomes.get(after)
         if known is None or (isinstance(known, TimedOut) and known.seconds < limit):
+            started = anyio.current_time()
             known = self._outcomes[after] = await self.stepper.run(after, limit)
+            self._seconds[after] = anyio.current_time() - started
         return after if isinstance(known, Ran) else known
+
+    def seconds(self, state: State, text: str) -> float:
+        """How long that has taken there."""
+        return self._seconds.get(state.after(text), 0)
 
     def in_proof(self, state: State) -> bool:
         ran = self._outcomes.get(state)

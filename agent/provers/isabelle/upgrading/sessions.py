@@ -67,12 +67,12 @@ class Layout:
         return self
 
     @cached_property
-    def _sessions(self) -> dict[str, Session]:
+    def sessions(self) -> dict[str, Session]:
         known = (*sessions_under([self.home]), *self.others, *self.own)
         return {session.name: session for session in known}
 
     def _follow(self, word: Word, file: Path, folder: Path, session: Session) -> Found:
-        found = self._find(word.value, folder, session)
+        found = self.find(word.value, folder, session)
         if found.written is not None and not (found.bundle and file.suffix == ".thy"):
             self._change(file, found.evidence, Edit(word.start, word.end, found.written))
         self.undecided[file] += found.candidates
@@ -95,13 +95,13 @@ class Layout:
                 instead = Edit(word.start, word.end, "" if has_main else "Main")
                 self._change(file, found.evidence, instead, unbundle)
 
-    def _find(self, name: str, folder: Path, session: Session) -> Found:
+    def find(self, name: str, folder: Path, session: Session) -> Found:
         qualifier, _, theory = Path(name).name.removesuffix(".thy").rpartition(".")
-        for home in self._sessions.values():
+        for home in self.sessions.values():
             if name in home.global_theories:
                 return Found(home, home.file_of(name))
         if qualifier:
-            named = self._sessions.get(qualifier)
+            named = self.sessions.get(qualifier)
             if named and (file := named.file_of(theory) or self._listed(named, theory)):
                 return Found(named, file)
             return self._moved(name, qualifier, theory)
@@ -122,7 +122,7 @@ class Layout:
 
     def _holder(self, file: Path, importer: Session) -> Session | None:
         """The session whose folder it is, or else the nearest one above."""
-        sessions = [importer, *self._sessions.values()]
+        sessions = [importer, *self.sessions.values()]
         for folder in file.parents:
             if holder := next((s for s in sessions if folder in s.folders), None):
                 return holder
@@ -138,7 +138,7 @@ class Layout:
             if match[1] == theory:
                 return Found(written="Main", evidence=evidence, bundle=match[2])
         for new, trail in self._names(hint, theory):
-            homes = [s for s in self._sessions.values() if s.file_of(new)]
+            homes = [s for s in self.sessions.values() if s.file_of(new)]
             # The examples have many theories with common names.
             homes = [s for s in homes if self._is_library(s)] or homes
             homes = [s for s in homes if s.name.endswith(hint)] or homes
@@ -161,13 +161,13 @@ class Layout:
 
     def _is_library(self, session: Session) -> bool:
         """Other sessions of the distribution build on it."""
-        return any(session.name in _below(other) for other in self._sessions.values())
+        return any(session.name in _below(other) for other in self.sessions.values())
 
     def _rename_sessions(self, session: Session, root: Path) -> None:
         for word in session.named:
-            if word.value not in self._sessions:
+            if word.value not in self.sessions:
                 for new in self.news.successors(word.value):
-                    if new.name in self._sessions:
+                    if new.name in self.sessions:
                         edit = Edit(word.start, word.end, f'"{new.name}"')
                         self._change(root, new.evidence, edit)
                         break
@@ -198,8 +198,10 @@ class Layout:
         while pending:
             if (name := pending.pop()) not in reached:
                 reached.add(name)
-                pending += _below(self._sessions[name]) if name in self._sessions else []
-                pending += [new.name for new in self.news.successors(name)]
+                if name in self.sessions:
+                    pending += _below(self.sessions[name])
+                else:
+                    pending += [new.name for new in self.news.successors(name)]
         return reached
 
     def _add(self, session: Session, root: Path, section: str, name: str, evidence: str) -> None:

@@ -14,9 +14,8 @@ from agent.provers.upgrader import Change
 from agent.source import Edit
 
 _GUESS = re.compile(
-    r"(?:^|(?<=[\w'\"\])]\s))[ \t]*(guess)"
-    r"(?=(?:\s+(?:[\w'\\<>^]+|::|\"[^\"]*\"))+?\s*(?:\.|(?:by|using|apply|unfolding)\b))",
-    re.MULTILINE,
+    r"(?<!\S)(?<!using )(?<!from )(?<!with )(?<!: )(guess)"
+    r"(?=(?:\s+(?:[\w'\\<>^]+|::|\"[^\"]*\"))+?\s*(?:\.|(?:by|using|apply|unfolding)\b))"
 )
 _WORDS = re.compile(r"(?:[\w']|\\<\^?\w+>|\.(?=\w))+|\s+|.", re.DOTALL)
 

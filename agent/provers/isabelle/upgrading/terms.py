@@ -1,11 +1,11 @@
 """Old notation inside terms, rewritten as text. Whether a rewrite applies is Isabelle's to say."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from agent.provers.isabelle.checking.blockage import NAME
-from agent.provers.isabelle.syntax.lexer import quoted
+from agent.provers.isabelle.syntax.lexer import masked, quoted
 from agent.provers.isabelle.upgrading.old_syntax import CLOSE, OPEN, with_latex
 
 _SYMBOL = r"\\<\^?\w+>"
@@ -20,6 +20,8 @@ _COMMENT = re.compile(
     r"\(\*(?!\)).*?\*\)|\\<comment>\s*\\<open>.*?\\<close>|(?<![\w'])''.*?''", re.DOTALL
 )
 """Or a string, in which nothing is a name either."""
+_MIXFIX = re.compile(r'(?<=\()\s*"[^"]*"(?=\s*(?:\[[\d,\s]*\])?\s*\d*\s*\))')
+_QUOTE_LAST = re.compile(r"""(?<![^\s"])(?:[^\s"']|'[^\s"])*'(?=[\s"])""")
 _OPENERS = ("(", "[", "{", "\\<lparr>", "\\<langle>", "\\<lbrakk>", "\\<lfloor>")
 _CLOSERS = (")", "]", "}", "\\<rparr>", "\\<rangle>", "\\<rbrakk>", "\\<rfloor>")
 _BINDER = (
@@ -77,6 +79,30 @@ def with_name(command: str, old: str, new: str) -> str:
     name = re.compile(rf"(?<![\w'?])(?<!\w\.)(?<!\\<){re.escape(old)}(?![\w']|\\<\^sub>|\.\w)")
     either = re.compile(f"({_COMMENT.pattern})|{name.pattern}", re.DOTALL)
     return in_terms(command, lambda term: either.sub(lambda found: found[1] or new, term))
+
+
+def with_quotes_escaped(command: str, is_used: Callable[[str], bool]) -> str:
+    """In a mixfix annotation, a quote before a space was part of its delimiter, and now is not.
+
+    `is_used` tells whether the project writes a delimiter with that quote.
+    """
+
+    def escaped(word: re.Match[str]) -> str:
+        delimiter = re.split(r"(?<!')[_/()]", word[0])[-1]
+        return f"{word[0]}'" if delimiter != "'" and is_used(delimiter) else word[0]
+
+    return _MIXFIX.sub(lambda template: _QUOTE_LAST.sub(escaped, template[0]), command)
+
+
+def is_written(delimiter: str, texts: Sequence[str]) -> bool:
+    """In a term, and not only in an annotation or as the name of a constant."""
+    texts = [text for text in texts if delimiter in text]
+    word = r"(?<![\w'])" * delimiter[0].isalpha() + re.escape(delimiter)
+    return any(
+        re.search(word + r"(?!')", text[start:end])
+        for text in (_MIXFIX.sub("", text) for text in texts)
+        for start, end in _terms(text)
+    ) and not any(re.search(rf"{word}\s*::", masked(text)) for text in texts)
 
 
 def _sections(term: str) -> str:
@@ -181,6 +207,26 @@ DEFINITIONS: dict[str, tuple[str, Callable[[str], str]]] = {
 """Constants that went with no successor: the words of `NEWS`, and how to write them out."""
 
 
+_LOWERED = ("choose", "gchoose")
+_TIGHT = ("+", "-", "*", "/", "^", "!", "div", "mod", *_LOWERED)
+REGROUPED = "`choose` once bound as tightly as `+`, and the proof checks only if it is read so"
+
+
+def with_old_priorities(term: str) -> str:
+    """`n choose k + 1` meant `(n choose k) + 1`, which `NEWS` does not record."""
+    for level in _levels(term):
+        first, is_open = 0, False
+        for index, item in enumerate(level):
+            is_arrow = term.startswith(("--", "->"), item.start)
+            if is_open and not is_arrow and item.text in ("+", "-", *_LOWERED):
+                start, end = level[first].start, level[index - 1].end
+                return with_old_priorities(f"{term[:start]}({term[start:end]}){term[end:]}")
+            is_open |= item.text in _LOWERED and index > first
+            if is_arrow or not (item.is_operand or item.text in _TIGHT):
+                first, is_open = index + 1, False
+    return term
+
+
 def _terms(command: str) -> Iterator[tuple[int, int]]:
     for span in quoted(command):
         if span.closed and span.opener != "(*":
@@ -191,8 +237,8 @@ def _terms(command: str) -> Iterator[tuple[int, int]]:
             )
 
 
-def _rows(term: str) -> list[list[_Item]]:
-    """Each run of operands with no operator between them: a function and its arguments."""
+def _levels(term: str) -> list[list[_Item]]:
+    """The items of the whole term, and those of each bracket."""
     stack: list[list[_Item]] = [[]]
     levels = [stack[0]]
     for token in _TOKEN.finditer(term):
@@ -204,8 +250,13 @@ def _rows(term: str) -> list[list[_Item]]:
         if token[0] in _OPENERS:
             stack.append([])
             levels.append(stack[-1])
+    return levels
+
+
+def _rows(term: str) -> list[list[_Item]]:
+    """Each run of operands with no operator between them: a function and its arguments."""
     rows: list[list[_Item]] = []
-    for level in levels:
+    for level in _levels(term):
         rows.append([])
         for item in level:
             if item.is_operand:

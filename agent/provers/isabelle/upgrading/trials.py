@@ -15,16 +15,26 @@ from agent.provers.isabelle.checking.causes import UNDEFINED_FACT
 from agent.provers.isabelle.syntax.closing import methods_in
 from agent.provers.isabelle.syntax.comments import enclosed
 from agent.provers.isabelle.upgrading import variants
+from agent.provers.isabelle.upgrading.instances import (
+    MISFIT,
+    NO_VARIABLE,
+    reinstantiated,
+    with_variable,
+)
 from agent.provers.isabelle.upgrading.news import News
 from agent.provers.isabelle.upgrading.records import Records
 from agent.provers.isabelle.upgrading.runner import Runner
 from agent.provers.isabelle.upgrading.steps import Outcome, Step
 
-_SECONDS = 25
+_SECONDS = 40
 """For all the trials at one failure."""
 _TRIAL_SECONDS = 2
 _STEP_SECONDS = 8
 """For one of the author's steps, after a changed one."""
+_SECOND_TRIES = 3
+_CONVINCING = 8
+"""So many more steps do not check by chance."""
+_MOST_SPARE = 6
 _EARLIER_STEPS = 3
 _MOST_NAMINGS = 16
 _MOST_RULES = 12
@@ -95,18 +105,16 @@ class Trials:
     async def past(self, stuck: Stuck) -> tuple[tuple[Step, ...], str] | None:
         """The block with the first change that finishes it, or else the one that gets furthest."""
         deadline, best = min(self.deadline, anyio.current_time() + _SECONDS), None
-        furthest, seen = stuck.index, set[str]()
-        async for trial in self._trials(stuck):
-            texts = [trial.texts.get(i, step.text) for i, step in enumerate(stuck.steps)]
-            if str(texts) in seen or not _is_change(stuck, trial):
-                continue
-            seen.add(str(texts))
-            reached = await self._reach(stuck, trial, texts)
-            if reached == len(texts):
+        furthest = stuck.index
+        async for trial, reached in self._results(stuck):
+            if reached == len(stuck.steps):
                 best = trial
                 break
             if reached - (not trial.is_safe) > furthest:
                 best, furthest = trial, reached
+            # The next failure has a cause of its own, which no other trial here would answer.
+            if best and furthest > stuck.index + _CONVINCING:
+                break
             if anyio.current_time() > deadline:
                 break
         if best is None:
@@ -119,18 +127,38 @@ class Trials:
         )
         return (*steps,), best.lesson
 
-    async def _reach(self, stuck: Stuck, trial: Trial, texts: Sequence[str]) -> int:
+    async def _results(self, stuck: Stuck) -> AsyncIterator[tuple[Trial, int]]:
+        """How far each gets. The likeliest of those that ran out of time then get more."""
+        seen, late = set[str](), list[Trial]()
+        async for trial in self._trials(stuck):
+            if (key := str(sorted(trial.texts.items()))) not in seen and _is_change(stuck, trial):
+                seen.add(key)
+                reached, outcome = await self._reach(stuck, trial, self._brief(stuck))
+                late += [trial] * isinstance(outcome, TimedOut)
+                yield trial, reached
+        late.sort(key=lambda trial: (-self.lessons[trial.lesson], not trial.is_safe))
+        for trial in late[:_SECOND_TRIES]:
+            yield trial, (await self._reach(stuck, trial, _STEP_SECONDS))[0]
+
+    def _brief(self, stuck: Stuck) -> float:
+        if isinstance(stuck.outcome, TimedOut):
+            return _TRIAL_SECONDS / 2  # Where one step loops, most that are like it do.
+        return max(_TRIAL_SECONDS, 2 * self.runner.seconds(stuck.states[-1], stuck.text))
+
+    async def _reach(self, stuck: Stuck, trial: Trial, brief: float) -> tuple[int, Outcome]:
         """The index of the first step that fails. Claims are assumed, but for the one that takes
         the facts of a changed step."""
+        texts = [trial.texts.get(i, step.text) for i, step in enumerate(stuck.steps)]
         first = min(stuck.index, *trial.texts)
         state: Outcome = stuck.states[first]
         tests_claim = not self.runner.takes_method(stuck.states[first])
-        # Where one step loops, most that are like it do.
-        brief = _TRIAL_SECONDS / (2 if isinstance(stuck.outcome, TimedOut) else 1)
         for index in range(first, len(texts)):
             step = replace(stuck.steps[index], text=texts[index])
             assert isinstance(state, State)
-            if index in trial.texts or index == stuck.index:
+            if index < stuck.index:
+                took = self.runner.seconds(stuck.states[index], stuck.steps[index].text)
+                state = await self.runner.run(state, step.text, max(brief, 2 * took))
+            elif index in trial.texts or index == stuck.index:
                 state = await self.runner.run(state, step.text, brief)
             elif not step.command.is_remark:
                 _, state = await self.records.run(state, step, _STEP_SECONDS)
@@ -138,8 +166,8 @@ class Trials:
                 proof, tests_claim = _outline(step.proof) if tests_claim else "sorry", False
                 state = await self.runner.run(state, proof, _TRIAL_SECONDS)
             if not isinstance(state, State):
-                return index
-        return len(texts)
+                return index, state
+        return len(texts), state
 
     async def _trials(self, stuck: Stuck) -> AsyncIterator[Trial]:
         """What has to be asked of Isabelle is asked only when its turn has come."""
@@ -151,12 +179,13 @@ class Trials:
             for trial in await self._from_library(stuck, gone, text):
                 yield trial
         trials = [*self._goal_cases(stuck), *self._fewer_steps(stuck, text)]
-        trials += await self._renamed(stuck, text)
+        trials += [*await self._renamed(stuck, text), *await self._instances(stuck, text)]
         settings, fewer_facts = [*self._settings(stuck, text)], [*self._fewer_facts(stuck, text)]
         if isinstance(stuck.outcome, TimedOut):
             trials += [*settings[:2], *fewer_facts]
         trials += [*settings, *self._other_methods(stuck, text)]
-        trials += [*await self._without_rules(stuck, text), *self._last_resorts(stuck, text)]
+        trials += [*await self._without_rules(stuck, text), *self._spare_steps(stuck)]
+        trials += self._last_resorts(stuck, text)
         for trial in self._learned_first(trials + fewer_facts):
             yield replace(trial, is_safe=False) if gone else trial
 
@@ -260,6 +289,27 @@ class Trials:
             yield Trial(ending | {len(steps) - 1: "done"}, _FEWER[1])
             yield Trial(ending, _FEWER[1])
 
+    def _spare_steps(self, stuck: Stuck) -> Iterator[Trial]:
+        """A subgoal is gone, and the steps that were for it have run on the next one."""
+        steps, index = stuck.steps, stuck.index
+        for count in range(2, _MOST_SPARE + 1):
+            for first in range(index, max(index - count, -1), -1):
+                spare = steps[first : first + count]
+                if len(spare) == count and all(step.name == "apply" for step in spare):
+                    yield Trial(dict.fromkeys(range(first, first + count), ""), "spare steps")
+
+    async def _instances(self, stuck: Stuck, text: str) -> list[Trial]:
+        """A fact has other premises now, or other variables."""
+        changed: list[variants.Variant] = []
+        if variable := NO_VARIABLE.search(stuck.outcome.message):
+            state = stuck.states[-1]
+            facts = await self.runner.known(state, variants.cited(text))
+            statements = await self.runner.stepper.declarations(state, facts)
+            changed += with_variable(text, variable[1], statements)
+        if variable or MISFIT.search(stuck.outcome.message):
+            changed += reinstantiated(text)
+        return [Trial({stuck.index: new}, lesson) for lesson, new in changed]
+
     async def _renamed(self, stuck: Stuck, text: str) -> list[Trial]:
         """A name that still exists may now belong to another fact, and a proof may be the
         library's by now."""
@@ -340,7 +390,7 @@ class Trials:
             changed = [*variants.shorter(before.text), *variants.other_methods(before.text)]
             yield from (Trial(own | {earlier: new}, f"earlier {lesson}") for lesson, new in changed)
         if step.name in ("apply", "by"):
-            for method in ("simp", "auto"):
+            for method in ("simp", "auto", "fastforce", "blast"):
                 yield Trial({index: step.joined(f"apply {method}", text)}, f"first {method}")
         if variants.simplifies(text):
             for rules in _RULE_SETS:

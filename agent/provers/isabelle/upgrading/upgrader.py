@@ -16,7 +16,10 @@ from agent.provers.isabelle.setup.project import loaded_by
 from agent.provers.isabelle.setup.roots import Session, TheoryGroup, session_holding, sessions_under
 from agent.provers.isabelle.setup.toolchain import Toolchain
 from agent.provers.isabelle.syntax.header import Word, read_header
+from agent.provers.isabelle.syntax.lexer import masked
 from agent.provers.isabelle.upgrading.build import Stalled, build
+from agent.provers.isabelle.upgrading.guesses import GUESS_IS_GONE
+from agent.provers.isabelle.upgrading.heaps import PREFIX, use_small_heaps
 from agent.provers.isabelle.upgrading.news import News
 from agent.provers.isabelle.upgrading.old_ml import OldML
 from agent.provers.isabelle.upgrading.old_syntax import old_syntax
@@ -56,7 +59,7 @@ class IsabelleUpgrader:
     _found: dict[Source, _Findings] = field(default_factory=dict)
     """A file's imports are settled before it is asked about, so its text is all that counts."""
     _undecided: Mapping[Path, Sequence[str]] = field(default_factory=dict)
-    _may_loop: bool = False
+    _is_first: bool = False
     """The next build is of the project as it was found."""
 
     def __post_init__(self) -> None:
@@ -76,19 +79,28 @@ class IsabelleUpgrader:
             changes = found[source.path] = [*layout.changes[source.path], *ml.changes(source)]
             if source.path not in programs:
                 changes += old_syntax(source.text, self._news)
-        self._may_loop = not any(found.values())
+        self._is_first = not any(found.values())
         return {file: changes for file, changes in found.items() if changes}
 
     async def files(self) -> Sequence[Path]:
         layout = self._layout()
         self._undecided = layout.undecided
-        return self._asked(layout)
+        for heap in () if self.settings.session else use_small_heaps(layout, self.toolchain.heaps):
+            self.announce(
+                f"{heap.replaces} is not built, so a heap of the {len(heap.theories)} theories "
+                "that the project imports from it takes its place."
+            )
+        files = self._asked(layout)
+        self._memory.texts = [Source.read(file).text for file in files]
+        return files
 
     async def build(self) -> str | None:
         layout = self._layout()
         sources = [Source.read(file) for file in self._asked(layout)]
-        patience = _patience(layout.own, sources) if self._may_loop else None
-        self._may_loop = False
+        is_first, self._is_first = self._is_first, False
+        if is_first and any(map(self._is_surely_broken, sources)):
+            return "It has words that this release does not know."
+        patience = _patience(layout.own, sources) if is_first else None
         holders = [*dict.fromkeys(layout.theories[source.path] for source in sources)]
         with self._root_of(layout) as root:
             names = [session.name for session in (layout.own if self.project.whole else holders)]
@@ -121,6 +133,15 @@ class IsabelleUpgrader:
         failing proof too, but only after waiting for one that loops."""
         return source.patched(self._found.get(source, _Findings()).holes)
 
+    def _is_surely_broken(self, source: Source) -> bool:
+        """A mistake costs a walk, and no result."""
+        text = source.text
+        if "hide_lams" in text and "hide_lams" in masked(text):
+            return self._news.renames("hide_lams")
+        guesses = "guess" in text and with_guesses_as_claims(text) != text
+        has_theory = any("Pure-ex.Guess" in text for text in self._memory.texts)
+        return guesses and not has_theory and bool(self._news.cite(GUESS_IS_GONE))
+
     async def _walk(self, source: Source) -> None:
         header = read_header(source)
         if candidates := self._undecided.get(source.path):
@@ -137,7 +158,8 @@ class IsabelleUpgrader:
             commands = await stepper.commands(with_guesses_as_claims(source.text))
             body = [command for command in commands if command.start >= header.end]
             ends = [index for index, command in enumerate(body) if command.name == "end"]
-            await walk.through(read_steps(source.text, body[: max(ends, default=len(body))]))
+            steps = read_steps(source.text, body[: max(ends, default=len(body))])
+            await walk.through(header.end, steps)
         self._blockages[source.path] = blockage
         self._keep(source, walk.places)
 
@@ -168,7 +190,8 @@ class IsabelleUpgrader:
     def _layout(self) -> Layout:
         """Of the working copy as it is saved."""
         root = self.project.root
-        own = [session for session in sessions_under([root]) if session.root == root]
+        declared = (session for session in sessions_under([root]) if session.root == root)
+        own = [session for session in declared if not session.name.startswith(PREFIX)]
         others = [*sessions_under([*self._folders(), *self.toolchain.components])]
         if not own:
             names = [Word(f'"{file.with_suffix("")}"', 0, 0) for file in self.project.files]

@@ -3,12 +3,14 @@
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from agent.provers.interface import State, TimedOut
 from agent.provers.isabelle.checking.blockage import Blockage, declared_by
 from agent.provers.isabelle.checking.free_names import fixed_by
 from agent.provers.isabelle.process.stepper import Expected
-from agent.provers.isabelle.syntax.commands import theorem_name
+from agent.provers.isabelle.syntax.commands import Command, theorem_name
+from agent.provers.isabelle.upgrading import terms
 from agent.provers.isabelle.upgrading.news import Renaming
 from agent.provers.isabelle.upgrading.proofs import Block, Mender, first_failing
 from agent.provers.isabelle.upgrading.prose import (
@@ -50,6 +52,15 @@ class Memory:
     own: set[str] = field(default_factory=set)
     hopeless: set[str] = field(default_factory=set)
     """The proofs on which all trials were spent."""
+    texts: Sequence[str] = ()
+    """Of all its theories."""
+
+
+@dataclass
+class _Captured(Exception):
+    names: dict[str, str]
+    """Of variables that are now read as constants, each with its evidence."""
+    error: str
 
 
 @dataclass
@@ -64,11 +75,27 @@ class Walk:
     blockage: Blockage = field(default_factory=Blockage)
     citable: Collection[str] = ()
     places: list[Place] = field(default_factory=list)
+    _hidden: set[str] = field(default_factory=set)
 
-    async def through(self, steps: Sequence[Step]) -> None:
-        """The steps between the `begin` and the `end` of the theory."""
+    async def through(self, start: int, steps: Sequence[Step]) -> None:
+        """The steps between the `begin` of the theory, which ends at `start`, and its `end`."""
+        hiding = Step(Command("thy_decl", "hide_const", (), start, start), "", None)
+        blocked = dict(self.blockage.places)
+        while True:
+            try:
+                return await self._from(hiding, steps)
+            except _Captured as captured:
+                # Only here, outside any locale, can a name be hidden.
+                for name, evidence in captured.names.items():
+                    text = hiding.text or "\n\nhide_const (open)"
+                    hiding = hiding.becoming(f"{text} {name}", evidence)
+                self.places, self.blockage.places = [Place(hiding, captured.error)], dict(blocked)
+                self.memory.hopeless.clear()
+
+    async def _from(self, first: Step, steps: Sequence[Step]) -> None:
         stepper = self.records.runner.stepper
-        state, skipped = stepper.root, 0
+        hidden = await self.records.runner.run(stepper.root, first.text)
+        state, skipped = hidden if isinstance(hidden, State) else stepper.root, 0
         plan = deque(expected for step in steps for expected in self._expected(step))
         for step in steps:
             opens = step.command.words[-1:] == ["begin"]
@@ -105,8 +132,13 @@ class Walk:
                 new = await mended_remark(records, state, cited)
                 self._note(Place(new, error or "Bad bibtex_entry"))
             return first if isinstance(first, State) else state
-        new, after = await records.run(state, step)
+        new, after = await records.run(state, self._with_quotes(step))
+        if new.text != step.text and not error:
+            error = "Its notation has lost a quote"
         if not isinstance(after, State):
+            if (captors := await records.captors(state, new)).keys() - self._hidden:
+                self._hidden.update(captors)
+                raise _Captured(captors, error)
             self._note(Place(new, error))
             self._block(step)
             return None
@@ -132,6 +164,14 @@ class Walk:
             self._note(Place(new, error))
         return after
 
+    def _with_quotes(self, step: Step) -> Step:
+        if step.command.kind == "thy_goal_stmt":
+            return step
+        is_used = partial(terms.is_written, texts=self.memory.texts)
+        text = terms.with_quotes_escaped(step.text, is_used)
+        evidence = text != step.text and self.records.news.cite("A literal single quote needs")
+        return step.becoming(text, evidence) if evidence else step
+
     async def _theorem(
         self, state: State, step: Step, stated: State, error: str, old: dict[str, list[Renaming]]
     ) -> State:
@@ -149,6 +189,10 @@ class Walk:
             said = "" if isinstance(whole, State) else whole.message
             self._note(Place(replace(step, proof=attempt), error or said))
             return state
+        mender = Mender(self.records, self.memory.lessons, 0)
+        if grouped := await mender.as_grouped(state, step, stated):
+            self._note(Place(grouped[0], error or "Its proof fails"))
+            return grouped[1]
         new, end = await self._proof(stated, step, _AS_STATED_SECONDS if old else self.seconds)
         in_proof = not error
         if old and first_failing(new.proof):

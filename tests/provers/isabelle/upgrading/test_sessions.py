@@ -1,6 +1,7 @@
 import pytest
 
 from agent.provers.isabelle.setup.roots import sessions_under
+from agent.provers.isabelle.upgrading.heaps import use_small_heaps
 from agent.provers.isabelle.upgrading.sessions import Layout
 from agent.source import Source
 
@@ -9,7 +10,10 @@ DISTRIBUTION = {
         session "HOL-Library" in "src/Library" = HOL + theories List2
         session "HOL-A" in "src/A" = HOL + theories Moved
         session "HOL-B" in "src/B" = HOL + theories Twice""",
-    **dict.fromkeys(["src/Main.thy", "src/Library/List2.thy", "src/Library/Multi_Set.thy"], ""),
+    "src/Main.thy": "",
+    "src/Library/List2.thy": "theory List2 imports Base begin",
+    "src/Library/Base.thy": "theory Base imports Main begin",
+    "src/Library/Multi_Set.thy": "theory Multi_Set imports Main begin" + " " * 200,
     **dict.fromkeys(["src/A/Moved.thy", "src/A/Twice.thy", "src/B/Twice.thy"], ""),
 }
 
@@ -86,3 +90,24 @@ def test_an_import_beside_the_project_keeps_its_path_in_the_working_copy(survey,
     )
     assert tmp_path / "common/C.thy" in layout.theories
     assert new == {"ROOT": 'session S = HOL + directories "../common" theories T'}
+
+
+def on_library(survey, theory):
+    header = f'theory T imports "HOL-Library.{theory}" begin'
+    return survey({"ROOT": 'session S = "HOL-Library" + theories T', "T.thy": header})[0]
+
+
+def test_a_parent_that_is_not_built_gives_way_to_a_heap_of_what_is_imported(survey, tmp_path):
+    [heap] = use_small_heaps(on_library(survey, "List2"), {"HOL"})
+    own, small = sessions_under([tmp_path / "own"])
+    assert (own.parent, small.name, small.parent) == (heap.name, heap.name, "HOL")
+    assert small.groups[0].names == ["HOL-Library.Base", "HOL-Library.List2"]
+    assert small.folders[0].is_dir()
+
+
+@pytest.mark.parametrize(
+    ("theory", "built"), [("List2", {"HOL", "HOL-Library"}), ("Multi_Set", {"HOL"})]
+)
+def test_a_parent_stays_if_it_is_built_or_mostly_needed(survey, tmp_path, theory, built):
+    assert not use_small_heaps(on_library(survey, theory), built)
+    assert [session.parent for session in sessions_under([tmp_path / "own"])] == ["HOL-Library"]

@@ -1,6 +1,14 @@
 import pytest
 
-from agent.provers.isabelle.upgrading.terms import NOTATIONS, in_terms, names_in, with_name
+from agent.provers.isabelle.upgrading.terms import (
+    NOTATIONS,
+    in_terms,
+    is_written,
+    names_in,
+    with_name,
+    with_old_priorities,
+    with_quotes_escaped,
+)
 
 
 @pytest.mark.parametrize(
@@ -43,3 +51,29 @@ def test_a_constant_is_renamed_in_terms_alone_and_as_a_whole_word():
 )
 def test_a_constant_with_no_successor_is_written_out(name, old, new):
     assert with_name(f'"{old}"', name, "") == f'"{new or old}"'
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("x = a + b choose f k + c", "x = (a + b choose f k) + c"),
+        ("g (n choose k - 1) < n choose 2 * k", "g ((n choose k) - 1) < n choose 2 * k"),
+        ("0 < n choose k --> P", "0 < n choose k --> P"),
+        ("(n choose k) + 1", "(n choose k) + 1"),
+    ],
+)
+def test_choose_is_grouped_as_it_was(old, new):
+    assert with_old_priorities(old) == new
+
+
+@pytest.mark.parametrize(
+    ("uses", "template"),
+    [
+        ('lemma "a :\' b"', "_ :'' _"),
+        ('lemma "a : b"', "_ :' _"),
+    ],
+)
+def test_a_quote_in_a_template_is_escaped_only_if_terms_have_it(uses, template):
+    command = 'notation t ("_ :\' _" [51, 51] 50)'
+    new = with_quotes_escaped(command, lambda word: is_written(word, [command, uses]))
+    assert new == f'notation t ("{template}" [51, 51] 50)'

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.anyio
 async def upgraded(provers, tmp_path_factory):
     need(".thy")
     folder = tmp_path_factory.mktemp("upgrade")
-    for name in ("Old.thy", "Later.thy"):
+    for name in ("Old.thy", "Later.thy", "Shifted.thy"):
         shutil.copy(Path(__file__).with_name(name), folder)
     settings = Settings(in_place=True, timeout=60, runs_dir=tmp_path_factory.mktemp("runs"))
     with pytest.MonkeyPatch.context() as patch:
@@ -42,6 +42,12 @@ async def upgraded(provers, tmp_path_factory):
         "  apply simp\n  (* stays *)\n  done",
         "apply (simp (no_asm))\n  done",
         "using card.empty lost by blast",
+        "begin\n\nhide_const (open) mask\n",
+        "(\"_ :'' _\" [51, 51] 50)",
+        '"(n choose 0) + 1 = 2" by (simp only: binomial_n_0 one_add_one)',
+        "using hd_rev .",
+        'from * obtain k where "n = 4 * k" "0 < k" by (elim exE conjE)',
+        "by (rule order.antisym)",
     ],
 )
 async def test_old_text_is_mended(upgraded, text):

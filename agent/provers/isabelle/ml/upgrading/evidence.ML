@@ -3,6 +3,7 @@
 signature AGENT_EVIDENCE =
 sig
   val meanings: Proof.context -> string list -> Agent_Questions.fields
+  val homes: Proof.context -> string list -> Agent_Questions.fields
   val namesakes: Proof.context -> string -> Agent_Questions.fields
   val theories: string -> theory -> Agent_Questions.fields
   val obtained: string list -> Proof.state -> Agent_Questions.fields
@@ -20,6 +21,10 @@ fun meanings ctxt = map (fn name =>
   (if is_some (Variable.lookup_fixed ctxt name) then "fixed"
    else if is_constant ctxt name then "constant"
    else "free", name));
+
+(* Those that are constants, each with the theory that declares it. *)
+fun homes ctxt = filter (is_constant ctxt) #> map (fn name =>
+  ("constant", name ^ " " ^ hd (Long_Name.explode (Proof_Context.intern_const ctxt name))));
 
 (* The constants that have this name, and can only be reached with a qualifier. *)
 fun namesakes ctxt name =
@@ -72,6 +77,7 @@ fun rewrites state =
   end;
 
 val _ = Agent_Questions.add "meanings" (fn names => fn st => meanings (Toplevel.context_of st) names);
+val _ = Agent_Questions.add "homes" (fn names => fn st => homes (Toplevel.context_of st) names);
 val _ = Agent_Questions.add "namesakes" (fn names => fn st => namesakes (Toplevel.context_of st) (hd names));
 val _ = Agent_Questions.add "theories" (fn names => theories (hd names) o Toplevel.theory_of);
 val _ = Agent_Questions.add "obtained" (fn names => obtained names o Toplevel.proof_of);
