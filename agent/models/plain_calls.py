@@ -36,6 +36,10 @@ def calls_in(text: str, tools: Sequence[Tool]) -> tuple[Call, ...]:
     )
 
 
+def without_calls(text: str) -> str:
+    return _CALL.sub("", text)
+
+
 def _arguments(body: str, tool: Tool | None) -> str:
     parameters = tool.parameters["properties"] if tool else {}
     values: dict[str, list[str]] = {}

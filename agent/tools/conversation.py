@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from agent.models.exchanges import TURN
 from agent.models.interface import Answer, Call, Prompt, Turn
-from agent.models.plain_calls import calls_in, results_in_text
+from agent.models.plain_calls import calls_in, results_in_text, without_calls
 from agent.models.tokens import size, written
 from agent.provers.interface import digest
 from agent.task import Policy
@@ -75,7 +75,10 @@ class Conversation:
             return
         self._answers = digest(self._answers, written(answer))
         closed = [number for number in self._open if number not in self._sheet.open_goals()]
-        calls = answer.calls or self._calls_in(answer)
+        text = split_reasoning(answer)[0]
+        made = answer.calls or calls_in(text, self.toolbox.tools)
+        meant = self._check_meant_by(answer, made)
+        calls = [*meant, *made]
         self._drafts_left -= any(call.name == "check" for call in calls)
         results = []
         for number, call in enumerate(calls):
@@ -85,23 +88,26 @@ class Conversation:
             results.append(await self.toolbox.run(call) if number < _MOST_CALLS else too_many)
             self._task.log.info("tool_called", tool=call.name[:40], reply=clipped(results[-1]))
         if not answer.calls:
-            answer = replace(answer, text=split_reasoning(answer)[0].strip())
+            answer = replace(answer, text=text.strip())
         self._open = self._sheet.open_goals()
         note = _rendered("note", closed=closed, idle=not calls, last=self._is_last_turn())
-        if answer.calls:
-            self._turns.append(Turn(answer, (*results,), note))
-        else:
-            said = results_in_text(calls[:_MOST_CALLS], results[:_MOST_CALLS])
-            self._turns.append(Turn(answer, (), f"{said}\n\n{note}".strip()))
+        in_words = calls[: len(calls) - len(answer.calls)][:_MOST_CALLS]
+        said = results_in_text(in_words, results[: len(in_words)])
+        native = results[len(calls) - len(answer.calls) :]
+        self._turns.append(Turn(answer, (*native,), f"{said}\n\n{note}".strip()))
 
     def _is_last_turn(self) -> bool:
         return 1 in (self._task.budget.calls_left, self._drafts_left, self._turns_left)
 
-    def _calls_in(self, answer: Answer) -> Sequence[Call]:
-        """An answer that has code and no call asks for that code to be checked."""
+    def _check_meant_by(self, answer: Answer, calls: Sequence[Call]) -> Sequence[Call]:
+        """Code outside the calls is to be checked. Beside calls, a mere snippet is a remark."""
         text, reasoning = split_reasoning(answer)
-        if calls := calls_in(text, self.toolbox.tools):
-            return calls
+        if calls:
+            syntax, text = self._task.document.helpers, without_calls(text)
+            if not syntax or "```" not in text or any(call.name == "check" for call in calls):
+                return []
+            code = read(Answer(text), self._asked).code
+            return [Call.of("check", text=code)] if syntax.declared(code) else []
         reading = read(answer, self._asked)
         is_prose = "```" not in text + reasoning and text.rstrip().endswith((".", "!", "?", ":"))
         return [] if is_prose or not reading.code else [Call.of("check", text=reading.code)]

@@ -125,6 +125,16 @@ async def test_a_text_that_repair_finishes_costs_one_call(solve, monkeypatch):
     assert (theorem.status, theorem.model_calls, theorem.helpers) == ("proved", 1, ["product"])
 
 
+@pytest.mark.parametrize("native", [True, False])
+async def test_code_beside_calls_is_checked_before_them(solve, native):
+    code = f"```lean\n{LEAN.replace('sorry', 'exact nope')}```\n"
+    first = calling(("goal", {})) if native else saying(f'{code}<call name="goal"/>')
+    first.body["choices"][0]["message"].setdefault("content", code)
+    with playing(first, saying(LEAN.replace("sorry", RIGHT))) as server:
+        await solve("T.lean", LEAN, policy="agent", **server.options)
+    assert "Line 2, `exact nope`" in "".join(replies(server.requests[-1]))
+
+
 async def test_none_of_many_helpers_is_lost(solve):
     chain = "".join(f"def n{n + 1} := n{n}\n" for n in range(44))
     text = f"def n0 := 1000003\n{chain}" + LEAN.replace("sorry", RIGHT.replace("1000003", "n44"))
