@@ -213,7 +213,9 @@ def find_project(
     if own and own in _ancestry(settings.session, sessions):
         reader.by_path = own.name
     imports = tuple(reader.resolve(word.value, path.parent, (path,)) for word in header.imports)
-    named = reader.named | ({own.name} if own else set())
+    # With all that its session declares, so that one server does for each theory there.
+    declared = {own.name, *(word.value for word in own.named[1:])} if own else set()
+    named = reader.named | declared
     built = sorted(named & heaps - _GIVEN)
     logic = settings.session or (own.parent if own else built[-1] if built else "HOL")
 
