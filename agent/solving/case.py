@@ -32,6 +32,8 @@ class Case:
     """A search with no more seconds than this would only repeat one that has failed."""
     rejections: int = 0
     avoided: frozenset[str] = frozenset()
+    barred: frozenset[str] = frozenset()
+    """The holes that no proof of it may rest on."""
     refused: frozenset[tuple[str, str]] = frozenset()
     waited: bool = False
     """Its slow proof has had the whole limit, and did not check."""

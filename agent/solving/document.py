@@ -1,7 +1,7 @@
 """Solves one open file: search, the final check, and search again for what that refuses."""
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -76,6 +76,10 @@ class Solver:
     """The text that was left out when its proofs were found, whose names no helper may take."""
     on_ending: Callable[[Case], None] = lambda case: None
     """Hears of each search that no stop has cut short."""
+    barred: Callable[[Target, Examination], Awaitable[frozenset[str]]] | None = None
+    """Given the final check: if a proof rests on a hole that it must not, all such holes."""
+    accepted: Callable[[Target], Awaitable[frozenset[str]]] | None = None
+    """The open lemmas that a proof need not do without."""
     cases: dict[str, Case] = field(default_factory=dict)
     _checked: Examination | None = None
     """By the last final check."""
@@ -170,7 +174,7 @@ class Solver:
             seconds = min(seconds, run.settings.timeout * _SHARE_FOR_INDEPENDENCE)
         if self.stop.cause or seconds <= (0 if has_proof else case.tried_for):
             return
-        avoid = case.avoided | self._refuted(case.target.line)
+        avoid = case.avoided | case.barred | self._refuted(case.target.line)
         run = replace(run, model=None) if has_proof or quick else run
         effort = Effort.QUICK if quick else Effort.DEEP
         theorem = Theorem(
@@ -210,11 +214,14 @@ class Solver:
         for case in self._found():
             assert isinstance(case.ending, Found)
             uses = case.ending.whole.uses
+            avoided = unproved
+            if self.accepted and uses & unproved:
+                avoided -= await self.accepted(case.target)
             if uses & self._refuted():
                 self._reject(case, "every proof found rests on a refuted lemma")
                 again.append(case)
-            elif uses & unproved and self.run.preset.seeks_independence:
-                case.avoided = unproved
+            elif uses & avoided and self.run.preset.seeks_independence:
+                case.avoided = avoided
                 again.append(case)
         await self._search_each(again, turn)
 
@@ -280,6 +287,14 @@ class Solver:
                     if not uses[case.target.id] & uses.keys():
                         self._retract(case, drop=False)
                     self._reject(case, f"its proof rests on {min(false)}, which is refuted")
+                    lost.append(case)
+                case Verified(depends_on=holes) if self.barred and (
+                    barred := await self.barred(case.target, checked)
+                ):
+                    case.barred |= barred
+                    self._retract(case, drop=False)
+                    new = min(barred & {*holes})
+                    self._reject(case, f"its new proof rests on the hole in {new}")
                     lost.append(case)
                 case Verified() as verified:
                     case.verified = verified

@@ -12,6 +12,8 @@ from agent.solving.stop import Stop
 from agent.solving.turns import Turn
 from agent.source import Source
 from agent.task import Run
+from agent.upgrading.checkpoints import Checkpoint
+from agent.upgrading.holes import NewHoles
 
 _MOST_NOTES = 12
 
@@ -24,7 +26,12 @@ class ProofSearch:
     stop: Stop
 
     async def mend(
-        self, name: str, source: Source, errors: Sequence[Complaint], known: Sequence[EditResult]
+        self,
+        name: str,
+        source: Source,
+        errors: Sequence[Complaint],
+        known: Sequence[EditResult],
+        imports: Sequence[Checkpoint],
     ) -> tuple[Solved, list[Complaint]]:
         """A hole that the author has left is not asked for. `known` are the edits made so far.
 
@@ -46,6 +53,8 @@ class ProofSearch:
                 if any(targets_at(error, [target]) for error in errors)
             ]
             solver = Solver(self.run, self.prover, document, self.drafts, self.stop)
+            holes = NewHoles(document, imports)
+            solver.barred, solver.accepted = holes.under, holes.before
             solver.take(targets)
             self.run.log.info("file_opened", file=name, targets=len(targets))
             await solver.solve([Turn()])

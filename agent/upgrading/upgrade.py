@@ -37,6 +37,8 @@ class File:
     """Why it could not be checked."""
     is_usable: bool = False
     """Importing files can see it, or its stand-in."""
+    imports: Sequence[Checkpoint] = ()
+    """Of the project's files that it imports, directly or not."""
 
     def output(self, settings: Settings) -> str:
         return (self.state.partial if settings.partial else None) or self.state.mended
@@ -114,6 +116,7 @@ class Upgrade:
         imports = [other for path, other in self.files.items() if path in job.imports]
         if blocked := [other.name for other in imports if not other.is_usable]:
             raise BadInput(f"It was not checked, since its import {blocked[0]} does not load.")
+        file.imports = [other.state for other in imports]
         texts = (other.state.stand_in or other.state.mended for other in imports)
         terms = digest(self._settings.model_dump_json(exclude=_NO_TERMS), *texts)
         if file.state.terms != terms:
@@ -160,7 +163,9 @@ class Upgrade:
         self._save(source.path, source.saved)
         known: list[EditResult] = [e for other in self.files.values() for e in other.state.edits]
         try:
-            solved, answered = await self.search.mend(str(file.name), source, errors, known)
+            solved, answered = await self.search.mend(
+                str(file.name), source, errors, known, file.imports
+            )
         except BadInput as error:
             self._announce(f"{file.name}: {self.copy.in_users_words(str(error))}")
             return source

@@ -155,3 +155,14 @@ async def test_the_summary_keeps_the_users_text_from_becoming_markup(upgrade, tm
 async def test_the_patch_is_never_written_over_a_source(upgrade):
     with pytest.raises(BadInput, match="names the patch"):
         await upgrade({"A": "junk\n"}, output=Path("A.toy"))
+
+
+@pytest.mark.parametrize("home", ["A", "B"])
+async def test_a_mend_rests_on_no_hole_that_the_old_proof_did_without(upgrade, home):
+    files = {"A": "fact a\nrule c: a h\n", "B": "import A\n"}
+    files[home] += "theorem left: h := sorry\n"
+    files["B"] += "theorem new: h := wrong\ntheorem old: c := a (wrong) h (use_left)\n"
+    result = await upgrade(files, in_place=True)
+    assert text_of("B") == files["B"].replace("a (wrong)", "a (auto)")
+    assert (result.exit_status, result.builds) == (1, False)
+    assert [theorem.status for theorem in result.theorems] == ["open", "conditional"]
