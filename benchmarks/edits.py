@@ -9,6 +9,7 @@ changes to the import it is a cold start.
 """
 
 import argparse
+import math
 import os
 import random
 import subprocess
@@ -25,6 +26,7 @@ import psutil
 from agent.errors import BadInput
 from agent.provers import back_end_for
 from agent.provers.interface import Prover
+from agent.provers.isabelle.checking import checkpoints
 from agent.provers.lean.checking import repl_scan
 from agent.settings import Settings
 from agent.solving.provers import open_provers
@@ -62,6 +64,7 @@ SLOTS = {
             "declare f_def [simp] base_def [simp]",
             'axiomatization where bad: "False"',
             "(* c *)",
+            "\\<comment> \\<open>@{thm missing}\\<close>",
         ],
         [
             'lemma a: "f 1 = 2" ' + p
@@ -72,7 +75,13 @@ SLOTS = {
             'lemma b: "f 1 = 2" ' + p
             for p in ("by (fact a)", "sorry", "unfolding f_def by (fact known)")
         ],
-        ["", 'lemma "(1::nat) < 2" by simp', 'lemma "(2::nat) < 1" by simp'],
+        [
+            "",
+            'lemma "(1::nat) < 2" by simp',
+            'lemma "(2::nat) < 1" by simp',
+            'locale l = assumes h: "f 1 = 3" begin\nlemma d: "False" using h b by simp\nend',
+            "\\<comment> \\<open>@{thm b}\\<close>",
+        ],
         ['lemma c: "2 = f 1" ' + p for p in ("using b by simp", "by eval", "")],
     ],
 }
@@ -88,6 +97,7 @@ IMPORTS = {
     ],
 }
 FILE = {".lean": "import Base\n{}\n", ".thy": "theory Edited imports Base begin\n{}\nend\n"}
+_BETWEEN_SNAPSHOTS = 40
 
 
 async def verdicts(prover: Prover, source: Source) -> object:
@@ -110,6 +120,7 @@ def afresh(prover: Prover) -> Iterator[None]:
     with ExitStack() as stack:
         if prover.language.suffix == ".thy":
             histories = stack.enter_context(patch.object(prover, "_histories", {}))
+            stack.enter_context(patch.object(checkpoints, "SPACING", math.inf))
             stack.callback(lambda: [history.end() for history in histories.values()])
         else:
             stack.enter_context(patch.object(repl_scan, "inheritance", lambda *_: ()))
@@ -151,6 +162,8 @@ async def main(folder: Path, given: argparse.Namespace) -> None:
             path.write_text(text := FILE[suffix].format("\n".join(chosen)))
             source, prover = Source.read(path), await warm.for_file(path)
             found = await verdicts(prover, source)
+            if number % _BETWEEN_SNAPSHOTS == 0:
+                await prover.prepare(source, text.count("\n") + 2)
             if number in of_imports[::-1][: given.cold]:
                 async with open_provers(settings, str) as cold:
                     expected = await verdicts(await cold.for_file(path), source)
@@ -182,6 +195,7 @@ if __name__ == "__main__":
     parser.add_argument("--imports", type=int, default=5)
     parser.add_argument("--cold", type=int, default=2)
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
+    # The files are short, so that each theorem has to be a place to go on from.
+    with tempfile.TemporaryDirectory() as scratch, patch.object(checkpoints, "SPACING", 1):
         os.environ["LEAN_PATH"] = scratch
         anyio.run(main, Path(scratch), given)

@@ -10,6 +10,7 @@ disturbs less.
 """
 
 import argparse
+import gc
 import json
 import os
 import random
@@ -195,16 +196,18 @@ def solved(path: Path, jobs: int, proofs: int, *options: str) -> Cost:
     return cost
 
 
-def cold(path: Path, jobs: int, _: int) -> None:
-    whole = None
+def cold(path: Path, jobs: int, holes: int) -> None:
+    """Each place is measured `holes` times, in turn with the plain check."""
     for place, hole in (("first", BLOCKS // 20), ("last", BLOCKS - 1 - BLOCKS // 20)):
         # Isabelle's measure is the theory up to that place, and Lean's the whole file.
         checked = hole + 1 if path.suffix == ".thy" else BLOCKS
-        path.write_text(as_file(path, blocks(path.suffix, range(checked))))
-        check = whole = plain(path, jobs) if path.suffix == ".thy" or not whole else whole
-        path.write_text(text := as_file(path, blocks(path.suffix, range(BLOCKS), hole)))
-        cost = solved(path, jobs, 1, "--line", str(line_of_hole(text)))
-        print(f"cold, {place} tenth: {cost.over(check)}", flush=True)
+        checks, costs = [], []
+        for _ in range(holes):
+            path.write_text(as_file(path, blocks(path.suffix, range(checked))))
+            checks.append(plain(path, jobs))
+            path.write_text(text := as_file(path, blocks(path.suffix, range(BLOCKS), hole)))
+            costs.append(solved(path, jobs, 1, "--line", str(line_of_hole(text)), "--no-reuse"))
+        print(f"cold, {place} tenth: {middle(costs).over(middle(checks))}", flush=True)
 
 
 async def warm(path: Path, jobs: int, holes: int) -> None:
@@ -303,6 +306,7 @@ if __name__ == "__main__":
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--holes", type=int, default=5)
     arguments = parser.parse_args()
+    gc.set_threshold(50_000)  # As the command has it.
     os.environ["LEAN_NUM_THREADS"] = str(arguments.jobs)
     with tempfile.TemporaryDirectory() as folder:
         given = Path(folder, f"Long{arguments.suffix}"), arguments.jobs, arguments.holes

@@ -13,6 +13,7 @@ from contextlib import suppress
 
 _PR_SET_CHILD_SUBREAPER = 36
 _GRACE_SECONDS = 1
+_PROMPT_SECONDS = 0.1
 
 
 def _has_descendants() -> bool:
@@ -22,6 +23,15 @@ def _has_descendants() -> bool:
     except ChildProcessError:
         return sys.platform != "linux"
     return True
+
+
+def _end_child(child: int) -> None:
+    """Most commands are one process, which ends at once. On Linux no orphan of it gets away."""
+    if sys.platform == "linux":
+        os.kill(child, signal.SIGTERM)
+        signal.sigtimedwait({signal.SIGCHLD}, _PROMPT_SECONDS)
+        with suppress(ChildProcessError):
+            os.waitpid(child, os.WNOHANG)
 
 
 def _end_descendants() -> None:
@@ -66,6 +76,7 @@ def main(lifeline: int, command: list[str]) -> int:
                 if ended[0] == child:
                     status = os.waitstatus_to_exitcode(ended[1])
                     return status if status >= 0 else 128 - status
+        _end_child(child)
         return 128 + signal.SIGTERM
     finally:
         _end_descendants()

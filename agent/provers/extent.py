@@ -27,6 +27,12 @@ class Asked:
 
     def last_among(self, source: Source, places: Sequence[Place]) -> int | None:
         """The last that is asked for. None if the text below it has to be checked too."""
+        last = max(self.theorems_among(source, places), default=None)
+        is_far = last is not None and source.text.count("\n", places[last].end) > FEW_LINES
+        return last if is_far else None
+
+    def theorems_among(self, source: Source, places: Sequence[Place]) -> set[int]:
+        """Those that are asked for, unless one is missing or is no plain theorem."""
         chosen = [
             [n for n, p in enumerate(places) if any(_answers(own, name) for own in p.names)]
             for name in self.names
@@ -34,10 +40,7 @@ class Asked:
         spans = [(source.line_at(place.start), source.line_at(place.end)) for place in places]
         chosen += [[n for n, (a, b) in enumerate(spans) if a <= line <= b] for line in self.lines]
         numbers = {number for some in chosen for number in some}
-        if not (chosen and all(chosen) and all(places[n].is_theorem for n in numbers)):
-            return None
-        below = source.text.count("\n", places[max(numbers)].end)
-        return max(numbers) if below > FEW_LINES else None
+        return numbers if all(chosen) and all(places[n].is_theorem for n in numbers) else set()
 
 
 def _answers(own: str, name: str) -> bool:

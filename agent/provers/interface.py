@@ -240,6 +240,10 @@ class Examination:
         """The ids of the declarations that do not check."""
         return {d.id for d in self.declarations if d.error}
 
+    @property
+    def has_errors(self) -> bool:
+        return bool(self.faults or self.failing)
+
 
 @dataclass(frozen=True)
 class Language:
@@ -460,11 +464,14 @@ class Prover(Protocol):
         """
         ...
 
-    async def examine(self, source: Source, *, foreign: bool = False) -> Examination:
+    async def examine(
+        self, source: Source, *, foreign: bool = False, only: Collection[str] = ()
+    ) -> Examination:
         """Check a whole text, in a context that no search has touched.
 
         As `open` does, it may go on from its own check of a text that starts in the same way.
-        It does not for a `foreign` one, which may be a stranger's.
+        It does not for a `foreign` one, which may be a stranger's. With names in `only`, it may
+        leave out the declarations that those do not rest on, whose errors are then faults.
         """
         ...
 
@@ -477,6 +484,14 @@ class Prover(Protocol):
         """A file that ends below the theorems asked for, if their proofs cannot affect the rest.
 
         Otherwise it is the same file. No offset above its end differs.
+        """
+        ...
+
+    async def abridged(self, source: Source, asked: Asked) -> Source | None:
+        """A text that is quicker to open, in which the holes asked for have the same places.
+
+        It may leave out or assume anything, so nothing that is learnt there counts. None where
+        it would save little, as for a file that is warm.
         """
         ...
 

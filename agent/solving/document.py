@@ -103,7 +103,7 @@ class Solver:
         Raises `NeedsTheRest` if the proofs cannot be checked without the whole file.
         """
         line = min((case.target.line for case in self.cases.values() if case.wants_time), default=0)
-        holed = self._patched({}, holed=True) if line else self.document.source
+        holed = self._holed(self._seated()) if line else self.document.source
         async with preparing(self.prover, holed, line, self.run.settings):
             for turn in turns:
                 pending = [case for case in self.cases.values() if case.wants_time]
@@ -117,6 +117,27 @@ class Solver:
             for case in self._found():
                 case.withdraw("its proof could not be checked")
             raise
+
+    async def solve_abridged(self, turn: Turn) -> bool:
+        """For a document that is only a guess. Whether quick automation has proved each target, and
+        the final check has then found nothing at all amiss in the real text."""
+        await self._search_each([*self.cases.values()], replace(turn, quick=True))
+        written = self._seated()
+        is_found = written and written.keys() == self.cases.keys()
+        if not is_found or any(each.helpers for each in written.values()):
+            return False
+        self.run.log.info("final_check_started", proofs=len(written))
+        text = self.document.source.patched(self._edits(written, {}, holed=False))
+        names = [case.target.name for case in self.cases.values()]
+        checked = self._checked = await self.prover.examine(text, only=names)
+        self.run.log.info("final_check_ended", refused=[])
+        trust = self.document.language.trusts(self.run.settings.trust_compiler)
+        verdicts = judge(checked, self.document.examination, trust)
+        for id, case in self.cases.items():
+            if not isinstance(verdict := verdicts.get(id), Verified) or verdict.depends_on:
+                return False
+            case.verified = verdict
+        return not checked.has_errors
 
     def solved(self) -> Solved:
         declarations = self.document.examination.declarations
@@ -136,12 +157,17 @@ class Solver:
             if isinstance(case.ending, Unfinished)
             for site, text in case.ending.texts.items()
         }
-        semi_proofs = self._delivered(unfinished, holed=True) if unfinished else None
-        output, refuted = self._delivered({}, holed=False), self._refuted()
+
+        def delivered(unfinished: Mapping[Site, str], *, holed: bool) -> Source:
+            edits = self._edits(written, unfinished, holed=holed)
+            return (self.whole or self.document.source).patched(edits)
+
+        semi_proofs = delivered(unfinished, holed=True) if unfinished else None
+        output, refuted = delivered({}, holed=False), self._refuted()
         exported = frozenset(d.exported or d.name for d in declarations if d.id in refuted)
         bare = self.document.language.holes
         begun = {site: text for site, text in unfinished.items() if text.strip() not in bare}
-        holed, in_part = self._delivered({}, holed=True), self._delivered(begun, holed=False)
+        holed, in_part = delivered({}, holed=True), delivered(begun, holed=False)
         checked_to = _last_common_line(self.document.source, self.whole) if self.whole else None
         faults = self._faults()
         return Solved(theorems, output, semi_proofs, faults, exported, holed, in_part, checked_to)
@@ -236,7 +262,7 @@ class Solver:
         with anyio.CancelScope() as waiting, self.stop.watching(waiting):
             names = ", ".join(target.name for target in slow)
             self.run.log.info("notice", message=f"Waiting longer for the proof of {names}")
-            checked = await self.prover.examine(self._patched({}, holed=True, as_written=ids))
+            checked = await self.prover.examine(self._holed(self._seated(ids), ids))
         self._waited, self._checked = self._waited | ids, checked or self._checked
         self._sound |= {t.id for t in slow if checked and has_checked(t, checked)}
         for id in ids & self.cases.keys():
@@ -263,12 +289,13 @@ class Solver:
         found = self._found()
         if not found:
             return []
-        if self.whole and any(written.helpers for written in self._seated().values()):
+        written = self._seated()
+        if self.whole and any(each.helpers for each in written.values()):
             raise NeedsTheRest
         self.run.log.info("final_check_started", proofs=len(found))
-        checked = self._checked = await self.prover.examine(self._patched({}, holed=True))
+        checked = self._checked = await self.prover.examine(self._holed(written))
         trust = self.document.language.trusts(self.run.settings.trust_compiler)
-        helped = {id for id, written in self._seated().items() if written.above}
+        helped = {id for id, each in written.items() if each.above}
         verdicts = judge(checked, self.document.examination, trust)
         verdicts |= damage(self.document, checked, [case.target for case in found], trust, helped)
 
@@ -377,19 +404,20 @@ class Solver:
     def _is_elsewhere(self, name: str) -> bool:
         return mentions(self.below, name.rpartition(".")[2]) or self._neighbours.have(name)
 
-    def _patched(
-        self, unfinished: Mapping[Site, str], *, holed: bool, as_written: Collection[str] = ()
-    ) -> Source:
-        return self.document.source.patched(self._edits(unfinished, holed, as_written))
-
-    def _delivered(self, unfinished: Mapping[Site, str], *, holed: bool) -> Source:
-        return (self.whole or self.document.source).patched(self._edits(unfinished, holed, ()))
+    def _holed(self, written: Mapping[str, Seated], as_written: Collection[str] = ()) -> Source:
+        edits = self._edits(written, {}, holed=True, as_written=as_written)
+        return self.document.source.patched(edits)
 
     def _edits(
-        self, unfinished: Mapping[Site, str], holed: bool, as_written: Collection[str]
+        self,
+        written: Mapping[str, Seated],
+        unfinished: Mapping[Site, str],
+        *,
+        holed: bool,
+        as_written: Collection[str] = (),
     ) -> list[Edit]:
         """They write the proofs found. The other targets get a hole, or stay as they were."""
-        document, written = self.document, self._seated(as_written)
+        document = self.document
         proofs = {site: text for w in written.values() for site, text in w.proofs.items()}
         proofs |= unfinished
         targets = (target for target in self._targets() if target.id not in as_written)

@@ -12,6 +12,9 @@ from agent.provers.interface import Document, Prover
 from agent.settings import Settings
 from agent.source import Source
 
+_SOON_SECONDS = 0.3
+"""A warm file is opened, and an easy hole proved, within this. To prepare would only delay that."""
+
 
 class NeedsTheRest(Exception):
     """A proof has helpers, which the text below it can see."""
@@ -50,6 +53,7 @@ async def preparing(
     async def prepare() -> None:
         with scope:
             if settings.jobs > 1 and line > FEW_LINES:
+                await anyio.sleep(_SOON_SECONDS)
                 await prover.prepare(source, line)
         ended.set()
 

@@ -6,7 +6,7 @@ Each visit starts from the text that the user saved, so lines and diffs are alwa
 
 import math
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -24,6 +24,7 @@ from agent.solving.delivery import Delivery
 from agent.solving.document import Solver
 from agent.solving.extent import NeedsTheRest, first_target_line, opened_as_needed, preparing
 from agent.solving.files import Job
+from agent.solving.first_try import is_worth_trying, opened_abridged
 from agent.solving.memory import Memory
 from agent.solving.provers import Provers
 from agent.solving.selection import Selection
@@ -83,7 +84,8 @@ class Visits:
     async def make(self) -> None:
         first, *later = all_turns = turns(self.stop.due)
         if len(self.files) == 1:
-            await self._visit(self.files[0], all_turns)
+            if not await self._first_try(self.files[0], first):
+                await self._visit(self.files[0], all_turns)
         else:
             for file in self.files:
                 # A file that is not open yet counts as one target.
@@ -112,6 +114,32 @@ class Visits:
     def _is_outdated(self, file: File) -> bool:
         rests_on = {name for theorem in file.theorems for name in theorem.depends_on}
         return file.imports_changed or bool(rests_on & self._refuted_for(file))
+
+    async def _first_try(self, file: File, turn: Turn) -> bool:
+        """Whether that has solved the file. What goes wrong here is for a visit to report."""
+        if not is_worth_trying(self.run.settings):
+            return False
+        solver, is_solved = None, False
+        with (
+            suppress(BadInput, Unavailable),
+            anyio.CancelScope() as opening,
+            self.stop.watching(opening),
+        ):
+            prover = await self._prepare(file)
+            async with opened_abridged(prover, file.job.source, self.run.settings) as document:
+                if document:
+                    self.stop.spare(opening)
+                    self.run.log.info("file_started", file=file.result.file, number=1, of=1)
+                    solver = self._solver(file, prover, document)
+                    is_solved = await solver.solve_abridged(turn)
+        if solver and is_solved and not file.imports_changed:
+            self._deliver(file, solver)
+            self.run.log.info("file_ended", file=file.result.file)
+            return True
+        if solver:
+            file.cases = {}
+            self.run.graph.invalidate()
+        return False
 
     async def _visit(self, file: File, turns: Sequence[Turn], *, widened: bool = False) -> None:
         # A verdict that no longer holds is mended even after a stop.
@@ -187,9 +215,7 @@ class Visits:
             await back_end.rebuild_imports(source, file.job.imports, self.provers.announce)
         return prover
 
-    async def _solve(
-        self, file: File, prover: Prover, document: Document, turns: Sequence[Turn]
-    ) -> None:
+    def _solver(self, file: File, prover: Prover, document: Document) -> Solver:
         name, path = file.result.file, file.job.source.path
         run = replace(self.run, store=self.run.store.of_project(back_end_for(path).project(path)))
         refuted, paths = self._refuted_for(file), [other.job.resolved for other in self.files]
@@ -206,7 +232,12 @@ class Visits:
             self.memory.recall(document, file.stamps, solver.cases.values())
             solver.on_ending = partial(self.memory.note, document, file.stamps)
         run.log.info("file_opened", file=name, targets=len(solver.cases))
-        faults = []
+        return solver
+
+    async def _solve(
+        self, file: File, prover: Prover, document: Document, turns: Sequence[Turn]
+    ) -> None:
+        solver, faults = self._solver(file, prover, document), []
         try:
             await solver.solve(turns)
         except NeedsTheRest:
@@ -217,14 +248,16 @@ class Visits:
             faults.append(FaultResult(line=1, message=str(error)))
             file.unavailable = error if isinstance(error, Unavailable) else None
         if file.imports_changed:
-            self.provers.announce(f"An import of {name} has changed meanwhile.")
+            self.provers.announce(f"An import of {file.result.file} has changed meanwhile.")
             for case in file.cases.values():
                 case.withdraw("an import changed while it was being solved")
+        self._deliver(file, solver, faults)
 
-        solved = solver.solved()
+    def _deliver(self, file: File, solver: Solver, faults: Sequence[FaultResult] = ()) -> None:
+        name, path, solved = file.result.file, file.job.source.path, solver.solved()
         file.theorems, file.refuted, file.holed = solved.theorems, solved.refuted, solved.holed
         first_diff = not file.result.diff
-        file.result = file.delivery.deliver(solved, run.settings, self.provers.announce)
+        file.result = file.delivery.deliver(solved, self.run.settings, self.provers.announce)
         file.result.faults += faults
         if self.memory and file.delivery.rewritten:
             self.memory.saved[path] = file.delivery.rewritten.saved

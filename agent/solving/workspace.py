@@ -10,6 +10,7 @@ from anyio.abc import TaskGroup
 
 from agent.errors import AgentError
 from agent.failure import plain_errors
+from agent.kept import KeptFiles, Opening
 from agent.provers import back_end_for
 from agent.provers.extent import FEW_LINES, Asked
 from agent.provers.interface import Announce, Document
@@ -19,7 +20,6 @@ from agent.record.result import Plan, RunResult
 from agent.settings import Settings
 from agent.solving.check import CheckResult, check_file
 from agent.solving.extent import opened_as_needed
-from agent.solving.kept import KeptFiles, Opening
 from agent.solving.memory import Memory
 from agent.solving.plan import plan
 from agent.solving.provers import Provers, open_provers
@@ -104,7 +104,7 @@ class Workspace:
             if line is None:
                 opening = partial(prover.open, source, named)
             key, imports = (source, line, *named), self.imports(source, settings)
-            async with self._kept.open(key, imports, opening) as document:
+            async with self._kept.open(key, opening, imports) as (_, document):
                 yield document
 
     def imports(self, source: Source, settings: Settings | None = None) -> Stamps:

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import count
 
 from agent.graph.results import Closed, GaveUp, Refuted, Result
@@ -78,8 +78,12 @@ async def is_taken(task: Task, helper: Helper, name: str) -> bool:
 
 def _rest(task: Task) -> str:
     """The file without the target's own draft, which may name a lemma that it lacks."""
-    sites = task.theorem.target.sites
-    return task.document.source.patched(Edit(site.start, site.end, "") for site in sites).text
+    return _without(task.document.source, *((s.start, s.end) for s in task.theorem.target.sites))
+
+
+@lru_cache(8)
+def _without(source: Source, *spans: tuple[int, int]) -> str:
+    return source.patched(Edit(*span, "") for span in spans).text
 
 
 @dataclass(frozen=True)

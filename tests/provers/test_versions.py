@@ -3,6 +3,7 @@
 import pytest
 
 from agent.provers.extent import FEW_LINES, Asked
+from agent.provers.isabelle.process.server import Server
 from agent.provers.isabelle.process.service import Service
 from agent.provers.lean.checking.plain import PlainLean
 from agent.provers.lean.process.repl.worker import Worker
@@ -143,3 +144,38 @@ async def test_a_text_that_reads_another_file_is_always_checked_afresh(file, tmp
     for data, verdict in (("x", 0), ("y", "error")):
         (tmp_path / "data").write_text(data)
         assert (await examined(prover, Source(source.path, text)))["a"] == verdict
+
+
+@pytest.mark.parametrize("file", ["V.thy"], indirect=True)
+@pytest.mark.parametrize("block", ["locale l = fixes x :: nat begin", ""])
+async def test_isabelle_goes_on_from_its_own_check_and_still_finds_errors(file, block, monkeypatch):
+    prover, source = file
+    source = edited(source, "context begin", block)
+    source = source if block else edited(source, "end\nend", "end")
+    await prover.examine(source)
+    texts, check = [], Server.check
+
+    async def noted(self, theory, *arguments, **options):
+        texts.append("lemma b" in theory.read_text())
+        return await check(self, theory, *arguments, **options)
+
+    async def faults(old, new):
+        texts.clear()
+        found = (await prover.examine(edited(source, old, new))).faults
+        return [fault.line for fault in found[:1]]
+
+    monkeypatch.setattr(Server, "check", noted)
+    assert await faults("using b by simp", "using b by auto") == [] and not any(texts)
+    # A scan does not look into a formal comment.
+    comment = " \\<comment> \\<open>@{thm missing}\\<close>"
+    assert await faults("b by simp", "b by simp" + comment) == [FEW_LINES + 6]
+    for _ in range(2):
+        assert await faults("add: a)", "add: a)" + comment) == [4]
+
+
+@pytest.mark.parametrize("file", ["V.thy"], indirect=True)
+async def test_isabelle_makes_no_markup(file):
+    """The ML that turns it off is one whose failure is passed over."""
+    prover, source = file
+    asked = 'ML \\<open>@{assert} (not (Options.default_bool "pide_reports"))\\<close> definition'
+    assert not (await prover.examine(edited(source, "definition", asked))).faults

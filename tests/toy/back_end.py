@@ -21,6 +21,9 @@ class ToyProver:
     async def prepare(self, source, line):
         pass
 
+    async def abridged(self, source, asked):
+        return None
+
     async def shortened(self, source, asked):
         theorems = re.finditer(r"(?m)^theorem (\w+).*", source.text)
         places = [Place(*found.span(), (found[1],), True) for found in theorems]

@@ -1,7 +1,7 @@
 """The Isabelle prover: its servers and services, and the choice between its two steppers."""
 
 import tempfile
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -57,7 +57,7 @@ class Isabelle:
         group: TaskGroup,
         asked: Choice | None,
     ) -> None:
-        self._toolchain, self._settings, self._announce = toolchain, settings, announce
+        self.toolchain, self._settings, self._announce = toolchain, settings, announce
         self._scratch, self._group = scratch, group
         self._servers: dict[SessionSpec, Server] = {}
         self._users: list[SessionSpec] = []
@@ -81,7 +81,7 @@ class Isabelle:
 
     @asynccontextmanager
     async def open(self, source: Source, named: Sequence[str] = ()) -> AsyncIterator[Document]:
-        header, symbols = read_header(source), self._toolchain.symbols
+        header, symbols = read_header(source), self.toolchain.symbols
         # A copy with helpers has the symbols of the file that is open.
         if source.path not in self._open and (raw := symbols.raw_in(source.text)):
             glyph = "∀" if "∀" in raw else raw[0]
@@ -109,11 +109,23 @@ class Isabelle:
         async with self.stepper(source, read_header(source)) as (stepper, _):
             return extent.shortened(source, await stepper.commands(source.text), asked)
 
-    async def prepare(self, source: Source, line: int) -> None:
-        """A scan goes on from the opening's. The server's own check cannot: it takes each new
-        text of a theory for one that has nothing in common with the last."""
+    async def abridged(self, source: Source, asked: Asked) -> None:
+        """The final check goes on from the opening's scan, so that has to be of the real text."""
 
-    async def examine(self, source: Source, *, foreign: bool = False) -> Examination:
+    async def prepare(self, source: Source, line: int) -> None:
+        """The server's own check. It waits for the opening, whose scan tells which proofs end."""
+        if not (self._choice.fast and source.path in self._open):
+            return
+        header = read_header(source)
+        with suppress(BadInput, Unavailable):
+            async with self.stepper(source, header) as (stepper, imports):
+                above = extent.above(source, await stepper.commands(source.text), line)
+                scan = Scan(above, stepper, imports, self._patience, hurried=True)
+                await self._confirmed(scan, await scan.examine(header.end))
+
+    async def examine(
+        self, source: Source, *, foreign: bool = False, only: Collection[str] = ()
+    ) -> Examination:
         header = read_header(source)
         async with self.stepper(source, header, afresh=foreign) as (stepper, imports):
             scan = Scan(source, stepper, imports, self._patience)
@@ -126,7 +138,10 @@ class Isabelle:
         if examination.faults:
             return examination
         server = await self._server(scan.imports.project.session)
-        return replace(examination, faults=(*await plain_faults(server, scan, self._scratch),))
+        history = scan.stepper.history if isinstance(scan.stepper, StateStepper) else None
+        lasting = history if history and history.is_lasting else None
+        faults = await plain_faults(server, scan, self._scratch, lasting)
+        return replace(examination, faults=(*faults,))
 
     @asynccontextmanager
     async def _scan_import(
@@ -139,7 +154,7 @@ class Isabelle:
 
     @asynccontextmanager
     async def statements(self, source: Source) -> AsyncIterator[Statements]:
-        header, symbols = read_header(source), self._toolchain.symbols
+        header, symbols = read_header(source), self.toolchain.symbols
         async with self.stepper(source, header) as (stepper, imports):
             yield await read_statements(
                 source, header.end, stepper, imports, symbols, self._patience
@@ -150,8 +165,8 @@ class Isabelle:
         async with self.stepper(source, read_header(source)) as (stepper, _):
             name = "ML service" if self._choice.fast else "use_theories"
             return {
-                "version": self._toolchain.name,
-                "program": str(self._toolchain.program),
+                "version": self.toolchain.name,
+                "program": str(self.toolchain.program),
                 "stepper": f"{name} ({self._choice.reason})",
                 **({"ML that does not compile": " ".join(stepper.lacks)} if stepper.lacks else {}),
                 "Sledgehammer's provers": " ".join(await stepper.provers()) or "none",
@@ -172,7 +187,7 @@ class Isabelle:
         self, source: Source, header: Header, stack: ExitStack, afresh: bool
     ) -> tuple[Stepper, Imports]:
         """One open proof in a parent session of the user's must not hide the sessions above it."""
-        known = self._toolchain.heaps, self._toolchain.components, self._unbuildable
+        known = self.toolchain.heaps, self.toolchain.components, self._unbuildable
         project = find_project(source, header, self._settings, *known)
         while True:
             try:
@@ -219,7 +234,7 @@ class Isabelle:
             stepper = StateStepper(
                 partial(self._attached, project),
                 self._history(source, header, await self._attached(project), afresh),
-                self._toolchain,
+                self.toolchain,
                 source.path.resolve().parent,
                 self._patience.whole,
             )
@@ -232,7 +247,7 @@ class Isabelle:
                 await self._test_once(stepper)
             except Unfit as why:
                 raise Unavailable(
-                    f"No proof of {source.path} can be checked on {self._toolchain.name}: {why}."
+                    f"No proof of {source.path} can be checked on {self.toolchain.name}: {why}."
                     " See that it imports Main. If it does, this release is not supported."
                 ) from why
         if new := sorted({*stepper.lacks} - self._lacks):
@@ -266,7 +281,7 @@ class Isabelle:
 
     def _slow_down(self, reason: str) -> None:
         self._choice = Choice(False, reason)
-        self._announce(f"{self._toolchain.name} gets the slower stepper, use_theories: {reason}")
+        self._announce(f"{self.toolchain.name} gets the slower stepper, use_theories: {reason}")
 
     def _history(self, source: Source, header: Header, attached: Attached, afresh: bool) -> History:
         """It lasts while the header, the imports and the files that the text names do."""
@@ -306,9 +321,7 @@ class Isabelle:
             # Each holds a gigabyte or two.
             for idle in self._servers.keys() - {*self._users}:
                 await self._servers.pop(idle).stop()
-            self._servers[spec] = Server(
-                self._toolchain, spec, self._announce, self._patience.whole
-            )
+            self._servers[spec] = Server(self.toolchain, spec, self._announce, self._patience.whole)
         return self._servers[spec]
 
     async def stop(self) -> None:

@@ -1,7 +1,7 @@
 """Lean 4 behind the prover interface."""
 
 import time
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -13,12 +13,13 @@ from agent.failure import plain_errors
 from agent.provers.extent import Asked
 from agent.provers.interface import Announce, Document, Examination, Prover
 from agent.provers.lean.audit import open_statements
-from agent.provers.lean.checking import extent
+from agent.provers.lean.checking import abridging, extent
 from agent.provers.lean.checking.acceptance import (
     with_concurrent_plain_check,
     with_plain_check,
 )
 from agent.provers.lean.checking.inspector import Inspectors, open_inspectors
+from agent.provers.lean.checking.partial_scan import PartialScan
 from agent.provers.lean.checking.plain import PlainLean, open_plain
 from agent.provers.lean.checking.plain_scan import PlainScan
 from agent.provers.lean.checking.repl_scan import Inconclusive, ReplScan
@@ -64,6 +65,7 @@ class LeanProver:
         self.servers = servers
         self._inspectors = inspectors
         self._open: list[Path] = []
+        self._ever_open: set[Path] = set()
         self._settings = settings
         self._patience = Patience(settings)
         self.projects = Projects(announce)
@@ -75,6 +77,7 @@ class LeanProver:
         trust = LANGUAGE.trusts(self._settings.trust_compiler)
         async with self._opened(source, trust, followers, judged=True) as (scan, stepper):
             self._open.append(source.path)
+            self._ever_open.add(source.path)
             try:
                 yield document_of(scan, stepper, trust_compiler=trust)
             finally:
@@ -85,6 +88,14 @@ class LeanProver:
 
     async def shortened(self, source: Source, asked: Asked) -> Source:
         return extent.shortened(source, asked)
+
+    async def abridged(self, source: Source, asked: Asked) -> Source | None:
+        short = None if source.path in self._ever_open else abridging.abridged(source, asked)
+        if short:
+            # Its process loads while the search runs.
+            async with self._inspectors.lend(await self.projects.context(source)):
+                pass
+        return short
 
     async def prepare(self, source: Source, line: int) -> None:
         above = extent.above(source, line)
@@ -99,11 +110,16 @@ class LeanProver:
                 if not scan.loops:
                     await self.warm.prepare(plain, above, scan.whole_limit)
 
-    async def examine(self, source: Source, *, foreign: bool = False) -> Examination:
+    async def examine(
+        self, source: Source, *, foreign: bool = False, only: Collection[str] = ()
+    ) -> Examination:
         """The REPL only checks proofs for a file that is open, and so the user's own. Any other
         file may be a stranger's, whose code could answer in the place of the process that runs it.
         """
         async with self._plain(source) as (plain, repl):
+            if only:
+                async with self._inspectors.lend(plain.context) as inspector:
+                    return await PartialScan(source, plain, self._patience).examine(only, inspector)
             if repl and source.path in self._open and not foreign:
                 scan = partial(self._examined_by_repl, source, plain.context)
                 warm = self.warm.check_of(plain, source)
@@ -151,6 +167,8 @@ class LeanProver:
                 if judged:
                     warm = self.warm.check_of(plain, source) if repl and not scan.unproved else None
                     scan.examination = await with_plain_check(scan, plain, warm)
+                    if not (scan.unproved or scan.examination.has_errors):
+                        self.warm.note_accepted(plain.context, source)
             yield scan, stepper
 
     async def _plain_scan(
@@ -164,7 +182,7 @@ class LeanProver:
     ) -> PlainScan:
         async with (
             servers.lend(plain.context, plain) as worker,
-            self._inspectors.lend(plain.context.imports) as inspector,
+            self._inspectors.lend(plain.context) as inspector,
         ):
             scan = PlainScan(
                 source, plain, worker, inspector, self._patience, final=final, hurried=hurried

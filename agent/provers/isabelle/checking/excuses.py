@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from agent.provers.interface import State
+from agent.provers.interface import State, Target
 from agent.provers.isabelle.checking.causes import UNDEFINED_FACT, Loss
+from agent.provers.isabelle.checking.errors import all_errors
 from agent.provers.isabelle.checking.free_names import free_names
 from agent.provers.isabelle.checking.scan import Scan, Unproved
 
@@ -14,7 +15,8 @@ _OF_A_CONSTANT = re.compile(r"_def$|\.(?:simps|induct|intros|cases|elims)$")
 
 
 async def with_causes(scan: Scan) -> list[Unproved]:
-    """The scan's targets. One that must not be searched has an error that says why."""
+    """The scan's targets. One that must not be searched has an error that says why, and any
+    other has each error of its proof."""
     found: list[Unproved] = []
     is_false: dict[State, bool] = {}
 
@@ -47,6 +49,9 @@ async def with_causes(scan: Scan) -> list[Unproved]:
                 error = f"`{constant}` is not defined, and the proof needs its `{fact and fact[1]}`"
             elif unproved.failure and (cause := await cause_of(unproved)):
                 error = f"it needs {cause}"
+            elif target.errors and not _is_undecided(scan, target):
+                place = scan.source, scan.stepper, unproved.state, unproved.commands
+                target = replace(target, errors=await all_errors(*place, target.errors[0]))
         found.append(
             Unproved(replace(target, error=error)) if error else replace(unproved, target=target)
         )
@@ -57,6 +62,10 @@ async def false_statements(scan: Scan) -> list[Loss]:
     """Among those whose proofs fail, for the files that import this one."""
     lemmas = _lemmas(unproved for unproved in scan.unproved if unproved.failure)
     return [loss for state, loss in lemmas if await scan.stepper.refute(state, _REFUTE_SECONDS)]
+
+
+def _is_undecided(scan: Scan, target: Target) -> bool:
+    return any(d.undecided for d in scan.ledger.declarations if d.id == target.id)
 
 
 def _lemmas(targets: Iterable[Unproved]) -> Iterator[tuple[State, Loss]]:

@@ -19,6 +19,7 @@ from agent.provers.interface import (
 )
 from agent.provers.isabelle.checking.blockage import NAME, Blockage, broken_at
 from agent.provers.isabelle.checking.causes import Loss, Vocabulary
+from agent.provers.isabelle.checking.errors import error_in
 from agent.provers.isabelle.checking.imports import Imports, hole_name
 from agent.provers.isabelle.checking.ledger import Ledger
 from agent.provers.isabelle.process.stepper import Expected, Ran, Stepper
@@ -197,7 +198,7 @@ class Scan:
             return after
         cause = self.blockage.cause([command])
         if cause is None:
-            self.faults.append(_error_in(self.source, [command], outcome))
+            self.faults.append(error_in(self.source, [command], outcome))
         self._lose([command], cause)
         return None
 
@@ -226,7 +227,7 @@ class Scan:
         if not isinstance(outcome, Ran):
             cause = blocked or self.blockage.cause([head])
             self._lose(commands, cause)
-            errors = () if cause else (_error_in(self.source, [head], outcome),)
+            errors = () if cause else (error_in(self.source, [head], outcome),)
             target = replace(target, errors=errors)
             self._error(target, name or head.name, _blocked_by(cause) if cause else outcome.message)
             return state
@@ -250,7 +251,7 @@ class Scan:
                 declaration = replace(declaration, holes=(*{*declaration.holes, id},))
         elif not abandoned:
             assert not isinstance(outcome, Ran)
-            fault = _error_in(self.source, proof or [head], outcome, SLOW if slow else None)
+            fault = error_in(self.source, proof or [head], outcome, SLOW if slow else None)
             target = replace(target, errors=(fault,) if proof else (), slow=slow)
             declaration = replace(declaration, error=fault.message, holes=(id,))
             declaration = replace(declaration, undecided=isinstance(outcome, TimedOut))
@@ -347,20 +348,6 @@ class Scan:
         if before and before.name == "text" and before.words:
             return re.sub(r"^\\<open>|\\<close>$", "", before.words[-1]).strip()
         return ""
-
-
-def _error_in(
-    source: Source, step: Sequence[Command], outcome: Failed | TimedOut, words: str | None = None
-) -> Fault:
-    """At the command of the step that has failed. Isabelle names only its line."""
-    line = source.line_at(step[0].start) + (outcome.line - 1 if isinstance(outcome, Failed) else 0)
-    there = [command for command in step if source.line_at(command.start) == line] or step[:1]
-    named = re.findall(r'^Undefined \w+: "(.*?)"', outcome.message)
-    has_failed = outcome.message.startswith(("Failed to finish", "Failed to apply"))
-    likely = [c for c in there if any(name in c.words for name in named)]
-    likely += [c for c in there if has_failed and (c.ends_goal or c.name in ("apply", "proof"))]
-    failed = [*likely, *there][0]
-    return Fault.at(source, failed.start, words or outcome.message)
 
 
 def _likely_steps(commands: Sequence[Command]) -> Iterator[Sequence[Command]]:

@@ -6,13 +6,14 @@ to their first difference, and a scan need run only what follows.
 
 import secrets
 from collections import Counter, deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from agent.provers.interface import State
 from agent.provers.isabelle.process.service import Attached
 from agent.provers.isabelle.process.stepper import Answer
 
 KEPT_VERSIONS = 4
+_KEPT_CHECKPOINTS = 200
 
 
 class History:
@@ -23,6 +24,8 @@ class History:
         """The states that the service holds."""
         self.answers: dict[str, dict[str, Answer]] = {}
         """What scans, and never searches, have asked, by state and question."""
+        self.checkpoints: dict[str, str] = {}
+        """The ids of the plain check's states, by their keys, the least recently used first."""
         self._users: Counter[str] = Counter()
         self._kept: deque[Collection[str]] = deque()
         self._most = KEPT_VERSIONS if lasting else 0
@@ -31,6 +34,18 @@ class History:
         self.attached = attached
         self.present.clear()
         self.answers.clear()
+        self.checkpoints.clear()
+
+    @property
+    def is_lasting(self) -> bool:
+        return self._most > 0
+
+    def keep_checkpoints(self, used: Iterable[str], new: Mapping[str, str]) -> None:
+        held = self.checkpoints
+        held |= {key: held.pop(key) for key in used if key in held} | {**new}
+        surplus = len(held) - (_KEPT_CHECKPOINTS if self.is_lasting else 0)
+        if old := [held.pop(key) for key in [*held][: max(0, surplus)]]:
+            self.attached.service.send("forget", *old)
 
     def use(self, id: str) -> None:
         self._users[id] += 1
@@ -60,3 +75,4 @@ class History:
         """No new scan will come."""
         self._most = 0
         self.retire(())
+        self.keep_checkpoints((), {})

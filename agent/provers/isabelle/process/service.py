@@ -93,7 +93,7 @@ class Service:
     def __init__(
         self, server: Server, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
-        self._name = ""
+        self.name = ""
         """Of its ML structure, which every theory can see."""
         self._attached: dict[tuple[str, ...], Attached] = {}
         self.lacks: list[str] = []
@@ -126,7 +126,7 @@ class Service:
             lacks = SERVICE.lacking(nodes[-1], FIRST_LINE)
             with anyio.move_on_after(_GRACE_SECONDS):
                 service = await connected
-                service._name, service.lacks = name, lacks
+                service.name, service.lacks = name, lacks
                 service._keep(project, key, nodes)
                 group.start_soon(service._receive)
                 return service
@@ -146,7 +146,7 @@ class Service:
             return known
         key = secrets.token_hex(8)
         async with self._server.turn:
-            theory, body = scratch / f"Agent_{key}.thy", _offering(self._name, key)
+            theory, body = scratch / f"Agent_{key}.thy", _offering(self.name, key)
             nodes = await check_beside_imports(self._server, project, theory, body)
         if self._server.generation != self._generation or not self.alive:
             self.close()

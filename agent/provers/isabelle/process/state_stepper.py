@@ -30,7 +30,7 @@ class StateStepper(Stepper):
     ) -> None:
         """`connect` gives a service after a crash. `patience` limits each step of a replay."""
         super().__init__(history.root, toolchain)
-        self._connect, self._history = connect, history
+        self._connect, self.history = connect, history
         self.import_errors, self.lacks = history.attached.import_errors, self._service.lacks
         self._folder, self._patience = folder, patience
         self._held: OrderedDict[str, int] = OrderedDict()
@@ -49,7 +49,7 @@ class StateStepper(Stepper):
         self.pin(state)
         answer = self._scanned(state, "run") or await self._run(state, limit)
         if answer.status == "ok" or any(answer.fields["message"]):
-            self._history.answers.setdefault(state.id, {})["run"] = answer
+            self.history.answers.setdefault(state.id, {})["run"] = answer
         return self._outcome(answer, limit)
 
     async def _run(self, state: State, limit: float) -> Answer:
@@ -62,10 +62,10 @@ class StateStepper(Stepper):
         answer = await self._ask("run", limit, state.parent, state.id, text)
         if answer.status == "ok":
             self._hold(state)
-            self._history.present.add(state.id)
+            self.history.present.add(state.id)
         elif state.id in self._held and not was_held:
             del self._held[state.id]
-            self._history.release([state.id])
+            self.history.release([state.id])
         return answer
 
     async def _query(
@@ -75,17 +75,17 @@ class StateStepper(Stepper):
             return await super()._query(question, state, *arguments)
         if not (answer := self._scanned(state, question)):
             answer = await self._ask(question, QUERY_SECONDS, state)
-            if answer.status == "ok" and state.id in self._history.answers:
-                self._history.answers[state.id][question] = answer
+            if answer.status == "ok" and state.id in self.history.answers:
+                self.history.answers[state.id][question] = answer
         return answer.fields
 
     def _scanned(self, state: State, question: str) -> Answer | None:
-        answers = self._history.answers if self._service.alive else {}
+        answers = self.history.answers if self._service.alive else {}
         return answers.get(state.id, {}).get(question)
 
     @property
     def _service(self) -> Service:
-        return self._history.attached.service
+        return self.history.attached.service
 
     def expect(self, steps: Sequence[Expected]) -> None:
         """A step costs no more alone than with others."""
@@ -93,7 +93,7 @@ class StateStepper(Stepper):
     def pin(self, state: State) -> None:
         if state.id not in self._pinned:
             self._pinned.add(state.id)
-            self._history.use(state.id)
+            self.history.use(state.id)
 
     async def sledgehammer(self, state: State, limit: float, without: Sequence[str]) -> list[str]:
         # Its own limit covers the provers, and not choosing facts or replaying a proof.
@@ -104,8 +104,8 @@ class StateStepper(Stepper):
         return (await self._query("provers", self.root))["prover"]
 
     def close(self) -> None:
-        self._history.release(self._held)
-        self._history.retire(self._pinned)
+        self.history.release(self._held)
+        self.history.retire(self._pinned)
         self._held, self._pinned = OrderedDict(), set()
 
     def _hashed(self, value: str) -> str:
@@ -128,8 +128,8 @@ class StateStepper(Stepper):
     async def _rebuild(self, state: State) -> None:
         if not self._service.alive:
             attached = await self._connect()
-            if attached is not self._history.attached:
-                self._history.restart(attached)
+            if attached is not self.history.attached:
+                self.history.restart(attached)
         missing: list[State] = []
         ancestor: State | None = state
         while ancestor and not self._holds(ancestor):
@@ -140,15 +140,15 @@ class StateStepper(Stepper):
             if step.parent:
                 request: tuple[str, ...] = "run", step.parent.id, step.id, text
             else:
-                request = "begin", step.id, self._history.attached.key, str(self._folder), text
+                request = "begin", step.id, self.history.attached.key, str(self._folder), text
             answer = await self._service.request(request[0], self._patience, *request[1:])
             if answer.status != "ok":
                 raise Crashed("".join(answer.fields["message"]) or "a step timed out when replayed")
             self._hold(step)
-            self._history.present.add(step.id)
+            self.history.present.add(step.id)
 
     def _holds(self, state: State) -> bool:
-        return state.id in self._history.present
+        return state.id in self.history.present
 
     def _hold(self, state: State) -> None:
         if state.id in self._pinned:
@@ -156,7 +156,7 @@ class StateStepper(Stepper):
         if state.id not in self._held:
             steps = self._held[state.id] = 1 + self._held.get((state.parent or state).id, 0)
             self._longest = max(self._longest, steps)
-            self._history.use(state.id)
+            self.history.use(state.id)
         self._held.move_to_end(state.id)
         if len(self._held) > CACHED_STATES + _PER_STEP * self._longest:
-            self._history.release([self._held.popitem(last=False)[0]])
+            self.history.release([self._held.popitem(last=False)[0]])

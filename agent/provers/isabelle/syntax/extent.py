@@ -1,6 +1,7 @@
 """Where a theory can end, if only some of its theorems are of interest."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from agent.provers.extent import Asked, Place
 from agent.provers.isabelle.syntax.commands import Command, end_of_proof, theorem_name
@@ -16,7 +17,20 @@ def shortened(source: Source, commands: Sequence[Command], asked: Asked) -> Sour
     last = asked.last_among(source, [place for place, _ in found])
     if last is None or _UNENDING & {*(blocks := found[last][1])}:
         return source
-    return source.cut(found[last][0].end, "\nend" * len(blocks) + "\n")
+    return _ended(source, found[last][0], blocks)
+
+
+def above(source: Source, commands: Sequence[Command], line: int) -> Source:
+    """What ends before this line, as a theory."""
+    offset, start = source.offset_at(line, 0), None
+    for place, blocks in takewhile(lambda found: found[0].end <= offset, _places(commands)):
+        if blocks and not _UNENDING & {*blocks}:
+            start = place, blocks
+    return _ended(source, *start) if start else source
+
+
+def _ended(source: Source, last: Place, blocks: Sequence[str]) -> Source:
+    return source.cut(last.end, "\nend" * len(blocks) + "\n")
 
 
 def _places(commands: Sequence[Command]) -> Iterator[tuple[Place, tuple[str, ...]]]:

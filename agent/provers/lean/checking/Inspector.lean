@@ -136,17 +136,18 @@ partial def replay (name : Name) : ReplayM Unit := do
     modify fun state => { state with refusals := state.refusals.insert name message }
     try add (asAxiom info (info.isUnsafe || info.isPartial)) catch _ => pure ()
 
-def replayAll (constants : Array ConstantInfo) : MetaM (NameMap String) := do
+/-- The `roots`, and those of the `constants` that they rest on. -/
+def replayAll (constants roots : Array ConstantInfo) : MetaM Replay := do
   let own := constants.foldl (fun own info => own.insert info.name info) ({} : NameMap ConstantInfo)
-  let (_, state) ← ((constants.forM fun info => replay info.name).run own).run {}
+  let (_, state) ← ((roots.forM fun info => replay info.name).run own).run {}
   let mut refusals := state.refusals
-  for info in constants do
+  for info in constants.filter (state.visited.contains ·.name) do
     match info with
     | .inductInfo _ | .ctorInfo _ | .recInfo _ | .quotInfo _ =>
       try confirm info
       catch error => refusals := refusals.insert info.name (← error.toMessageData.toString)
     | _ => pure ()
-  return refusals
+  return { state with refusals }
 
 /--
 An example takes the section variables that its proof uses, and its meaning takes all of them: that
@@ -179,7 +180,7 @@ def isCompilerStage : Name → Bool
 structure Imported where
   modules : Array Name
   env : Environment
-  axioms : Array String
+  axioms : Thunk (Array String)
   clean : IO.Ref (PersistentHashSet Name)
 
 /-- On a release where `addDecl` did not raise the kernel's refusal, all else would pass. -/
@@ -188,17 +189,21 @@ def testReplay : MetaM Unit := do
   let forged : TheoremVal :=
     { name, levelParams := [], type := .forallE `p (.sort .zero) (.bvar 0) .default,
       value := .lam `p (.sort .zero) (.bvar 0) .default }
-  unless (← replayAll #[.thmInfo forged]).contains name do
+  unless (← replayAll #[.thmInfo forged] #[.thmInfo forged]).refusals.contains name do
     throwError "this release's kernel does not report what it refuses"
 
-def Imported.load (data : ModuleData) : IO Imported := do
-  let env ← importModules data.imports {}
+def Imported.load (imports : Array Import) : IO Imported := do
+  let env ← importModules imports {}
   runIn env testReplay
   let clean ← IO.mkRef ({} : PersistentHashSet Name)
-  return { modules := data.imports.map Import.module, env, axioms := importedAxioms env, clean }
+  let axioms := Thunk.mk fun _ => importedAxioms env
+  return { modules := imports.map Import.module, env, axioms, clean }
 
-/-- Offsets are left to the reader: a place here is a line and a column, twice. -/
-unsafe def describe (imported : Imported) (data : ModuleData) : IO Json := do
+/--
+Offsets are left to the reader: a place here is a line and a column, twice. With names in `only`, it
+leaves out the constants that those do not rest on, and the list of the imports' axioms.
+-/
+unsafe def describe (imported : Imported) (data : ModuleData) (only : List String) : IO Json := do
   let { modules, env, axioms, clean } := imported
   unless modules == data.imports.map Import.module do
     throw (.userError "the compiled file has other imports than its header")
@@ -207,8 +212,9 @@ unsafe def describe (imported : Imported) (data : ModuleData) : IO Json := do
   let constants := data.constants.filter fun info =>
     !(info.isUnsafe && isCompilerStage info.name) || ranges.contains info.name
   let described ← runIn env do
-    let refusals ← replayAll constants
-    constants.mapM fun info => do
+    let roots := constants.filter fun info => only.isEmpty || only.contains (userName info.name).toString
+    let { visited, refusals } ← replayAll constants roots
+    (constants.filter (visited.contains ·.name)).mapM fun info => do
       let shape ← try
           match info.name with
           | .str _ "_example" => exampleShape info
@@ -231,6 +237,7 @@ unsafe def describe (imported : Imported) (data : ModuleData) : IO Json := do
   let preferred := constants.filterMap fun info => match info.name with
     | .str other "_unsafe_rec" => if ranges.contains info.name then some s!"{other} by {info.name}" else none
     | _ => none
+  let axioms := if only.isEmpty then axioms.get else #[]
   return Json.mkObj [
     ("constants", toJson described), ("axioms", toJson axioms),
     ("replaced", toJson (implemented ++ external ++ preferred))]
@@ -269,8 +276,9 @@ def answer (json : Json) : IO Unit := do
   output.flush
 
 /--
-`describe` answers each line of its input, which lists the parts of one compiled file. All of them
-must have the same imports. `evaluate MODULE PART…` answers once.
+`describe` answers each line of its input, which lists the parts of one compiled file, and then any
+names to keep to. All files must have the same imports, which a first line may name by a header.
+`evaluate MODULE PART…` answers once.
 -/
 unsafe def main (arguments : List String) : IO Unit := do
   initSearchPath (← findSysroot)
@@ -280,10 +288,14 @@ unsafe def main (arguments : List String) : IO Unit := do
   repeat
     let line ← (← IO.getStdin).getLine
     if line.isEmpty then break
-    let parts : List String ← IO.ofExcept (Json.parse line >>= fromJson?)
+    let lists : List (List String) ← IO.ofExcept (Json.parse line >>= fromJson?)
+    if let [[header]] := lists then
+      known := some (← Repl.Imported.load (← Elab.parseImports header).1)
+      continue
+    let [parts, only] := lists | throw (.userError "a request has two lists")
     let data ← Repl.readModule parts
     let imported ← match known with
       | some imported => pure imported
-      | none => Repl.Imported.load data
+      | none => Repl.Imported.load data.imports
     known := some imported
-    answer (← Repl.describe imported data)
+    answer (← Repl.describe imported data only)

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from agent.provers.lean.syntax.keywords import SYNTAX
-from agent.provers.lean.syntax.lexer import NAME, masked, opaque_spans
+from agent.provers.lean.syntax.lexer import NAME, masked, opaque_spans, partners, tokenize
 
 _HARMLESS_ATTRIBUTES = {"inline", "noinline", "specialize", "deprecated", "inherit_doc", "nolint"}
 _SEARCHES = re.compile(
@@ -31,6 +32,25 @@ class Broken:
     """The last part of each name that it would declare, or that rests on it."""
     cause: str
     """For a message: this command, or the earlier one that has made it fail."""
+
+    def is_about_other_things(self, in_sight: frozenset[str], declared: frozenset[str]) -> bool:
+        """Whether it is an instance that cannot apply where only these names are in sight.
+
+        `declared` are the file's own names. A library's type may be behind a notation, so one of
+        those in sight, or the class, is enough.
+        """
+        if self.keyword != "instance":
+            return False
+        tokens = tokenize(self.text)
+        closers, index = partners(tokens), 0
+        while index < len(tokens) and tokens[index].text != ":":
+            index = closers.get(index, index) + 1
+        claim = takewhile(lambda token: token.text not in (":=", "where", "|"), tokens[index:])
+        names = [t.text.rpartition(".")[2] for t in claim if re.fullmatch(NAME, t.text)]
+        subjects = {name for name in names[1:] if not _A_TYPE.fullmatch(name) or name in declared}
+        subjects -= bound(self.text[: tokens[index - 1].end])
+        is_unseen = bool(subjects) and in_sight.isdisjoint({names[0], *subjects})
+        return is_unseen or not (subjects & declared) <= in_sight
 
     def may_explain(self, text: str, errors: Iterable[str]) -> bool:
         """Whether a later declaration could fail for want of this one, without naming it.

@@ -11,12 +11,8 @@ from agent.source import Source
 
 def shortened(source: Source, asked: Asked) -> Source:
     """Lean needs no `end` for a namespace or a section."""
-    found = _commands(source.text)
-    places = [
-        Place(*command.span, tuple(w.name or "" for w in command.written), _is_theorem(command))
-        for command in found
-    ]
-    last = asked.last_among(source, places)
+    found = commands_of(source.text)
+    last = asked.last_among(source, places(found))
     if last is None:
         return source
     # Only such a keyword is sure to start a command.
@@ -30,13 +26,20 @@ def shortened(source: Source, asked: Asked) -> Source:
 def above(source: Source, line: int) -> Source:
     """The commands that end before this line."""
     offset = source.offset_at(line, 0)
-    starts = (c.span[0] for c in _commands(source.text) if c.span[1] >= offset)
+    starts = (c.span[0] for c in commands_of(source.text) if c.span[1] >= offset)
     return source.cut(next(starts, len(source.text)))
 
 
-def _commands(text: str) -> Sequence[Command]:
+def commands_of(text: str) -> Sequence[Command]:
     header = header_of(text)
     return commands(text, text.find(header) + len(header))
+
+
+def places(found: Sequence[Command]) -> list[Place]:
+    return [
+        Place(*command.span, tuple(w.name or "" for w in command.written), _is_theorem(command))
+        for command in found
+    ]
 
 
 def _is_theorem(command: Command) -> bool:

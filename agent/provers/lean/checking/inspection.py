@@ -1,6 +1,7 @@
 """What a compiled file declares, and whether the kernel accepts it, by `Inspector.lean`."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,13 +47,21 @@ class Inspection:
 
 
 async def inspect(
-    inspector: Inspector, plain: PlainLean, source: Source, compiled: Path, limit: float
+    inspector: Inspector,
+    plain: PlainLean,
+    source: Source,
+    compiled: Path,
+    limit: float,
+    only: Collection[str] = (),
 ) -> Inspection:
-    """`compiled` is the folder that a run on `source` has filled."""
+    """`compiled` is the folder that a run on `source` has filled.
+
+    With names in `only`, it has just those and what they rest on.
+    """
     try:
         with anyio.fail_after(limit):
             description = _Description.model_validate_json(
-                await inspector.describe(parts(compiled))
+                await inspector.describe(parts(compiled), only)
             )
             evaluation = _Evaluation()
             if evaluates := any(item.constant.compiled for item in description.constants):

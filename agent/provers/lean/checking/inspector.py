@@ -3,7 +3,7 @@
 import json
 import re
 import tempfile
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from agent.errors import Unavailable
 from agent.provers.lean.checking.plain import environment
 from agent.provers.lean.process.errors import Died
 from agent.provers.lean.process.sandbox import sandbox_prefix
-from agent.provers.lean.setup.project import Imports
+from agent.provers.lean.setup.project import Context, Imports
 from agent.provers.lean.setup.toolchain import ASK_SECONDS, Toolchain, run
 from agent.provers.steppers import cache_entry
 
@@ -44,39 +44,40 @@ class Inspector:
         self._running: tuple[Process, BufferedByteReceiveStream] | None = None
         self._bytes = 0
 
-    async def start(self) -> tuple[Process, BufferedByteReceiveStream]:
+    async def start(self, header: str | None = None) -> tuple[Process, BufferedByteReceiveStream]:
+        """With the `header` of the files to come, a new process loads their imports at once."""
         if not self._running:
             command = [*self._sandbox, *self.command, "describe"]
             with anyio.CancelScope(shield=True):
                 process = await launcher.start(command, env=environment(self.imports, self.folder))
                 assert process.stdout is not None
                 self._running, self._bytes = (process, BufferedByteReceiveStream(process.stdout)), 0
+                if header is not None:
+                    with suppress(anyio.BrokenResourceError, OSError):
+                        await _send(process, [[header]])
         assert self._running is not None
         return self._running
 
-    async def describe(self, parts: Sequence[Path]) -> str:
+    async def describe(self, parts: Sequence[Path], only: Collection[str]) -> str:
         """Raises `Died`, if a new process ends too."""
         try:
             with suppress(Died):
-                return await self._describe(parts)
+                return await self._describe(parts, only)
             await self.stop()
-            return await self._describe(parts)
+            return await self._describe(parts, only)
         except BaseException:
             # The next request must not get this one's answer.
             await self.stop()
             raise
 
-    async def _describe(self, parts: Sequence[Path]) -> str:
+    async def _describe(self, parts: Sequence[Path], only: Collection[str]) -> str:
         if self._bytes > _MAX_BYTES:
             await self.stop()
         process, output = await self.start()
-        assert process.stdin is not None
         self._bytes += sum(part.stat().st_size for part in parts)
         said = ""
         try:
-            await process.stdin.send(
-                f"{json.dumps([*map(str, parts)], ensure_ascii=False)}\n".encode()
-            )
+            await _send(process, [[*map(str, parts)], [*only]])
             while True:
                 line = (await output.receive_until(b"\n", _MAX_ANSWER)).decode(errors="replace")
                 if line.startswith(ANSWER):
@@ -91,6 +92,11 @@ class Inspector:
             await launcher.stop(running[0])
 
 
+async def _send(process: Process, request: list[list[str]]) -> None:
+    assert process.stdin is not None
+    await process.stdin.send(f"{json.dumps(request, ensure_ascii=False)}\n".encode())
+
+
 class Inspectors:
     def __init__(self, kept: int, sandbox: launcher.Command) -> None:
         self._kept = kept
@@ -98,14 +104,15 @@ class Inspectors:
         self._idle: list[Inspector] = []
 
     @asynccontextmanager
-    async def lend(self, imports: Imports) -> AsyncIterator[Inspector]:
+    async def lend(self, context: Context) -> AsyncIterator[Inspector]:
         """Its process starts at once, and so loads while the file is being compiled."""
+        imports = context.imports
         if inspector := next((idle for idle in self._idle if idle.imports == imports), None):
             self._idle.remove(inspector)
         else:
             inspector = Inspector(imports, await prepared(imports.toolchain), self._sandbox)
         try:
-            await inspector.start()
+            await inspector.start(context.header)
             yield inspector
         finally:
             self._idle.append(inspector)

@@ -209,7 +209,7 @@ class Scan:
             elif cause := self._broken_beneath(entry, unknown):
                 self._note_broken(span, [entry], cause)
                 unproved = Unproved(entry, written, error=f"its statement needs {cause}")
-            elif drafted and (cause := self._broken_above(first, span, statement)):
+            elif drafted and (cause := self._broken_above(first, span, entry, statement)):
                 message = f"its proof is left as it is: it may fail only for want of {cause}"
                 unproved = Unproved(entry, written, error=message)
             else:
@@ -244,26 +244,38 @@ class Scan:
                 return _broken_at(d.name, d.line)
         return next((b.cause for b in self._broken if not b.names.isdisjoint(unknown)), None)
 
-    def _broken_above(self, first: Report, span: Span, statement: str) -> str | None:
+    def _broken_above(self, first: Report, span: Span, own: Entry, statement: str) -> str | None:
         """What is broken above a failing proof, and may be why it fails."""
         text, errors = self.source.text[slice(*span)], [p.message for p in first.problems]
         names = last_names(text) - bound(statement)
         # Lean reports no error that follows from another, and only leaves a hole.
         fails = bool(_error(first)) or not _has_hole(first)
         for broken in self._broken:
-            if broken.names & names or (fails and broken.may_explain(text, errors)):
+            if broken.names & names:
                 return broken.cause
+            if fails and broken.may_explain(text, errors):
+                in_sight = self._in_sight(own, [text, self._variables(span[0]), *errors])
+                declared = frozenset(map(_last_name, self.ledger.entries.values()))
+                if not broken.is_about_other_things(in_sight, declared):
+                    return broken.cause
         for entry in self.ledger.entries.values():
-            named = not entry.is_proof and entry.declaration.name.rpartition(".")[2] in names
+            named = not entry.is_proof and _last_name(entry) in names
             if named and (cause := self._broken_beneath(entry, ())):
                 return cause
         return None
+
+    def _in_sight(self, own: Entry, texts: Sequence[str]) -> frozenset[str]:
+        """The names in these texts, and in the declarations that they lead to."""
+        names = last_names("\n".join(texts))
+        named = (e for e in self.ledger.entries.values() if e is own or _last_name(e) in names)
+        reached = self.ledger.reached(entry.constant or "" for entry in named)
+        return names.union(*(last_names(self.source.text[slice(*e.span)]) for e in reached))
 
     def _note_broken(self, span: Span, entries: Sequence[Entry], cause: str | None = None) -> None:
         text, line = self.source.text[slice(*span)], self.source.line_at(span[0])
         around = [command for command in self.commands if command.span[0] <= span[0]]
         keyword = around[-1].keyword if around else ""
-        names = {e.declaration.name.rpartition(".")[2] for e in entries} - THEOREMS - {"instance"}
+        names = {*map(_last_name, entries)} - THEOREMS - {"instance"}
         if keyword in ("inductive", "structure", "class"):
             names |= {*re.findall(r"(?m)(?:\||^ +)\s*(\w[\w']*)", masked(text))}
         name = (
@@ -334,6 +346,10 @@ def _error(first: Report) -> str | None:
 
 def _has_hole(report: Report) -> bool:
     return any(region.kind in ("term", "tactic") for region in report.regions)
+
+
+def _last_name(entry: Entry) -> str:
+    return entry.declaration.name.rpartition(".")[2]
 
 
 def _broken_at(name: str, line: int) -> str:

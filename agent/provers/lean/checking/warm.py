@@ -46,6 +46,7 @@ class WarmLean:
         """`limit` is for one command."""
         self.servers, self._scratch, self._limit = servers, scratch, limit
         self._last: Imports | None = None
+        self._accepted: tuple[Context, Source] | None = None
         self._snapshot: _Snapshot | None = None
         """Just one, since each takes tens of megabytes."""
         self._has_snapshots: dict[Toolchain, bool] = {}
@@ -58,6 +59,8 @@ class WarmLean:
         again, self._last = self._last == context.imports, context.imports
         if reads_its_surroundings(text):
             return None
+        if self._accepted == (context, source):
+            return _accepting
         running = [w.server.text for w in self.servers.workers if w.server.serves(context)]
         # The server knows neither the file's place nor its module's name, which linters may read.
         can_serve = not (is_strict(context, text) or "\r" in text)
@@ -69,6 +72,10 @@ class WarmLean:
         saves = bool(context.modules) or text.count("\n", served) <= FEW_LINES
         serves = can_serve and saves and (again or running)
         return partial(self._by_server, context, source) if serves else None
+
+    def note_accepted(self, context: Context, source: Source) -> None:
+        """The stock prover has had no objection to this text, which is often opened again."""
+        self._accepted = context, source
 
     async def prepare(self, plain: PlainLean, source: Source, limit: float) -> None:
         """For the texts that start with this one."""
@@ -120,6 +127,10 @@ class WarmLean:
         if said is None:
             return Run(failure="Lean's server gives no verdict")
         return Run(tuple(map(Message.of, said)))
+
+
+async def _accepting() -> Run:
+    return Run()
 
 
 @asynccontextmanager

@@ -280,3 +280,31 @@ ML \\<open>@{assert} (Options.default_int "goals_limit" = 3
   andalso Options.default_bool "strict_facts")\\<close>"""
     checked = await isabelle.examine(theory(folder / "High", body, "Low"))
     assert (holes(checked), checked.faults) == ({"t_own": set()}, ())
+
+
+MANY_ERRORS = r"""lemma t: "rev (rev xs) = xs \<and> P xs"
+proof (induction xs)
+  case Nil
+  have a: "(1::nat) = 2" by simp
+  from no_fact have b: "False" by simp
+  have "True" using a by simp
+  have "undefined = = 1" by simp
+  show ?case by (rule hidden)
+next
+  case (Cons x xs)
+  have "x = x"
+  proof -
+    have "False" apply (rule no_rule) apply simp done
+    show "0 < (1::nat)" by simp
+  qed
+  show ?case by blast
+qed"""
+
+
+@pytest.mark.slow_on_any_release
+async def test_a_target_has_each_error_of_its_proof_and_none_that_only_follows(isabelle, theory):
+    async with isabelle.open(theory("T", MANY_ERRORS)) as document:
+        (target,) = document.targets
+    places = [(error.line, error.column) for error in target.errors]
+    assert [line for line, _ in places] == [5, 6, 8, 14, 15, 17], target.errors
+    assert places[:2] == [(5, 26), (6, 3)] and "no_rule" in target.errors[3].message

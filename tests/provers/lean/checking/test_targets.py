@@ -214,3 +214,22 @@ async def test_no_site_takes_in_a_misspelt_command_below_it(scanned):
     assert len(sites) == 5 and not any("keep" in site for site in sites.values())
     assert "line 7" in targets["X.missing"].error
     assert sites["X.closes"] == "wrong (\n    1\n  )"
+
+
+BROKEN_INSTANCES = """\
+inductive Colour | red | blue
+def Colour.isRed (c : Colour) : Prop := c = .red
+def warm (c : Colour) := c.isRed
+instance (c : Colour) : Decidable c.isRed := no_such_term c
+instance : Add String := no_such_term
+theorem unrelated (n : Nat) : n * n ≥ n := by simp
+theorem related : warm .red := by simp
+theorem of_strings (s : String) : s.length ≥ 0 ∧ s ≠ "" := by simp
+"""
+
+
+async def test_a_broken_instance_excuses_only_the_proofs_that_it_could_serve(scanned):
+    targets, _ = await scanned(BROKEN_INSTANCES)
+    assert targets["unrelated"].sites and not targets["unrelated"].error
+    assert "line 4" in targets["related"].error
+    assert "line 5" in targets["of_strings"].error

@@ -11,6 +11,9 @@ sig
   val start: string -> unit
   (* Under this key, a theory can begin with the same imports as the one given. *)
   val offer: string -> theory -> unit
+  (* For theories that the server checks: one keeps a state, and a later one goes on from it. *)
+  val keep: string -> Toplevel.state -> unit
+  val resume: string -> unit
 end;
 
 structure Agent_Service: AGENT_SERVICE =
@@ -20,35 +23,35 @@ val offered = Synchronized.var "offered" (Symtab.empty: theory list Symtab.table
 
 fun offer key thy = Synchronized.change offered (Symtab.update (key, Theory.parents_of thy));
 
-fun operations states =
-  let
-    fun get id =
-      (case Symtab.lookup (Synchronized.value states) id of
-        SOME st => st
-      | NONE => error "agent: unknown state");
-    fun put id st = Synchronized.change states (Symtab.update (id, st));
-  in
-    fn ("begin", id, [key, dir, text]) =>
-        let
-          val parents = the (Symtab.lookup (Synchronized.value offered) key);
-          val header = Thy_Header.read Position.start text;
-          val thy = Agent_Release.begin_theory (Path.explode dir) header parents;
-        in put id (Agent_Release.theory_state thy); [] end
-     | ("run", id, [new_id, text]) =>
-        let val (st, finished) = Agent_Steps.run new_id text (get id)
-        in put new_id st; Agent_Declarations.outcome st finished end
-     | (question, id, args) => Agent_Questions.answer question args (get id)
-  end;
+val states = Synchronized.var "states" (Symtab.empty: Toplevel.state Symtab.table);
+
+fun get id =
+  (case Symtab.lookup (Synchronized.value states) id of
+    SOME st => st
+  | NONE => error "agent: unknown state");
+
+fun keep id st = Synchronized.change states (Symtab.update (id, st));
+
+fun resume id = Context.>> (K (Toplevel.generic_theory_of (get id)));
+
+fun operation ("begin", id, [key, dir, text]) =
+      let
+        val parents = the (Symtab.lookup (Synchronized.value offered) key);
+        val header = Thy_Header.read Position.start text;
+        val thy = Agent_Release.begin_theory (Path.explode dir) header parents;
+      in keep id (Agent_Release.theory_state thy); [] end
+  | operation ("run", id, [new_id, text]) =
+      let val (st, finished) = Agent_Steps.run new_id text (get id)
+      in keep new_id st; Agent_Declarations.outcome st finished end
+  | operation (question, id, args) = Agent_Questions.answer question args (get id);
 
 fun fork name body =
   Isabelle_Thread.fork (Isabelle_Thread.params name) body;
 
 fun serve (input, output) =
   let
-    val states = Synchronized.var "states" Symtab.empty;
     val threads = Synchronized.var "threads" Symtab.empty;
     val writing = Synchronized.var "writing" ();
-    val operation = operations states;
 
     fun answer id limit request =
       let

@@ -1,8 +1,9 @@
-"""The files that stay open between questions, for as long as their imports are the same."""
+"""Keeps files open at their provers from one question to the next."""
 
 from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
+from itertools import count
 
 import anyio
 from anyio.abc import TaskGroup
@@ -10,7 +11,6 @@ from anyio.abc import TaskGroup
 from agent.errors import AgentError, Unavailable
 from agent.failure import plain_errors
 from agent.provers.interface import Document
-from agent.solving.stamps import Stamps
 
 _MOST_IDLE = 8
 
@@ -19,7 +19,8 @@ Opening = Callable[[], AbstractAsyncContextManager[Document]]
 
 @dataclass(eq=False)
 class _Kept:
-    imports: Stamps
+    number: int
+    version: object
     outcome: Document | AgentError = field(default_factory=lambda: Unavailable("It was closed."))
     users: int = 0
     ready: anyio.Event = field(default_factory=anyio.Event)
@@ -35,14 +36,19 @@ class KeptFiles:
         self._current: dict[Hashable, _Kept] = {}
         """The least recently used first."""
         self._all: set[_Kept] = set()
+        self._numbers = count(1)
 
     @asynccontextmanager
     async def open(
-        self, key: Hashable, imports: Stamps, opening: Opening
-    ) -> AsyncIterator[Document]:
+        self, key: Hashable, opening: Opening, version: object = None
+    ) -> AsyncIterator[tuple[int, Document]]:
+        """Each opening has a number of its own.
+
+        A file that is kept in another `version`, as of its imports, is opened again.
+        """
         kept = self._current.pop(key, None)
-        if not kept or kept.imports != imports:
-            self._all.add(kept := _Kept(imports))
+        if not kept or kept.version != version:
+            self._all.add(kept := _Kept(next(self._numbers), version))
             self._group.start_soon(self._hold, kept, opening)
         self._current[key] = kept
         kept.users += 1
@@ -52,7 +58,7 @@ class KeptFiles:
                 if self._current.get(key) is kept:
                     del self._current[key]
                 raise kept.outcome
-            yield kept.outcome
+            yield kept.number, kept.outcome
         finally:
             kept.users -= 1
             self._trim(_MOST_IDLE)

@@ -1,0 +1,79 @@
+"""A hole in a long Lean file is first tried in an abridged one, which decides nothing."""
+
+import pytest
+
+from agent.provers.lean.checking.abridging import LEAST_SAVED
+from agent.provers.lean.prover import LeanProver
+from agent.record.result import Status
+from agent.source import Source
+from tests.conftest import need
+
+pytestmark = pytest.mark.anyio
+
+TEXT = """\
+def f (n : Nat) := if n < 5 then n else 5
+def unused := PAD 2
+def p (n : Nat) : Prop := ∃ k, n = k
+theorem beneath (_ : unused = 2) (n : Nat) : p n := BENEATH
+@[simp] theorem p_f : p (f n) := beneath rfl _
+theorem other : unused = 2 := OTHER
+private theorem target (n : Nat) : p (f (n + 1)) ∧ True := by
+  sorry
+""".replace("PAD", "\n" * LEAST_SAVED)
+
+
+def text_with(beneath="⟨_, rfl⟩", other="sorry"):
+    return TEXT.replace("BENEATH", beneath).replace("OTHER", other)
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """Whether each text that is opened is an abridged one."""
+    texts, open_ = [], LeanProver.open
+
+    def noted(self, source, named=()):
+        texts.append("def unused" not in source.text)
+        return open_(self, source, named)
+
+    monkeypatch.setattr(LeanProver, "open", noted)
+    return texts
+
+
+async def test_an_easy_hole_needs_no_opening_of_the_real_file(solve, opened, tmp_path):
+    text = text_with().replace("\n", "\r\n")
+    result = await solve("T.lean", text, theorems=("target",))
+    assert (result.exit_status, opened) == (0, [True])
+    (theorem,) = result.theorems
+    assert theorem.status is Status.PROVED
+    written = (tmp_path / "T.lean").read_bytes().decode()
+    assert written == text.replace("  sorry", f"  {theorem.proof}")
+
+
+async def test_an_error_in_the_text_left_out_is_reported(solve, opened):
+    result = await solve("T.lean", text_with(other="wrong"), theorems=("target",))
+    assert (result.exit_status, opened[:2]) == (1, [True, False])
+    assert "other fails" in result.files[0].faults[0].message
+
+
+async def test_a_hole_in_the_text_left_out_is_not_hidden(solve, opened):
+    text = text_with(beneath="sorry").replace("def p ", "opaque p ")
+    result = await solve("T.lean", text, theorems=("target",), timeout=6)
+    assert opened[:2] == [True, False]
+    (theorem,) = result.theorems
+    assert (theorem.status, theorem.depends_on) == (Status.CONDITIONAL, ["beneath"])
+
+
+async def test_a_partial_check_follows_all_that_a_theorem_rests_on(provers, tmp_path):
+    need(".lean")
+    text = (
+        "axiom assumed : 1 < 2\ntheorem holed : 2 < 3 := sorry\ntheorem apart : True := sorry\n"
+        "set_option debug.skipKernelTC true in\ntheorem forged : 1 = 2 := by decide +kernel\n"
+        "inductive T | a | b\ntheorem middle : T.a ≠ T.b ∧ 2 < 3 := ⟨nofun, holed⟩\n"
+        "theorem t : 1 < 2 ∧ 2 < 3 := ⟨assumed, middle.2⟩\ntheorem u : 2 = 1 := forged.symm\n"
+    )
+    lean = await provers.for_file(path := tmp_path / "T.lean")
+    checked = await lean.examine(Source(path, text), only=["t", "u"])
+    found = {d.name: d for d in checked.declarations}
+    assert "apart" not in found
+    assert (found["t"].holes, found["t"].axioms) == (("holed",), ("assumed",))
+    assert ["the kernel refuses forged" in fault.message for fault in checked.faults] == [True]
