@@ -178,8 +178,10 @@ class Trials:
                 yield trial
             for trial in await self._from_library(stuck, gone, text):
                 yield trial
-        trials = [*self._goal_cases(stuck), *self._fewer_steps(stuck, text)]
-        trials += [*await self._renamed(stuck, text), *await self._instances(stuck, text)]
+        # Leaving something out is the least change, and needs nothing to be asked.
+        for trial in (*self._goal_cases(stuck), *self._fewer_steps(stuck, text)):
+            yield replace(trial, is_safe=False) if gone else trial
+        trials = [*await self._renamed(stuck, text), *await self._instances(stuck, text)]
         settings, fewer_facts = [*self._settings(stuck, text)], [*self._fewer_facts(stuck, text)]
         if isinstance(stuck.outcome, TimedOut):
             trials += [*settings[:2], *fewer_facts]
@@ -224,8 +226,7 @@ class Trials:
                     yield Trial(fewer | {stuck.index: as_rule}, f"{fact} as a rule")
 
     def _learned_first(self, trials: Sequence[Trial]) -> list[Trial]:
-        # Leaving something out is the least change, and costs nothing to try.
-        return sorted(trials, key=lambda t: (t.lesson not in _FEWER, -self.lessons[t.lesson]))
+        return sorted(trials, key=lambda trial: -self.lessons[trial.lesson])
 
     async def _gone(self, stuck: Stuck) -> tuple[list[str], str]:
         """All the facts that the step names in vain, and its text without them."""
@@ -282,12 +283,14 @@ class Trials:
         for lesson, new in variants.shorter(text):
             yield Trial({index: new}, lesson)
         if steps[index].name in ("apply", "defer", "prefer", "back", "subgoal", "unfolding"):
-            yield Trial({index: ""} if not steps[index].proof else {}, _FEWER[0], is_safe=True)
+            yield Trial(
+                {index: ""} if not steps[index].proof else {}, "one step fewer", is_safe=True
+            )
         rest = steps[index:]
         if self.runner.takes_method(stuck.states[-1]) and not any(step.proof for step in rest):
             ending = dict.fromkeys(range(index, len(steps) - 1), "")
-            yield Trial(ending | {len(steps) - 1: "done"}, _FEWER[1])
-            yield Trial(ending, _FEWER[1])
+            yield Trial(ending | {len(steps) - 1: "done"}, "fewer steps")
+            yield Trial(ending, "fewer steps")
 
     def _spare_steps(self, stuck: Stuck) -> Iterator[Trial]:
         """A subgoal is gone, and the steps that were for it have run on the next one."""
@@ -402,9 +405,6 @@ class Trials:
         """The steps before the failing one that work on its goal, the nearest first."""
         names = ("apply", "proof", "unfolding") + (() if only_methods else ("using",))
         return [i for i in reversed(range(stuck.index)) if stuck.steps[i].name in names][:most]
-
-
-_FEWER = ("one step fewer", "fewer steps", "no second method", "one method fewer")
 
 
 def _without(text: str, fact: str) -> str:

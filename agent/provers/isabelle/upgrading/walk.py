@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 from agent.provers.interface import State, TimedOut
 from agent.provers.isabelle.checking.blockage import Blockage, declared_by
@@ -11,6 +11,7 @@ from agent.provers.isabelle.checking.free_names import fixed_by
 from agent.provers.isabelle.process.stepper import Expected
 from agent.provers.isabelle.syntax.commands import Command, theorem_name
 from agent.provers.isabelle.upgrading import terms
+from agent.provers.isabelle.upgrading.holes import has_hole, rests_on_new_hole
 from agent.provers.isabelle.upgrading.news import Renaming
 from agent.provers.isabelle.upgrading.proofs import Block, Mender, first_failing
 from agent.provers.isabelle.upgrading.prose import (
@@ -54,6 +55,10 @@ class Memory:
     """The proofs on which all trials were spent."""
     texts: Sequence[str] = ()
     """Of all its theories."""
+
+    @cached_property
+    def has_holes(self) -> bool:
+        return any(map(has_hole, self.texts))
 
 
 @dataclass
@@ -216,6 +221,9 @@ class Walk:
             seconds = 0
         mender = Mender(self.records, self.memory.lessons, seconds)
         proof, end = await mender.block(stated, step.proof, theorem_name(step.command))
+        may_rest = seconds and self.memory.has_holes and text_of(proof) != text_of(step.proof)
+        if may_rest and await rests_on_new_hole(self.records, stated, step.proof, proof):
+            return await self._proof(stated, step, 0)  # The search can avoid that hole.
         new = replace(step, proof=proof)
         if end and step.command.states_theorem and runner.in_proof(end):
             new, end = replace(new, failure=Failure(UNFINISHED)), None

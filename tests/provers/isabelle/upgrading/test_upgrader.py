@@ -17,7 +17,7 @@ pytestmark = pytest.mark.anyio
 async def upgraded(provers, tmp_path_factory):
     need(".thy")
     folder = tmp_path_factory.mktemp("upgrade")
-    for name in ("Old.thy", "Later.thy", "Shifted.thy"):
+    for name in ("Old.thy", "Later.thy", "Shifted.thy", "Holed.thy"):
         shutil.copy(Path(__file__).with_name(name), folder)
     settings = Settings(in_place=True, timeout=60, runs_dir=tmp_path_factory.mktemp("runs"))
     with pytest.MonkeyPatch.context() as patch:
@@ -62,10 +62,15 @@ async def test_the_projects_own_constant_keeps_a_name_that_the_library_has_chang
     assert '"sublist (map ((+) 1) []) A = []"' in upgraded[1]
 
 
+async def test_a_mend_rests_on_a_hole_only_if_the_old_proof_named_it(upgraded):
+    assert "by (rule size_of_smaller)" in upgraded[1]
+    assert "by (simp add: size_of_small)" in upgraded[1]
+
+
 async def test_what_cannot_be_mended_is_reported_and_untouched(upgraded):
     result, text = upgraded
     left = [(p.line, p.cause) for file in result.files for p in file.places if not p.mended]
-    assert left == [
+    assert [place for place in left if "size_of" not in place[1]] == [
         (22, "unknown fact `no_such_rule`"),
         (23, "type unification failed"),
         (24, "it needs `broken` of Old.thy, which is broken"),
