@@ -41,11 +41,10 @@ class IsabelleBackEnd(BackEnd):
         self, project: Project, prover: Prover, settings: Settings, announce: Announce
     ) -> AsyncIterator[Upgrader]:
         from agent.provers.isabelle.prover import Isabelle
-        from agent.provers.isabelle.setup.toolchain import find_toolchain
         from agent.provers.isabelle.upgrading.upgrader import IsabelleUpgrader
 
         assert isinstance(prover, Isabelle)
-        yield IsabelleUpgrader(project, prover, await find_toolchain(), settings, announce)
+        yield IsabelleUpgrader(project, prover, prover.toolchain, settings, announce)
 
     def imported_files(self, source: Source, among: frozenset[Path]) -> set[Path]:
         from agent.provers.isabelle.setup import dependencies

@@ -54,6 +54,8 @@ class Records:
     """The old names that are known to mean a constant in this project."""
     own: set[str] = field(default_factory=set)
     """The names of its own constants and of its locales' parameters, which never change."""
+    written: Collection[str] = ()
+    """All of its words."""
 
     async def run(
         self, state: State, step: Step, limit: float | None = None

@@ -49,6 +49,11 @@ class Step:
     def states_goal(self) -> bool:
         return self.command.states_claim or self.command.states_theorem
 
+    @property
+    def is_schematic(self) -> bool:
+        """Its proof makes its statement, so another proof may state something else."""
+        return self.name == "schematic_goal"
+
     def becoming(self, text: str, evidence: str) -> "Step":
         return replace(self, text=text, evidence=(*dict.fromkeys([*self.evidence, evidence]),))
 

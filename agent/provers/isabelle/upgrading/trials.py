@@ -11,6 +11,7 @@ import anyio
 
 from agent.provers.interface import Failed, State, TimedOut
 from agent.provers.isabelle.automation.mends import nearest_facts, with_fact
+from agent.provers.isabelle.checking.blockage import NAME
 from agent.provers.isabelle.checking.causes import UNDEFINED_FACT
 from agent.provers.isabelle.syntax.closing import methods_in
 from agent.provers.isabelle.syntax.comments import enclosed
@@ -26,7 +27,7 @@ from agent.provers.isabelle.upgrading.records import Records
 from agent.provers.isabelle.upgrading.runner import Runner
 from agent.provers.isabelle.upgrading.steps import Outcome, Step
 
-_SECONDS = 40
+_SECONDS = 30
 """For all the trials at one failure."""
 _TRIAL_SECONDS = 2
 _STEP_SECONDS = 8
@@ -35,6 +36,7 @@ _SECOND_TRIES = 3
 _CONVINCING = 8
 """So many more steps do not check by chance."""
 _MOST_SPARE = 6
+_MOST_DEFINITIONS = 2
 _EARLIER_STEPS = 3
 _MOST_NAMINGS = 16
 _MOST_RULES = 12
@@ -137,7 +139,7 @@ class Trials:
                 late += [trial] * isinstance(outcome, TimedOut)
                 yield trial, reached
         late.sort(key=lambda trial: (-self.lessons[trial.lesson], not trial.is_safe))
-        for trial in late[:_SECOND_TRIES]:
+        for trial in late[: 1 if isinstance(stuck.outcome, TimedOut) else _SECOND_TRIES]:
             yield trial, (await self._reach(stuck, trial, _STEP_SECONDS))[0]
 
     def _brief(self, stuck: Stuck) -> float:
@@ -183,9 +185,10 @@ class Trials:
             yield replace(trial, is_safe=False) if gone else trial
         trials = [*await self._renamed(stuck, text), *await self._instances(stuck, text)]
         settings, fewer_facts = [*self._settings(stuck, text)], [*self._fewer_facts(stuck, text)]
+        definitions = await self._definitions(stuck, text)
         if isinstance(stuck.outcome, TimedOut):
-            trials += [*settings[:2], *fewer_facts]
-        trials += [*settings, *self._other_methods(stuck, text)]
+            trials += [*settings[:2], *definitions, *fewer_facts]
+        trials += [*settings, *self._other_methods(stuck, text), *definitions]
         trials += [*await self._without_rules(stuck, text), *self._spare_steps(stuck)]
         trials += self._last_resorts(stuck, text)
         for trial in self._learned_first(trials + fewer_facts):
@@ -194,8 +197,9 @@ class Trials:
     async def _left_by(self, stuck: Stuck, text: str) -> State:
         """The goal at which the step gives up, as near as it can be had."""
         state = stuck.states[-1]
-        if isinstance(stuck.outcome, Failed) and text.startswith("by") and methods_in(text):
-            first = text[slice(*methods_in(text)[0])]
+        methods = methods_in(text) if text.startswith("by") else []
+        if len(methods) > isinstance(stuck.outcome, TimedOut):
+            first = text[slice(*methods[0])]
             tried = await self.runner.run(state, f"apply {first}", _TRIAL_SECONDS)
             return tried if isinstance(tried, State) else state
         return state
@@ -211,6 +215,20 @@ class Trials:
             evidence = f"there is no fact {gone[0]}; {new} fits the goal, and it checks with that"
             trials.append(Trial({stuck.index: changed}, f"{gone[0]} ~> {new}", evidence))
         return trials
+
+    async def _definitions(self, stuck: Stuck, text: str) -> list[Trial]:
+        """The goal has a constant that the project never names: the library has put it there."""
+        state = await self._left_by(stuck, text)
+        if not self.runner.takes_method(state):
+            return []
+        goal = (await self.runner.stepper.describe(state)).text
+        names = [name for name in NAME.findall(goal) if name not in self.records.written]
+        facts = await self.runner.known(state, [f"{name}_def" for name in dict.fromkeys(names)])
+        return [
+            Trial({stuck.index: new}, lesson, f"the goal needs {fact} now, and it checks with that")
+            for fact in facts[:_MOST_DEFINITIONS]
+            for lesson, new in variants.with_definition(text, fact)
+        ]
 
     def _fewer_facts(self, stuck: Stuck, text: str) -> Iterator[Trial]:
         """A fact that has lost a condition can make a search loop, most of all as a premise."""

@@ -59,6 +59,7 @@ class IsabelleUpgrader:
     _found: dict[Source, _Findings] = field(default_factory=dict)
     """A file's imports are settled before it is asked about, so its text is all that counts."""
     _undecided: Mapping[Path, Sequence[str]] = field(default_factory=dict)
+    _last: Walk | None = None
     _is_first: bool = False
     """The next build is of the project as it was found."""
 
@@ -128,6 +129,11 @@ class IsabelleUpgrader:
         """The walk has checked each of them, so they are as good as on record."""
         return self._found[source].suggestions
 
+    def made_so_far(self, source: Source) -> Sequence[Change]:
+        places = self._last.places if self._last and self._last.source == source else ()
+        steps = (step for place in places for step in place.step.walk())
+        return [*filter(None, (change_of(source.text, step) for step in steps))]
+
     async def stand_in(self, source: Source) -> Source | None:
         """The prover leaves out the broken commands of an import by itself. It would hole a
         failing proof too, but only after waiting for one that loops."""
@@ -152,9 +158,10 @@ class IsabelleUpgrader:
             for theory in (*imports.project.built, *imports.project.theories):
                 blockage.places |= self._blockages.get(theory.source.path, Blockage()).places
             runner = Runner(stepper, limit)
-            records = Records(self._news, runner, memory.constants, memory.own)
+            records = Records(self._news, runner, memory.constants, memory.own, memory.words)
             limits = self.settings.timeout, self.settings.check_limit
             walk = Walk(source, records, memory, *limits, blockage, _citable(source))
+            self._last = walk
             commands = await stepper.commands(with_guesses_as_claims(source.text))
             body = [command for command in commands if command.start >= header.end]
             ends = [index for index, command in enumerate(body) if command.name == "end"]
@@ -175,6 +182,7 @@ class IsabelleUpgrader:
             if (step := first_failing([place.step])) and step.failure:
                 in_proof = step is not place.step and not step.command.is_remark
                 in_proof |= step.failure.message == UNFINISHED
+                in_proof &= not place.step.is_schematic
                 complaint = _complaint(step.command.start, step.failure.message, span, in_proof)
                 if place.needs:
                     cause = f"it needs {place.needs}, which is broken"

@@ -27,8 +27,15 @@ _INSTEAD = {
     "arith": ("presburger", "simp", "auto"),
     "linarith": ("simp", "presburger", "auto"),
     "presburger": ("simp", "auto"),
-    "meson": ("metis",),
-    "metis": ("metis (full_types)", "metis (no_types, lifting)", "meson", "smt (verit)"),
+    "meson": ("metis", "auto simp:", "blast intro:"),
+    "metis": (
+        "metis (full_types)",
+        "metis (no_types, lifting)",
+        "meson",
+        "auto simp:",
+        "smt (verit)",
+        "fastforce simp:",
+    ),
     "smt": ("smt (verit)", "smt (z3)", "metis"),
 }
 _MODIFIER = re.compile(
@@ -76,6 +83,16 @@ def with_simp_rule(text: str, verb: str, rule: str) -> str:
             goes_on = last == modifier or (last, verb) == ("simp:", "add")
             text = _with_call(text, start, end, f"{call} {'' if goes_on else modifier + ' '}{rule}")
     return text
+
+
+def with_definition(text: str, fact: str) -> Iterator[Variant]:
+    """Its last method gets the fact, or gives way to one that only unfolds it."""
+    if simplifies(text):
+        yield f"add: {fact}", with_simp_rule(text, "add", fact)
+    for name, start, end in [*_calls(text)][-1:]:
+        yield f"auto with {fact}", _with_call(text, start, end, f"auto simp: {fact}")
+        if name in ("metis", "meson", "smt"):
+            yield f"{name} with {fact}", _with_call(text, start, end, f"{text[start:end]} {fact}")
 
 
 def shorter(text: str) -> Iterator[Variant]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from agent.provers.interface import State, TimedOut
-from agent.provers.isabelle.checking.blockage import Blockage, declared_by
+from agent.provers.isabelle.checking.blockage import NAME, Blockage, declared_by
 from agent.provers.isabelle.checking.free_names import fixed_by
 from agent.provers.isabelle.process.stepper import Expected
 from agent.provers.isabelle.syntax.commands import Command, theorem_name
@@ -55,6 +55,10 @@ class Memory:
     """The proofs on which all trials were spent."""
     texts: Sequence[str] = ()
     """Of all its theories."""
+
+    @cached_property
+    def words(self) -> set[str]:
+        return {word for text in self.texts for word in NAME.findall(text)}
 
     @cached_property
     def has_holes(self) -> bool:
@@ -217,7 +221,7 @@ class Walk:
     async def _proof(self, stated: State, step: Step, seconds: float) -> tuple[Step, State | None]:
         runner = self.records.runner
         runner.stepper.pin(stated)
-        if self._needs(step) or text_of([step]) in self.memory.hopeless:
+        if step.is_schematic or self._needs(step) or text_of([step]) in self.memory.hopeless:
             seconds = 0
         mender = Mender(self.records, self.memory.lessons, seconds)
         proof, end = await mender.block(stated, step.proof, theorem_name(step.command))

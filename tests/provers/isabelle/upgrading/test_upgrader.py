@@ -67,6 +67,13 @@ async def test_a_mend_rests_on_a_hole_only_if_the_old_proof_named_it(upgraded):
     assert "by (simp add: size_of_small)" in upgraded[1]
 
 
+async def test_a_proof_that_makes_its_own_statement_is_left_to_its_author(upgraded):
+    result, text = upgraded
+    assert "by (simp add: size_of_gone)" in text
+    [place] = [p for file in result.files for p in file.places if "size_of_gone" in p.cause]
+    assert not (place.mended or place.in_proof)
+
+
 async def test_what_cannot_be_mended_is_reported_and_untouched(upgraded):
     result, text = upgraded
     left = [(p.line, p.cause) for file in result.files for p in file.places if not p.mended]
