@@ -3,17 +3,16 @@
     python -m benchmarks.workspace cold|warm|chain|length .lean|.thy [--jobs N] [--holes N]
 
 `cold` runs the command on a file of 2,000 lines, with a hole in its first tenth and in its last.
-`warm` saves holes at seeded places under `--watch --in-place`, and asks for a goal and a step
-there. `chain` has 20 theories with a hole each. `length` has a proof of 50 steps and one of 500.
-Each line gives the time on the clock, and the CPU time of all processes, which a busy machine
-disturbs less.
+`warm` saves holes, from its start to its end, under `--watch --in-place`, and asks for a goal and a
+step near each. `chain` has 20 theories with a hole each. `length` has a proof of 50 steps and one
+of 500. Each line gives the time on the clock, and the CPU time of all processes, which a busy
+machine disturbs less.
 """
 
 import argparse
 import gc
 import json
 import os
-import random
 import subprocess
 import sys
 import tempfile
@@ -216,6 +215,7 @@ async def warm(path: Path, jobs: int, holes: int) -> None:
     settings = Settings(jobs=jobs, in_place=True, reuse=False, runs_dir=path.with_name("runs"))
     send, reports = anyio.create_memory_object_stream(100)
     costs: dict[str, list[Cost]] = {"hole": [], "first goal": [], "goal": [], "step": []}
+    places = [BLOCKS - 2 - (BLOCKS - 4) * n // max(1, holes - 1) for n in range(holes)][::-1]
     step = Step(("omega" if path.suffix == ".lean" else "by simp",))
 
     async def idle() -> None:
@@ -230,7 +230,7 @@ async def warm(path: Path, jobs: int, holes: int) -> None:
         async with anyio.create_task_group() as group:
             group.start_soon(watch.run)
             await reports.receive()
-            for hole in random.Random(1).sample(range(BLOCKS), holes):
+            for hole in places:
                 await idle()
                 text = path.read_text().replace(EASY[path.suffix].format(n=hole), "  sorry\n")
                 with timed() as cost:
@@ -242,8 +242,7 @@ async def warm(path: Path, jobs: int, holes: int) -> None:
             await idle()
             group.cancel_scope.cancel()
         whole = path.read_text()
-        left = [n for n in range(BLOCKS) if EASY[path.suffix].format(n=n) in whole]
-        for hole in left[::-12]:
+        for hole in {place - 1 for place in places} - {*places}:
             path.write_text(text := whole.replace(EASY[path.suffix].format(n=hole), "  sorry\n"))
             for question in ("first goal", "goal", "step"):
                 with timed() as cost:

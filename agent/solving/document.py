@@ -133,6 +133,9 @@ class Solver:
         self.run.log.info("final_check_ended", refused=[])
         trust = self.document.language.trusts(self.run.settings.trust_compiler)
         verdicts = judge(checked, self.document.examination, trust)
+        # Ids count the declarations of one name, and each text has left out others.
+        if any([d.name for d in checked.declarations].count(name) != 1 for name in names):
+            return False
         for id, case in self.cases.items():
             if not isinstance(verdict := verdicts.get(id), Verified) or verdict.depends_on:
                 return False

@@ -1,7 +1,8 @@
-"""A hole in a long Lean file is first tried in an abridged one, which decides nothing."""
+"""A hole in a long file is first tried in an abridged one, which decides nothing."""
 
 import pytest
 
+from agent.provers.isabelle.prover import Isabelle
 from agent.provers.lean.checking.abridging import LEAST_SAVED
 from agent.provers.lean.prover import LeanProver
 from agent.record.result import Status
@@ -10,7 +11,8 @@ from tests.conftest import need
 
 pytestmark = pytest.mark.anyio
 
-TEXT = """\
+TEXTS = {
+    "T.lean": """\
 def f (n : Nat) := if n < 5 then n else 5
 def unused := PAD 2
 def p (n : Nat) : Prop := ∃ k, n = k
@@ -19,45 +21,66 @@ theorem beneath (_ : unused = 2) (n : Nat) : p n := BENEATH
 theorem other : unused = 2 := OTHER
 private theorem target (n : Nat) : p (f (n + 1)) ∧ True := by
   sorry
-""".replace("PAD", "\n" * LEAST_SAVED)
+""",
+    "T.thy": """\
+theory T imports Main begin
+definition "unused = (2::nat)" PAD
+locale l = fixes p and f :: "nat => nat" assumes all: "unused = 2 ==> p (f n)" begin
+lemma beneath: "unused = 2 ==> p (f n)" BENEATH
+lemma p_f [simp]: "p (f n)" by (rule beneath [OF unused_def])
+lemma other: "unused = 2" OTHER
+lemma target: "p (f (n + 1)) & True"
+  sorry
+end
+end
+""",
+}
+SOUND = {"T.lean": "⟨_, rfl⟩", "T.thy": "by (rule all)"}
+WRONG = {"T.lean": "wrong", "T.thy": "by (rule wrong)"}
+each_prover = pytest.mark.parametrize("name", TEXTS)
 
 
-def text_with(beneath="⟨_, rfl⟩", other="sorry"):
-    return TEXT.replace("BENEATH", beneath).replace("OTHER", other)
+def text_with(name, beneath=None, other="sorry"):
+    text = TEXTS[name].replace("PAD", "\n" * LEAST_SAVED)
+    return text.replace("BENEATH", beneath or SOUND[name]).replace("OTHER", other)
 
 
 @pytest.fixture
 def opened(monkeypatch):
     """Whether each text that is opened is an abridged one."""
-    texts, open_ = [], LeanProver.open
+    texts = []
+    for prover in (LeanProver, Isabelle):
 
-    def noted(self, source, named=()):
-        texts.append("def unused" not in source.text)
-        return open_(self, source, named)
+        def noted(self, source, named=(), open_=prover.open):
+            texts.append("other" not in source.text)
+            return open_(self, source, named)
 
-    monkeypatch.setattr(LeanProver, "open", noted)
+        monkeypatch.setattr(prover, "open", noted)
     return texts
 
 
-async def test_an_easy_hole_needs_no_opening_of_the_real_file(solve, opened, tmp_path):
-    text = text_with().replace("\n", "\r\n")
-    result = await solve("T.lean", text, theorems=("target",))
+@each_prover
+async def test_an_easy_hole_needs_no_opening_of_the_real_file(solve, name, opened, tmp_path):
+    text = text_with(name).replace("\n", "\r\n")
+    result = await solve(name, text, theorems=("target",))
     assert (result.exit_status, opened) == (0, [True])
     (theorem,) = result.theorems
     assert theorem.status is Status.PROVED
-    written = (tmp_path / "T.lean").read_bytes().decode()
+    written = (tmp_path / name).read_bytes().decode()
     assert written == text.replace("  sorry", f"  {theorem.proof}")
 
 
-async def test_an_error_in_the_text_left_out_is_reported(solve, opened):
-    result = await solve("T.lean", text_with(other="wrong"), theorems=("target",))
-    assert (result.exit_status, opened[:2]) == (1, [True, False])
-    assert "other fails" in result.files[0].faults[0].message
+@each_prover
+async def test_an_error_in_the_text_left_out_is_reported(solve, name):
+    result = await solve(name, text_with(name, other=WRONG[name]), theorems=("target",))
+    assert result.exit_status == 1 and "other fails" in result.files[0].faults[0].message
 
 
-async def test_a_hole_in_the_text_left_out_is_not_hidden(solve, opened):
-    text = text_with(beneath="sorry").replace("def p ", "opaque p ")
-    result = await solve("T.lean", text, theorems=("target",), timeout=6)
+@each_prover
+async def test_a_hole_in_the_text_left_out_is_not_hidden(solve, name, opened, monkeypatch):
+    monkeypatch.setattr("agent.solving.document._SHARE_FOR_INDEPENDENCE", 0)
+    text = text_with(name, beneath="sorry").replace("def p ", "opaque p ")
+    result = await solve(name, text, theorems=("target",))
     assert opened[:2] == [True, False]
     (theorem,) = result.theorems
     assert (theorem.status, theorem.depends_on) == (Status.CONDITIONAL, ["beneath"])

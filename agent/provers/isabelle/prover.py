@@ -11,9 +11,10 @@ import anyio
 from anyio.abc import TaskGroup
 
 from agent.errors import BadInput, Unavailable
-from agent.provers.extent import Asked
-from agent.provers.interface import Announce, Crashed, Document, Examination, Prover
+from agent.provers.extent import FEW_LINES, Asked
+from agent.provers.interface import Announce, Crashed, Document, Examination, Fault, Prover
 from agent.provers.isabelle.audit import read_statements
+from agent.provers.isabelle.checking.abridging import Abridger
 from agent.provers.isabelle.checking.excuses import with_causes
 from agent.provers.isabelle.checking.imports import Imports
 from agent.provers.isabelle.checking.loading import Loader
@@ -74,6 +75,7 @@ class Isabelle:
         self._lacks: set[str] = set()
         self._unbuildable: set[tuple[str, str]] = set()
         self._open: list[Path] = []
+        self._ever_open: set[Path] = set()
         if asked:
             self._choice = asked
         elif reason := self._failure.reason():
@@ -100,6 +102,7 @@ class Isabelle:
             trust = LANGUAGE.trusts(self._settings.trust_compiler)
             written = source.text[header.start : header.end]
             self._open.append(source.path)
+            self._ever_open.add(source.path)
             try:
                 yield await document_of(scan, examination, written, symbols, trust)
             finally:
@@ -109,8 +112,21 @@ class Isabelle:
         async with self.stepper(source, read_header(source)) as (stepper, _):
             return extent.shortened(source, await stepper.commands(source.text), asked)
 
-    async def abridged(self, source: Source, asked: Asked) -> None:
-        """The final check goes on from the opening's scan, so that has to be of the real text."""
+    async def abridged(self, source: Source, asked: Asked) -> Source | None:
+        is_cold = self._choice.fast and source.path not in self._ever_open
+        is_long = source.text.count("\n") > FEW_LINES
+        # An opening tells of raw symbols, and has to see them for that.
+        if not (is_cold and is_long) or self.toolchain.symbols.raw_in(source.text):
+            return None
+        async with self.stepper(source, read_header(source)) as (stepper, imports):
+            abridger = await self._abridger(stepper, imports)
+            return await abridger.for_search(source, asked) if abridger else None
+
+    async def _abridger(self, stepper: Stepper, imports: Imports) -> Abridger | None:
+        if not isinstance(stepper, StateStepper):
+            return None
+        server = await self._server(imports.project.session)
+        return Abridger(server, imports.project, self._scratch, stepper, self._patience.first)
 
     async def prepare(self, source: Source, line: int) -> None:
         """The server's own check. It waits for the opening, whose scan tells which proofs end."""
@@ -128,6 +144,13 @@ class Isabelle:
     ) -> Examination:
         header = read_header(source)
         async with self.stepper(source, header, afresh=foreign) as (stepper, imports):
+            if only and (abridger := await self._abridger(stepper, imports)):
+                if not (short := await abridger.for_check(source, [*only])):
+                    return Examination((), (Fault(1, "Isabelle's own check does not accept it"),))
+                found = await Scan(short, stepper, imports, self._patience).examine(header.end)
+                # What an evaluation rests on is known only from a scan of all above it.
+                if not any(declaration.compiled for declaration in found.declarations):
+                    return found
             scan = Scan(source, stepper, imports, self._patience)
             examination = await scan.examine(header.end)
             if scan.was_patient:

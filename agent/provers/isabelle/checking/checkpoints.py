@@ -27,39 +27,46 @@ _USES_THE_SYSTEM = re.compile(
 class Checkpoints:
     """Those of one text. Its path is the one that the server reads, which a state remembers."""
 
-    def __init__(self, source: Source, commands: Sequence[Command], history: History) -> None:
+    def __init__(
+        self, source: Source, commands: Sequence[Command], history: History, wanted: int = 0
+    ) -> None:
+        """`wanted` is the start of a theorem that gets one in any case."""
         self._source, self._history, self._service = source, history, history.attached.service
-        keys = dict(_places(source, commands))
-        self._known = {at: key for at, key in keys.items() if key in history.checkpoints}
-        self._start = max(self._known, default=0)
-        self._new: dict[int, tuple[str, str]] = {}
-        """Each with its key, and the id of its state."""
+        self._keys = keys = dict(_places(source, commands))
+        self._ids = {at: id for at, key in keys.items() if (id := history.checkpoints.get(key))}
+        above = (at for at in self._ids if not wanted or at <= wanted)
+        self._start, self._new = max(above, default=0), list[int]()
         line = source.line_at(self._start)
-        for at, key in keys.items():
-            if source.line_at(at) >= line + SPACING:
-                self._new[at], line = (key, secrets.token_hex(16)), source.line_at(at)
+        for at in (at for at in keys if at > self._start and at not in self._ids):
+            if at == wanted or source.line_at(at) >= line + SPACING:
+                self._ids[at], line = secrets.token_hex(16), source.line_at(at)
+                self._new.append(at)
+
+    def has(self, at: int) -> bool:
+        return at in self._ids
+
+    def resuming(self, at: int) -> str:
+        """The command that takes up a state, in a theory with the same header."""
+        return f' ML \\<open>{self._service.name}.resume "{self._ids[at]}"\\<close>'
 
     def edits(self) -> list[Edit]:
         """No line moves."""
-        name, edits = self._service.name, []
+        edits = []
         if self._start:
-            id = self._history.checkpoints[self._known[self._start]]
             body = read_header(self._source).end
             lines = "\n" * self._source.text.count("\n", body, self._start)
-            edits.append(
-                Edit(body, self._start, f' ML \\<open>{name}.resume "{id}"\\<close>{lines}')
-            )
-        for at, (_, id) in self._new.items():
-            keep = f' ML_val \\<open>{name}.keep "{id}" @{{Isar.state}}\\<close> '
-            edits.append(Edit(at, at, keep))
+            edits.append(Edit(body, self._start, f"{self.resuming(self._start)}{lines} "))
+        for at in self._new:
+            keep = f'{self._service.name}.keep "{self._ids[at]}" @{{Isar.state}}'
+            edits.append(Edit(at, at, f" ML_val \\<open>{keep}\\<close> "))
         return edits
 
     def close(self, *, accepted: bool) -> None:
         """A state counts only once all the proofs above it have ended well."""
         if accepted and self._history.attached.service is self._service:
-            self._history.keep_checkpoints(self._known.values(), dict(self._new.values()))
+            self._history.keep_checkpoints({self._keys[at]: id for at, id in self._ids.items()})
         elif self._new:
-            self._service.send("forget", *(id for _, id in self._new.values()))
+            self._service.send("forget", *(self._ids[at] for at in self._new))
 
 
 def _places(source: Source, commands: Sequence[Command]) -> Iterator[tuple[int, str]]:

@@ -40,9 +40,9 @@ class History:
     def is_lasting(self) -> bool:
         return self._most > 0
 
-    def keep_checkpoints(self, used: Iterable[str], new: Mapping[str, str]) -> None:
-        held = self.checkpoints
-        held |= {key: held.pop(key) for key in used if key in held} | {**new}
+    def keep_checkpoints(self, latest: Mapping[str, str]) -> None:
+        held = {key: id for key, id in self.checkpoints.items() if key not in latest}
+        held = self.checkpoints = held | {**latest}
         surplus = len(held) - (_KEPT_CHECKPOINTS if self.is_lasting else 0)
         if old := [held.pop(key) for key in [*held][: max(0, surplus)]]:
             self.attached.service.send("forget", *old)
@@ -75,4 +75,4 @@ class History:
         """No new scan will come."""
         self._most = 0
         self.retire(())
-        self.keep_checkpoints((), {})
+        self.keep_checkpoints({})

@@ -274,7 +274,12 @@ class Server:
             await launcher.stop(process)
 
     async def check(
-        self, theory: Path, timed: Timed = lambda file: False, *, at_once: bool = False
+        self,
+        theory: Path,
+        timed: Timed = lambda file: False,
+        *,
+        at_once: bool = False,
+        limit: float | None = None,
     ) -> list[Node]:
         """Check a theory and its imports, while holding `turn`. Its own node is the last.
 
@@ -297,7 +302,7 @@ class Server:
             if not self._ml_runs():
                 # The server would go on waiting for it.
                 raise Lost("Isabelle's ML process ended")
-            for file in watch.stuck_for(self.limit):
+            for file in watch.stuck_for(limit or self.limit):
                 if timed(file):
                     raise Stalled(file)
             if not at_once and watch.has_settled(theory):

@@ -29,6 +29,16 @@ def above(source: Source, commands: Sequence[Command], line: int) -> Source:
     return _ended(source, *start) if start else source
 
 
+def theorems(source: Source, commands: Sequence[Command], asked: Asked) -> list[tuple[Place, int]]:
+    """Those asked for, each with the number of `end`s that it needs. Empty if a theory cannot end
+    before one of them."""
+    found = [*_places(commands)]
+    chosen = [found[n] for n in sorted(asked.theorems_among(source, [p for p, _ in found]))]
+    if any(_UNENDING & {*blocks} for _, blocks in chosen):
+        return []
+    return [(place, len(blocks)) for place, blocks in chosen]
+
+
 def _ended(source: Source, last: Place, blocks: Sequence[str]) -> Source:
     return source.cut(last.end, "\nend" * len(blocks) + "\n")
 
