@@ -235,6 +235,11 @@ class Task:
         finally:
             graph.end(attempt, *ending)
 
+    @property
+    def may_spawn(self) -> bool:
+        """Whether a child could ask the model about one of its goals."""
+        return bool(self.run.model and self.child_samples) and self.depth < self.settings.max_depth
+
     def rounds(self) -> Iterator["Task"]:
         """This task with 1, 2, 4… samples, so that no hard hole spends before the rest had a turn.
 

@@ -140,6 +140,7 @@ async def _ask_and_tell(task: Task, lemmas: LemmaSearch) -> Result:
             feedback=True,
             skip=answered,
             meanwhile=partial(in_turn, slow),
+            may_spawn=task.may_spawn,
         )
         if isinstance(result, GaveUp):
             result = await within(_POOL_SECONDS, partial(pool, task))

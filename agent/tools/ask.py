@@ -44,6 +44,7 @@ async def ask_for_code(
     lessons: Sequence[Lesson] = (),
     informal: str = "",
     asked: Callable[[], None] | None = None,
+    may_spawn: bool = False,
 ) -> None:
     """`ask`, with the code around each proof. `asked` is called when the prompt is ready."""
     material = await material_for(task, task.state, task.goal)
@@ -55,6 +56,7 @@ async def ask_for_code(
         message=task.hole.message,
         lessons=tuple(lessons[-_LESSONS:]),
         lemmas=relevant_lemmas(task, about),
+        may_spawn=may_spawn,
     )
     wanted = _asked(task, material)
     if asked and task.budget.calls_left != 0:

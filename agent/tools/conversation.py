@@ -28,8 +28,7 @@ class Conversation:
         name = sheet.task.theorem.target.name
         self._asked = Asked(material.language, name, material.statement, material.so_far)
         self.toolbox = Toolbox(sheet, self._asked, child)
-        may_spawn = any(tool.name == "spawn" for tool in self.toolbox.tools)
-        self._material = replace(material, may_spawn=may_spawn)
+        self._material = replace(material, may_spawn=sheet.task.may_spawn)
         self._turns: list[Turn] = []
         self._summary = ""
         """Stands for the turns that have been dropped."""

@@ -28,13 +28,14 @@ async def each_draft(
     teach: bool = True,
     skip: int = 0,
     meanwhile: Work | None = None,
+    may_spawn: bool = False,
 ) -> Result:
     """Attempt the task's own drafts and `task.samples` of the model's, until one succeeds.
 
     Answers stay with the goal, so a later round or another agent asks only for those it lacks.
     The first `skip` of them are not attempted. With `feedback`, the prompt says how earlier drafts
     failed, and with `teach`, later prompts can say how these did. `meanwhile` runs from the
-    request until the first answer.
+    request until the first answer. With `may_spawn`, the prompt says that holes go to children.
     """
     knowledge = task.knowledge
     answers = knowledge.answers.setdefault(prompt, [])
@@ -79,7 +80,15 @@ async def each_draft(
         if task.run.model and (count := task.samples - len(answers)) > 0:
             lessons = knowledge.lessons if feedback else []
             asked = partial(race.start, partial(until_an_answer, meanwhile)) if meanwhile else None
-            await ask_for_code(task, count, receive, prompt=prompt, lessons=lessons, asked=asked)
+            await ask_for_code(
+                task,
+                count,
+                receive,
+                prompt=prompt,
+                lessons=lessons,
+                asked=asked,
+                may_spawn=may_spawn,
+            )
             waiting.cancel()
     return race.result
 

@@ -11,9 +11,7 @@ def erp(effort: Effort) -> Closer:
 
     async def close(task: Task, hole: Hole) -> Result:
         result = await automation(effort)(task, hole)
-        if not isinstance(result, GaveUp) or not task.run.model or not task.child_samples:
-            return result
-        if task.depth >= task.settings.max_depth:
+        if not isinstance(result, GaveUp) or not task.may_spawn:
             return result
         return await task.spawn(task, hole, task.run.preset.child)
 

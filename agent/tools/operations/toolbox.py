@@ -53,7 +53,7 @@ class Toolbox:
     def __post_init__(self) -> None:
         task = self.sheet.task
         described = tomllib.loads(source_of("agent/tools.toml"))
-        if task.depth >= task.settings.max_depth or not task.child_samples:
+        if not task.may_spawn:
             del described["spawn"]
         self.tools = tuple(_tool(name, **entry) for name, entry in described.items())
 

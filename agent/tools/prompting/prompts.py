@@ -56,7 +56,7 @@ class Material:
     may_define: bool = False
     """The answer's lemmas and definitions become declarations."""
     may_spawn: bool = False
-    """The model has a tool that starts subgoal agents."""
+    """Subgoal agents can take the goals that the model leaves open."""
     meaning: tuple[str, ...] | None = None
     """The prover's own account of the definitions, if that is not `definitions`. For the key."""
 
