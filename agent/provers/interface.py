@@ -275,6 +275,8 @@ class Language:
     """How long its prover takes to refute a goal that is plainly false."""
     guesses_steps: bool = False
     """Its outlines are not the prover's own reading, so a text may run whose steps do not."""
+    evaluates: Callable[[str], bool] = lambda text: False
+    """Whether a text has a proof by compiled code, where that is not accepted by custom."""
 
     def trusts(self, wanted: bool | None) -> bool:
         """Whether compiled evaluation counts, given what the user asked for."""

@@ -51,6 +51,9 @@ class Change:
     """For the user: "NEWS of Isabelle2021: card_empty ~> card.empty"."""
     lesson: str = ""
     """What it has in common with the same change elsewhere. One that has worked is tried first."""
+    answers: int | None = None
+    """The offset of the one error that it is for, in a place that may have others. As a trial it
+    is then kept if that error goes, and no new one comes on its line or on one that it changes."""
 
 
 class Basis(Enum):
@@ -108,6 +111,10 @@ class Upgrader(Protocol):
 
         `within` are the places of a trial. With it, what lies elsewhere may be left unchecked.
         """
+        ...
+
+    def made_so_far(self, source: Source) -> Sequence[Change]:
+        """The changes that were found and checked when `complaints` was cancelled."""
         ...
 
     async def suggestions(

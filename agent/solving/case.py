@@ -20,6 +20,13 @@ from agent.tally import Tally
 NOT_SEARCHED = "not searched"
 
 
+@dataclass(frozen=True)
+class Objection:
+    reason: str
+    barred: frozenset[str] = frozenset()
+    """The holes that the next search has to avoid."""
+
+
 @dataclass
 class Case:
     target: Target

@@ -19,7 +19,7 @@ from agent.provers.helper import mentions
 from agent.provers.interface import Document, Effort, Examination, Prover, Site, Target
 from agent.provers.text import common_length
 from agent.record.result import FaultResult, TheoremResult
-from agent.solving.case import NOT_SEARCHED, Case
+from agent.solving.case import NOT_SEARCHED, Case, Objection
 from agent.solving.damage import damage
 from agent.solving.extent import NeedsTheRest, preparing
 from agent.solving.neighbours import Neighbours
@@ -76,8 +76,8 @@ class Solver:
     """The text that was left out when its proofs were found, whose names no helper may take."""
     on_ending: Callable[[Case], None] = lambda case: None
     """Hears of each search that no stop has cut short."""
-    barred: Callable[[Target, Examination], Awaitable[frozenset[str]]] | None = None
-    """Given the final check: if a proof rests on a hole that it must not, all such holes."""
+    objection: Callable[[Target, Examination], Awaitable[Objection | None]] | None = None
+    """Against a proof that has passed the final check."""
     accepted: Callable[[Target], Awaitable[frozenset[str]]] | None = None
     """The open lemmas that a proof need not do without."""
     cases: dict[str, Case] = field(default_factory=dict)
@@ -318,13 +318,12 @@ class Solver:
                         self._retract(case, drop=False)
                     self._reject(case, f"its proof rests on {min(false)}, which is refuted")
                     lost.append(case)
-                case Verified(depends_on=holes) if self.barred and (
-                    barred := await self.barred(case.target, checked)
+                case Verified() if self.objection and (
+                    objection := await self.objection(case.target, checked)
                 ):
-                    case.barred |= barred
+                    case.barred |= objection.barred
                     self._retract(case, drop=False)
-                    new = min(barred & {*holes})
-                    self._reject(case, f"its new proof rests on the hole in {new}")
+                    self._reject(case, objection.reason)
                     lost.append(case)
                 case Verified() as verified:
                     case.verified = verified

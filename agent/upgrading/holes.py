@@ -1,4 +1,4 @@
-"""Keeps a mended proof from resting on a hole that the old one did without.
+"""Keeps a mended proof from resting on a hole, or on compiled code, that the old one did without.
 
 The old proof no longer checks, so what it rested on is read from what is left of it: the lemmas
 that it names, at any remove, and its steps that still run.
@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from agent.provers.helper import in_use, mentions
 from agent.provers.interface import Advanced, Crashed, Document, Examination, State, Target
 from agent.provers.outline import Block
+from agent.solving.case import Objection
 from agent.upgrading.checkpoints import Checkpoint
 
 _STEP_SECONDS = 3
@@ -20,6 +21,7 @@ class NewHoles:
     document: Document
     imports: Sequence[Checkpoint]
     """The project's files that it imports, directly or not, in import order."""
+    guards_compiler: bool
 
     async def before(self, target: Target, imported: Collection[str] = ()) -> frozenset[str]:
         """What its old proof used, of the file's declarations and of some imported holes."""
@@ -30,8 +32,19 @@ class NewHoles:
             used |= await self._uses(site.state, site.draft or Block())
         return frozenset(used - {target.id})
 
-    async def under(self, target: Target, checked: Examination) -> frozenset[str]:
-        """Nothing if its new proof may stand. Else all that the next search has to avoid."""
+    async def objection(self, target: Target, checked: Examination) -> Objection | None:
+        new = next(d for d in checked.declarations if d.id == target.id)
+        if barred := await self._new_holes(target, checked):
+            return Objection(
+                f"its new proof rests on the hole in {min(barred & {*new.holes})}", barred
+            )
+        is_guarded = self.guards_compiler and new.compiled
+        if is_guarded and not self.document.language.evaluates(self._reach(target)):
+            return Objection("its new proof trusts compiled code, and the old one did not")
+        return None
+
+    async def _new_holes(self, target: Target, checked: Examination) -> frozenset[str]:
+        """Nothing if its new proof rests on none. Else all that the next search has to avoid."""
         holes = {d.id: {*d.holes} for d in checked.declarations}
         opening = self.document.examination
         broken = opening.failing

@@ -24,6 +24,8 @@ class ProofSearch:
     prover: Prover
     drafts: Sequence[str]
     stop: Stop
+    guards_compiler: bool = False
+    """Compiled code is trusted only because the project has proofs that trust it."""
 
     async def mend(
         self,
@@ -53,8 +55,8 @@ class ProofSearch:
                 if any(targets_at(error, [target]) for error in errors)
             ]
             solver = Solver(self.run, self.prover, document, self.drafts, self.stop)
-            holes = NewHoles(document, imports)
-            solver.barred, solver.accepted = holes.under, holes.before
+            holes = NewHoles(document, imports, self.guards_compiler)
+            solver.objection, solver.accepted = holes.objection, holes.before
             solver.take(targets)
             self.run.log.info("file_opened", file=name, targets=len(targets))
             await solver.solve([Turn()])

@@ -17,6 +17,7 @@ from agent.settings import Settings
 from agent.solving.assembly import end_run
 from agent.solving.delivery import Delivery
 from agent.solving.document import Solved
+from agent.solving.files import sources_in
 from agent.solving.provers import Provers
 from agent.solving.start import Start
 from agent.solving.stop import Stop
@@ -92,6 +93,11 @@ class _Work:
         projects = [request.copied(copy, run.settings) for request in asked]
         dirs = tuple(copy.link(folder.resolve()) for folder in run.settings.session_dirs)
         settings = run.settings.model_copy(update={"session_dirs": dirs})
+        guards_compiler = settings.trust_compiler is None and any(
+            _evaluates(request, settings) for request in asked
+        )
+        if guards_compiler:
+            settings = settings.model_copy(update={"trust_compiler": True})
 
         def announce(line: str) -> None:
             run.log.info("notice", message=copy.in_users_words(line))
@@ -102,11 +108,19 @@ class _Work:
                     break
                 prover = await workspace.provers.for_file(project.files[0])
                 own = replace(run, settings=settings, store=run.store.of_project(request.root))
-                search = ProofSearch(own, prover, self.start.drafts, self.stop)
+                guards = guards_compiler and not request.back_end.language.trusts_compiler
+                search = ProofSearch(own, prover, self.start.drafts, self.stop, guards)
                 async with request.back_end.upgrader(project, prover, settings, announce) as side:
                     upgrade = Upgrade(side, search, copy, checkpoints, files, self.searches)
                     self.upgrades.append(upgrade)
                     await upgrade.make()
+
+
+def _evaluates(request: Request, settings: Settings) -> bool:
+    """Then its proofs by compiled code, and those that use them, can be mended as such."""
+    files = request.files if request.is_loose else sources_in(request.root, settings.runs_dir)
+    texts = (file.read_text("utf-8", "replace") for file in files if file.is_file())
+    return any(map(request.back_end.language.evaluates, texts))
 
 
 def _result(

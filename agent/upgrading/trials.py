@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from agent.provers.upgrader import Basis, Change, Complaint, Suggestion, Upgrader, moved
 from agent.upgrading.revision import Revision, Span, compatible, edits_of, overlap
 
-_MOST_ROUNDS = 16
+_MOST_ROUNDS = 40
 
 Chosen = Sequence[tuple[Span, Change]]
 
@@ -76,11 +76,28 @@ class Trials:
         return [c for c in suggestion.changes if self._key(suggestion.place, c) not in self._tried]
 
     async def _errors_with(self, chosen: Chosen) -> list[list[Complaint]]:
-        """Those of each place, with all the changes made."""
+        """Those that count against each change, with all of them made."""
         edits = edits_of(change for _, change in chosen)
         places = [moved(place, edits) for place, _ in chosen]
-        said = await self.upgrader.complaints(self.revision.source.patched(edits), places)
-        return [_errors_at(place, said) for place in places]
+        source = self.revision.source.patched(edits)
+        said = await self.upgrader.complaints(source, places)
+
+        known = {(moved((c.offset, c.offset), edits)[1], c.cause): c for c in self.complaints}
+
+        def counts(error: Complaint, change: Change) -> bool:
+            if change.answers is None or error.place[1] > len(source.text):
+                return True
+            old = known.get((error.offset, error.cause))
+            if old and old.offset != change.answers and _is_untouched(old.offset, change):
+                return False
+            spans = [(change.answers, change.answers), *((e.start, e.end) for e in change.edits)]
+            lines = ([*map(source.line_at, moved(span, edits))] for span in spans)
+            return any(first <= source.line_at(error.offset) <= last for first, last in lines)
+
+        return [
+            [error for error in _errors_at(place, said) if counts(error, change)]
+            for place, (_, change) in zip(places, chosen, strict=True)
+        ]
 
     async def _promising(self, suggestions: Sequence[Suggestion]) -> list[Suggestion]:
         """Less those whose changes do not even help all together."""
@@ -162,3 +179,7 @@ def _errors_at(place: Span, complaints: Sequence[Complaint]) -> list[Complaint]:
 def _compatible(chosen: Chosen) -> Chosen:
     kept = {id(change) for change in compatible(change for _, change in chosen)}
     return [entry for entry in chosen if id(entry[1]) in kept]
+
+
+def _is_untouched(offset: int, change: Change) -> bool:
+    return not any(edit.start <= offset <= edit.end for edit in change.edits)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import anyio
 
-from agent.errors import BadInput
+from agent.errors import BadInput, Unavailable
 from agent.provers.interface import digest
 from agent.provers.upgrader import Complaint, Upgrader, moved
 from agent.provers.working_copy import WorkingCopy
@@ -57,6 +57,8 @@ class Upgrade:
     builds: bool = False
     build_errors: str | None = None
     """Of the last build, where no file has an error that would explain them."""
+    _was_sound: bool = False
+    """It built as the user had it."""
     _lessons: Counter[str] = field(default_factory=Counter)
 
     async def make(self) -> None:
@@ -77,6 +79,9 @@ class Upgrade:
             except BadInput as error:
                 file.reached, file.fault = True, self.copy.in_users_words(str(error))
                 log.warning("file_ended", file=str(file.name), error=file.fault)
+            if self._was_sound and file.state.places:
+                self._take_back(jobs)
+                return
         await self._finish(jobs)
 
     async def _start(self) -> list[Job]:
@@ -100,6 +105,8 @@ class Upgrade:
         if not any(configured.values()):
             self._announce("Building the project as it is")
             self.builds = await self.upgrader.build() is None
+            states = [self.files[job.source.path].state for job in jobs]
+            self._was_sound = self.builds and all(s.mended == s.original for s in states)
         return jobs
 
     def _take(self, path: Path) -> File:
@@ -143,6 +150,9 @@ class Upgrade:
             if said or not self.builds:
                 await trials.make()
         if not trials:
+            if made := compatible(self.upgrader.made_so_far(revision.source)):
+                revision = revision.with_changes(made)
+                state.mended, state.edits = revision.source.saved, [*revision.edits]
             return
         state.partial = state.stand_in = None
         state.places = [place for place in state.places if place.mended]
@@ -150,7 +160,7 @@ class Upgrade:
         self._note(file, trials)
         holed = trials.revision.source
         errors = [c for c in trials.complaints if c.breaks and c.in_proof]
-        if errors and self.searches and not stop.cause:
+        if errors and self.searches and not (stop.cause or self._was_sound):
             holed = await self._search(file, trials, errors)
         if state.is_broken:
             with stop.watching(anyio.CancelScope()) as holing, holing:
@@ -166,7 +176,8 @@ class Upgrade:
             solved, answered = await self.search.mend(
                 str(file.name), source, errors, known, file.imports
             )
-        except BadInput as error:
+        except (BadInput, Unavailable) as error:
+            # The search's prover may fail on a file that the build takes. The others go on.
             self._announce(f"{file.name}: {self.copy.in_users_words(str(error))}")
             return source
         state.theorems += [
@@ -223,6 +234,17 @@ class Upgrade:
             with stop.watching(anyio.CancelScope()) as building, building:
                 self.build_errors = await self.upgrader.build()
                 self.builds = self.build_errors is None
+        if self._was_sound and not self.builds and not stop.cause:
+            self._take_back(jobs)
+
+    def _take_back(self, jobs: Sequence[Job]) -> None:
+        """A project that builds is not broken for the sake of a warning."""
+        self._announce("The deprecated names stay, since their successors break the build")
+        for file in (self.files[job.source.path] for job in jobs):
+            file.state = Checkpoint(original=file.state.original, mended=file.state.original)
+            file.fault, file.reached = None, True
+            self.checkpoints.keep(file.saved.path, file.state)
+        self.builds, self.build_errors = True, None
 
     def _save(self, path: Path, text: str) -> None:
         if path.read_bytes() != text.encode():

@@ -33,6 +33,9 @@ class ToyUpgrader:
         CHECKED.append(source)
         return self._said(source)
 
+    def made_so_far(self, source):
+        return ()
+
     def _said(self, source):
         examination, lines = read(source)[1], _lines(source)
         errors = [(fault.line, fault.message, False) for fault in examination.faults]

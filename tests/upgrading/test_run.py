@@ -103,6 +103,13 @@ async def test_a_deprecated_name_stays_where_its_successor_breaks_something(upgr
     assert text_of("A") == text.replace("deprecated2", "new")
 
 
+async def test_a_deprecated_name_stays_where_its_successor_breaks_an_importer(upgrade):
+    files = {"A": "fact deprecated\n", "B": "import A\ntheorem t: deprecated := auto\n"}
+    result = await upgrade(files, {"deprecated": (Basis.RECORD, "new")}, in_place=True)
+    assert result.exit_status == 0
+    assert {name: text_of(name) for name in files} == files
+
+
 async def test_partial_writes_a_hole_and_does_not_call_it_a_build(upgrade):
     text = "fact a\nrule c: a h\ntheorem t: c := a (wrong) h (wrong)\ntheorem u: h := wrong\n"
     result = await upgrade({"A": text}, in_place=True, partial=True)

@@ -46,9 +46,12 @@ class LeanBackEnd(BackEnd):
     def upgrader(
         self, project: Project, prover: Prover, settings: Settings, announce: Announce
     ) -> AbstractAsyncContextManager[Upgrader]:
+        from agent.provers.lean.prover import LeanProver
         from agent.provers.lean.upgrading.upgrader import open_upgrader
 
-        return open_upgrader(project, settings, announce)
+        assert isinstance(prover, LeanProver)
+        sandboxed = prover.pool.sandboxed
+        return open_upgrader(project, prover.projects, settings, announce, sandboxed=sandboxed)
 
     def imported_files(self, source: Source, among: frozenset[Path]) -> set[Path]:
         from agent.provers.lean.setup import dependencies

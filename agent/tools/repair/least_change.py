@@ -59,12 +59,16 @@ class _Change:
 
 
 async def least_change(task: Task, semi: SemiProof, seconds: float, at_stake: int) -> SemiProof:
-    """Earlier steps are revised only for a failure that loses at least `at_stake` steps."""
+    """Earlier steps are revised only for a failure that loses at least `at_stake` steps.
+
+    It ends when `seconds` have passed with no gain.
+    """
     progress = task.theorem.progress
     draft = progress.corrected.get((semi.start, semi.draft), semi.draft)
     search = _Search(task, await find_semi_proof(task, semi.start, draft), at_stake)
-    with anyio.move_on_after(seconds):
-        await search.run()
+    with anyio.move_on_after(seconds) as clock:
+        while await search.advance():
+            clock.deadline = anyio.current_time() + seconds
     progress.corrected[semi.start, semi.draft] = search.semi.draft
     return search.semi
 
@@ -75,23 +79,28 @@ class _Search:
     semi: SemiProof
     at_stake: int
 
-    async def run(self) -> None:
+    async def advance(self) -> bool:
+        """Gives whether it has made a change."""
         progress = self.task.theorem.progress
-        while True:
-            for route, block in _failures(self.semi):
-                stuck = block.state_at(len(block.kept))
-                looks_back = _steps_in(block.dropped) >= self.at_stake
-                if not progress.proof(stuck) and (stuck, looks_back) not in progress.uncorrectable:
-                    if await self._mend(route, block, looks_back):
-                        break
-                    progress.uncorrectable.add((stuck, looks_back))
-            else:
-                return
+        for route, block in _failures(self.semi):
+            stuck = block.state_at(len(block.kept))
+            looks_back = _steps_in(block.dropped) >= self.at_stake
+            if not progress.proof(stuck) and (stuck, looks_back) not in progress.uncorrectable:
+                if await self._mend(route, block, looks_back):
+                    return True
+                progress.uncorrectable.add((stuck, looks_back))
+        return False
 
     async def _mend(self, route: Route, block: SemiProof, looks_back: bool) -> bool:
         before, lessons = self.semi, self.task.run.graph.corrections
         lost, whole = _lost(before), 1 + _steps_in(block.dropped)
-        most, best = 0, None
+        most = 0
+        best: _Change | None = None
+
+        def is_enough(steps: int) -> bool:
+            # What follows a step that is left out often runs for a while without it.
+            return most >= whole or (most >= steps and bool(best and best.new))
+
         async for changes in self._changes(route, block, looks_back):
             for change in sorted(changes, key=lambda change: -lessons[change.words]):
                 draft = change.made(before.draft)
@@ -101,9 +110,9 @@ class _Search:
                     gain -= max(0, _steps_in([change.old]) - _steps_in(change.new))
                 if gain > most:
                     most, best, self.semi = gain, change, semi
-                if most >= min(whole, _ENOUGH):
+                if is_enough(_ENOUGH):
                     break
-            if most >= min(whole, _ENOUGH - 1):
+            if is_enough(_ENOUGH - 1):
                 break
         if best:
             lessons[best.words] += 1

@@ -3,6 +3,8 @@
 import re
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import replace
+from difflib import SequenceMatcher
+from functools import partial
 
 from agent.provers.lean.automation.bounds import range_of
 from agent.provers.lean.automation.counterparts import core_names, counterparts
@@ -11,6 +13,7 @@ from agent.provers.lean.automation.situation import Situation
 from agent.provers.lean.automation.successors import likely_successors
 from agent.provers.lean.automation.tactics import fitted
 from agent.provers.lean.process.replies import Resolved
+from agent.provers.lean.syntax.calls import arguments
 from agent.provers.lean.syntax.indentation import clipped, overhang, shifted
 from agent.provers.lean.syntax.lexer import NAME, partners, tokenize
 from agent.provers.lean.syntax.outliner import outline
@@ -29,6 +32,8 @@ _WRONG_CASE = re.compile(
 _WRONG_TAG = re.compile(rf"Case tag [`']({NAME})[`'] not found")
 _EMPTY_REWRITE = re.compile(r"(?:rwa?|rewrite)\s*\[\s*\]")
 _SIMP_IN_A_CHAIN = re.compile(r"(?<=<;> )d?simp(?:(?!<;>)[^\n;\0])*?(?= *(?:<;>|$))", re.MULTILINE)
+_SPLIT_TAGS = {"isTrue": "inl", "isFalse": "inr"}
+"""What `split` once called them."""
 _TYPES = {"ℕ": "Nat", "ℤ": "Int"}
 
 
@@ -101,7 +106,8 @@ async def _variants(goal: Situation, text: str, message: str) -> AsyncIterator[s
 def _reshaped(goal: Situation, text: str, message: str) -> Iterator[str]:
     """For a step that was written for other cases, arguments or goals than there are now."""
     if tag := _WRONG_TAG.match(message):
-        for other in re.findall(rf"`({NAME})`", message[tag.end() :])[:_MAX_TAGS]:
+        tags = re.findall(rf"`({NAME})`", message[tag.end() :])
+        for other in sorted(tags, key=partial(_distance, tag[1]))[:_MAX_TAGS]:
             yield (renamed := text.replace(f"case {tag[1]}", f"case {other}", 1))
             yield from [*with_other_binders(renamed)][:3]
     if "oo many variable names" in message:
@@ -114,26 +120,35 @@ def _reshaped(goal: Situation, text: str, message: str) -> Iterator[str]:
     if lost and text.startswith(("apply", EXACT)):
         yield "constructor <;> assumption"
         yield "constructor"
-    if "made no progress" in message and "<;>" in text:
-        yield _SIMP_IN_A_CHAIN.sub(r"(try \g<0>)", text)
+    if text in ("decide", "rfl", "exact rfl"):
+        # A function by well-founded recursion has become irreducible.
+        yield from ("with_unfolding_all rfl", "decide +kernel")
+    if "made no progress" in message:
+        if "<;>" in text:
+            yield _SIMP_IN_A_CHAIN.sub(r"(try \g<0>)", text)
+        if "simp only [" in text:
+            yield text.replace("simp only [", "simp only [reduceCtorEq, ", 1)
+    if "made no progress" in message or ".eq_def`" in message:
+        # A function that is defined by cases has come to unfold only where one of them applies.
+        functions = [r.name for r in goal.named if r.kind == "definition"]
+        yield from (_substituted(text, name, f"{name}.eq_def") for name in functions[:3])
     if message.lower().startswith("no goals") and _SLOT not in text:
         lines = text.split("\n")
         for number in range(len(lines) - 1, 0, -1):
             yield "\n".join(lines[:number] + lines[number + 1 :])
 
 
+def _distance(old: str, new: str) -> float:
+    """Between case tags. `rcases` has stopped naming what has one constructor."""
+    parts = [part for part in old.split(".") if part not in ("intro", "mk")]
+    others = [_SPLIT_TAGS.get(part, part) for part in new.split(".")]
+    return -SequenceMatcher(None, parts, others).ratio()
+
+
 def _with_other_arguments(text: str, lemma: str) -> Iterator[str]:
     """Arguments become implicit, mostly the first ones, and now and then explicit."""
-    tokens = tokenize(text)
-    closers = partners(tokens)
-    for index in (index for index, token in enumerate(tokens) if token.text == lemma):
-        ends = [tokens[index].end]
-        while (index := index + 1) < len(tokens) and not tokens[index].opens_line:
-            word = tokens[index].text
-            if word in ("at", "with", "using") or not re.match(r"[\w(\[⟨]", word):
-                break
-            index = closers.get(index, index)
-            ends.append(tokens[index].end)
+    for token in (token for token in tokenize(text) if token.text == lemma):
+        ends = [token.end, *(end for _, end in arguments(text, token.end))]
         yield from (text[: ends[0]] + text[end:] for end in reversed(ends[1:]))
         yield f"{text[: ends[0]]} _{text[ends[0] :]}"
 

@@ -25,11 +25,13 @@ _RULES = (
     (r"\.bind|>>=|\bdo\b", "Option.bind_eq_some_iff"),
     (r"\.bind|>>=|\bdo\b", "Option.bind_eq_none_iff"),
     (r"Option\.map|\.map .*= some", "Option.map_eq_some_iff"),
+    (r"(?:true|false) = (?:true|false)", "Bool.false_eq_true, Bool.true_eq_false"),
     (r"∘", "Function.comp_def"),
     (r"\.succ\b", "Nat.succ_eq_add_one"),
     (r"\)\s*∧", "and_assoc"),
     (r">>=|\bdo\b", "bind, Except.bind"),
     (r"<\$>", "Functor.map, Except.map"),
+    (r"\bunattach\b", "List.unattach, List.map_pmap"),
     (r"\bpure\b", "pure, Except.pure"),
 )
 _FLAGS = ((r":=", "+zetaDelta"), (r"", "+decide"), (r"inst", "+instances"))
@@ -83,6 +85,13 @@ def _further(text: str, call: re.Match[str], goal: str) -> Iterator[str]:
     for sign, rules in _RULES:
         if re.search(sign, goal) and rules not in text:
             yield _with_rules(text, call, rules)
+    for name in dict.fromkeys(re.findall(rf"[\[,] *({PLAIN_NAME}) *(?=[,\]])", text[call.end() :])):
+        # A function that is defined by cases has come to unfold only where one of them applies.
+        last = re.escape(name.rpartition(".")[2])
+        if len(name) > 2 and re.search(rf"(?<![\w']){last} (?!:)", goal):
+            yield re.sub(
+                rf"(?<=[\[ ,]){re.escape(name)}(?= *[,\]])", r"\g<0>.eq_def", text, count=1
+            )
     if call["only"]:
         yield text[: call.start("only")] + text[call.end("only") :]
 

@@ -5,12 +5,15 @@ import re
 from agent.provers.interface import Language
 from agent.provers.lean.syntax.answers import proof_in
 from agent.provers.lean.syntax.comments import enclosed
+from agent.provers.lean.syntax.fence import reliance_on_compiler
+from agent.provers.lean.syntax.lexer import masked
 
 LANGUAGE = Language(
     name="lean",
     title="Lean 4",
     suffix=".lean",
     trusts_compiler=False,
+    evaluates=lambda text: bool(reliance_on_compiler(masked(text))),
     proof_in=proof_in,
     block_tags=("lean", "tactics"),
     holes=("sorry", "exact sorry"),

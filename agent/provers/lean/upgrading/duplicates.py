@@ -12,9 +12,9 @@ from itertools import count
 from agent.provers.lean.checking.rewriting import Rewritten
 from agent.provers.lean.process.replies import Span, Written
 from agent.provers.lean.syntax.keywords import THEOREMS
-from agent.provers.lean.upgrading.builder import Builder
 from agent.provers.lean.upgrading.library import Library
 from agent.provers.lean.upgrading.places import Places
+from agent.provers.lean.upgrading.rechecking import Rechecker
 from agent.provers.upgrader import Basis, Change, Complaint, Suggestion
 from agent.source import Edit, Source
 
@@ -37,7 +37,7 @@ class _Duplicate:
 class Duplicates:
     places: Places
     library: Library
-    builder: Builder
+    rechecker: Rechecker
     own: Collection[str]
     renamed: dict[str, str]
     """The project's theorems that have got a new name, by their old ones."""
@@ -77,7 +77,7 @@ class Duplicates:
             edits += [Edit(end, end, _OURS), tests[duplicate]]
             edits += [Edit(*value, ":= sorry")] * is_theorem
         probe = Rewritten(places.text, sorted(edits))
-        verdict = await self.builder.check(Source(places.source.path, probe.text))
+        verdict = await self.rechecker.aside(Source(places.source.path, probe.text))
         same = []
         for duplicate, edit in () if verdict.failure else tests.items():
             start, end = probe.moved(duplicate.place[0]), probe.placed[edit][1]

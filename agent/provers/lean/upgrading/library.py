@@ -10,7 +10,7 @@ from pathlib import Path
 from agent.provers.lean.setup.copied import sources_in
 from agent.provers.lean.setup.modules import name_of
 from agent.provers.lean.syntax.declarations import Scopes
-from agent.provers.lean.syntax.keywords import DECLARATIONS, MODIFIERS
+from agent.provers.lean.syntax.keywords import DECLARATIONS, MODIFIERS, THEOREMS
 from agent.provers.lean.syntax.lexer import PLAIN_NAME
 
 _LINE = re.compile(
@@ -30,6 +30,7 @@ class Declared:
     module: str
     head: str
     """Its attributes and modifiers."""
+    is_theorem: bool = False
 
 
 class Library:
@@ -71,5 +72,6 @@ class Library:
                     index[key].append(Declared(key, module, ""))
                 elif not scopes.follow(line["keyword"], name, "") and is_visible:
                     full = ".".join([*scopes.namespace, name]).rpartition("_root_.")[2]
-                    index[full.rpartition(".")[2]].append(Declared(full, module, line["head"]))
+                    declared = Declared(full, module, line["head"], line["keyword"] in THEOREMS)
+                    index[full.rpartition(".")[2]].append(declared)
         return dict(index)

@@ -1,24 +1,27 @@
 """Names that are deprecated, gone or ambiguous."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from agent.provers.lean.automation.successors import likely_successors, renamed_function
-from agent.provers.lean.syntax.lexer import NAME, PLAIN_NAME
+from agent.provers.lean.automation.successors import (
+    likely_successors,
+    renamed_function,
+    renamed_lemma,
+)
+from agent.provers.lean.syntax.lexer import PLAIN_NAME
+from agent.provers.lean.upgrading.aliases import DEPRECATED, QUOTED, Aliases
 from agent.provers.lean.upgrading.imports import importing
 from agent.provers.lean.upgrading.library import Library
 from agent.provers.lean.upgrading.places import UNKNOWN, Places
 from agent.provers.upgrader import Basis, Change, Complaint, Suggestion
 from agent.source import Edit
 
-_QUOTED = rf"[`'](?:_root_\.)?({PLAIN_NAME})[`']"
-_DEPRECATED = re.compile(rf"{_QUOTED} has been deprecated[:,] [Uu]se {_QUOTED} instead")
-_PARAMETER = re.compile(rf"parameter {_QUOTED} of \S+ has been deprecated, use {_QUOTED} instead")
-_HINT = re.compile(rf"Perhaps you meant {_QUOTED} in place of")
+_PARAMETER = re.compile(rf"parameter {QUOTED} of \S+ has been deprecated, use {QUOTED} instead")
+_HINT = re.compile(rf"Perhaps you meant {QUOTED} in place of")
 _AMBIGUOUS = re.compile(r"(?:Ambiguous term|ambiguous, possible|Ambiguous identifier)", re.I)
-_HIDDEN = re.compile(rf"Ambiguous namespace {_QUOTED}.* while {_QUOTED} is silently not opened")
-_INDEXING = re.compile(r"(?:List|Array)\.get([?!])")
+_HIDDEN = re.compile(rf"Ambiguous namespace {QUOTED}.* while {QUOTED} is silently not opened")
+_NOT_ATOMIC = re.compile(rf"Invalid dotted identifier notation: The name {QUOTED} must be atomic")
 _MOST_CANDIDATES = 4
 
 
@@ -28,10 +31,11 @@ class Names:
     library: Library
     own: Collection[str]
     """The full names of the project's own declarations."""
+    aliases: Aliases
 
     def suggestions(self, complaint: Complaint) -> Iterator[Suggestion]:
         message = complaint.message
-        if found := _DEPRECATED.match(message):
+        if found := DEPRECATED.match(message):
             yield from self._deprecated(complaint, found[1], found[2])
         elif found := _PARAMETER.match(message):
             if edit := self._respelled(complaint, found[1], found[2]):
@@ -40,6 +44,8 @@ class Names:
                 )
         elif found := UNKNOWN.match(message):
             yield from self._unknown(complaint, found["name"])
+        elif found := _NOT_ATOMIC.match(message):
+            yield from self._not_atomic(complaint, found[1])
         elif _AMBIGUOUS.match(message):
             yield from self._ambiguous(complaint)
         elif complaint.breaks:
@@ -58,9 +64,11 @@ class Names:
                 yield Suggestion(complaint.place, Basis.RECORD, [change])
 
     def _deprecated(self, complaint: Complaint, old: str, new: str) -> Iterator[Suggestion]:
-        """A successor of another type may mean something else, so only a proof gets it."""
+        """A successor may mean something else, and then only a proof gets it."""
         same_type = "different type" not in complaint.message
-        is_safe = same_type or self.places.cannot_change_meaning(complaint.offset)
+        is_safe = self.aliases.are_equal(old, new) or self.places.cannot_change_meaning(
+            complaint.offset
+        )
         if is_safe and (edit := self._respelled(complaint, old, new)):
             change = Change((edit,), f"Lean: {old} is deprecated for {new}", new)
             yield Suggestion(complaint.place, Basis.RECORD if same_type else Basis.TRIAL, [change])
@@ -100,27 +108,52 @@ class Names:
             change = Change((edit,), f"{name} is gone: an earlier Lean deprecated it for {new}")
             yield Suggestion(place, Basis.RECORD, [change])
             return
-        if edit := self._indexing(complaint, name):
-            evidence = f"{name} is gone: an earlier Lean deprecated it for this notation"
-            yield Suggestion(place, Basis.RECORD, [Change((edit,), evidence)])
+        if self.places.cannot_change_meaning(complaint.offset):
+            yield Suggestion(place, Basis.TRIAL, self._in_proof(complaint, name))
             return
-        in_proof = self.places.cannot_change_meaning(complaint.offset)
-        guesses = self._guesses(complaint, name, in_proof=in_proof)
-        if in_proof:
-            yield Suggestion(place, Basis.TRIAL, guesses[:2])
-        elif len(guesses) <= _MOST_CANDIDATES:
-            yield Suggestion(place, Basis.ELIMINATION, guesses)
+        # A proof means nothing but its statement, wherever it stands.
+        lemmas = self._successors(name, scopes, only_theorems=True)
+        if "_" in name and lemmas:
+            yield Suggestion(place, Basis.TRIAL, self._changes(complaint, name, lemmas, alone=True))
+        elif len(guesses := self._namesakes(complaint, name)) <= _MOST_CANDIDATES:
+            yield Suggestion(place, Basis.ELIMINATION, self._changes(complaint, name, guesses))
 
-    def _guesses(self, complaint: Complaint, name: str, *, in_proof: bool) -> list[Change]:
-        """Each changes all uses in the place, since Lean may stop at the first."""
+    def _in_proof(self, complaint: Complaint, name: str) -> list[Change]:
+        """A sole successor need only get past this error. One of several has to make the whole
+        proof check, and else the search chooses."""
+        found = self._successors(name, self.places.scopes_at(complaint.offset))
+        found = found or self._namesakes(complaint, name)
+        changes = self._changes(complaint, name, found)
+        if len(found) > 1:
+            return changes[:_MOST_CANDIDATES]
+        everywhere = (replace(change, answers=complaint.offset) for change in changes)
+        return [*dict.fromkeys([*everywhere, *self._changes(complaint, name, found, alone=True)])]
+
+    def _successors(
+        self, name: str, scopes: Sequence[str], *, only_theorems: bool = False
+    ) -> dict[str, str]:
+        if new := renamed_lemma(name):
+            return {new: "the library has it in its place"}
+        return {
+            guess: "the library has it"
+            for guess in likely_successors(name)
+            for scope in scopes
+            if (declared := self.library.named(f"{scope}.{guess}".lstrip(".")))
+            if declared.is_theorem or not only_theorems
+        }
+
+    def _namesakes(self, complaint: Complaint, name: str) -> dict[str, str]:
         found = dict.fromkeys(_HINT.findall(complaint.message), "Lean suggests it")
-        for guess in likely_successors(name) if in_proof else ():
-            if self.library.named(guess):
-                found.setdefault(guess, "the library has it")
         ending = "." + ".".join(name.split(".")[-2:])
         for declared in self.library.called(name.rpartition(".")[2]):
             if declared.name != name and f".{declared.name}".endswith(ending):
                 found.setdefault(declared.name, f"{declared.module} has it")
+        return found
+
+    def _changes(
+        self, complaint: Complaint, name: str, found: Mapping[str, str], *, alone: bool = False
+    ) -> list[Change]:
+        """Unless `alone`, each changes all uses in the place, since Lean may stop at the first."""
         changes = []
         for new, why in found.items():
             edits = {self._respelled(complaint, name, new)} - {None}
@@ -128,25 +161,22 @@ class Names:
                 # A field is looked for in the namespaces that are open too.
                 space = new.removesuffix(f".{name}")
                 edits = {self.places.before(complaint.place, f"open {space} ({name}) in")}
-            uses = (use for use in self.places.names(complaint.place) if use[0] == name)
+            uses = (u for u in self.places.names(complaint.place) if u[0] == name and not alone)
             others = [Edit(*use.span(), new) for use in uses if use.start() > complaint.offset]
             if edits:
                 evidence = f"{name} is gone, and {new} checks in its place: {why}"
-                changes.append(Change((*filter(None, edits), *others), evidence, new))
+                answers = complaint.offset if alone else None
+                changes.append(Change((*filter(None, edits), *others), evidence, new, answers))
         return changes
 
-    def _indexing(self, complaint: Complaint, name: str) -> Edit | None:
-        """`xs.get? i` is `xs[i]?`."""
-        if not (kind := _INDEXING.fullmatch(name)):
-            return None
-        call = re.compile(rf"\.get\{kind[1]} +(?:\(([^()\n]*)\)|({NAME}|\d+)(?![\w.\[]))")
-        found = call.match(self.places.code, complaint.offset - 1) or call.search(
-            self.places.code, complaint.offset, complaint.place[1]
-        )
-        if not found or re.search(r"(?:List|Array|\|>)\Z", self.places.code[: found.start()][-5:]):
-            return None
-        index = self.places.text[slice(*found.span(found.lastindex or 0))]
-        return Edit(*found.span(), f"[{index}]{kind[1]}")
+    def _not_atomic(self, complaint: Complaint, name: str) -> Iterator[Suggestion]:
+        """`.a.b` once stood for `T.a.b`, where `T` was the type expected."""
+        known = (declared.name for declared in self.library.called(name.rpartition(".")[2]))
+        full = {other for other in (*self.own, *known) if other.endswith(f".{name}")}
+        if len(full) == 1 and self.places.code.startswith(f".{name}", complaint.offset):
+            edit = Edit(complaint.offset, complaint.offset + 1 + len(name), *full)
+            change = Change((edit,), f"Lean no longer takes .{name}, and only {edit.text} ends so")
+            yield Suggestion(complaint.place, Basis.RECORD, [change])
 
     def _ambiguous(self, complaint: Complaint) -> Iterator[Suggestion]:
         """It had one reading when it was written. Where one is the project's, that was it."""

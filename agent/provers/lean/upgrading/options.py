@@ -33,6 +33,8 @@ _OPTIONS: tuple[tuple[str, tuple[tuple[str, str], ...]], ...] = (
     (r"", (("backward.isDefEq.respectTransparency.types", "false"),)),
     (r"", (_UNFOLDING,)),
     (r"\bd?simp", (_DEFEQ, _UNFOLDING)),
+    (r"\binst[A-Z]\w+(?s:.*)\bd?simp", (("backward.dsimp.instances", "true"),)),
+    (r"\bdecreasing_by\b", (("wf.preprocess", "false"),)),
     (r"\binferInstanceAs\b|\bderiving\b", (("backward.inferInstanceAs.wrap", "false"),)),
     (r"[Mm]issing cases|[Rr]edundant alternative", (("backward.match.sparseCases", "false"),)),
 )
@@ -82,7 +84,7 @@ def options(places: Places, errors: Sequence[Complaint], library: Library) -> Su
         for sign, settings in (_OPTIONS if command and command.written and not hopeless else ())
         if re.search(sign, f"{said}\n{code}")
         if not any(f"set_option {name} " in code for name, _ in settings)
-        if all(library.has_option(name) or "backward" not in name for name, _ in settings)
+        if all(library.has_option(name) or "max" in name for name, _ in settings)
     ]
 
     def change(settings: Sequence[tuple[str, str]]) -> Change:

@@ -12,7 +12,7 @@ from agent.provers.lean.process.replies import Span, Written
 from agent.provers.lean.setup.modules import header_of
 from agent.provers.lean.syntax.keywords import THEOREMS
 from agent.provers.lean.syntax.lexer import NAME, masked
-from agent.provers.lean.upgrading.builder import Verdict
+from agent.provers.lean.upgrading.builder import WORTH_ANSWERING, Verdict
 from agent.provers.text import column
 from agent.provers.upgrader import Complaint
 from agent.source import Edit, Source
@@ -27,9 +27,9 @@ _OF_THE_HEADER = re.compile(r"unknown (?:module prefix|package)|object file|impo
 _OF_A_PROOF = re.compile(r"\(deterministic\) timeout|maximum recursion|\(kernel\)|unsolved goals")
 """Lean reports these at the name of a theorem."""
 _OF_TERMINATION = re.compile(r"fail to show termination|failed to prove termination")
-_WORTH_ANSWERING = re.compile(r"been deprecated|^Ambiguous namespace")
 _QUOTED = re.compile(r" [`'‘][^\n]*")
 _NAME = re.compile(NAME)
+_CONSTRUCTOR = re.compile(rf"\s\| +({NAME})")
 
 
 class Places:
@@ -53,6 +53,15 @@ class Places:
         command = self.command_at(offset)
         written = command.written if command else ()
         return next((w for w in reversed(written) if w.span[0] <= offset), None)
+
+    def declared(self) -> set[str]:
+        """The full names, with those of constructors."""
+        names = set[str]()
+        for written in (w for command in self.commands for w in command.written if w.name):
+            is_type = written.keyword == "inductive"
+            cases = _CONSTRUCTOR.findall(self.code, *written.span) if is_type else ()
+            names.update([f"{written.name}", *(f"{written.name}.{case}" for case in cases)])
+        return names
 
     def in_proof(self, offset: int) -> bool:
         """In the value of a theorem, or in a tactic block."""
@@ -104,7 +113,7 @@ class Places:
         return [
             self._complaint(message)
             for message in verdict.messages
-            if (message.is_error or _WORTH_ANSWERING.search(message.text)) and not message.of_a_hole
+            if (message.is_error or WORTH_ANSWERING.search(message.text)) and not message.of_a_hole
         ]
 
     def _complaint(self, message: Message) -> Complaint:

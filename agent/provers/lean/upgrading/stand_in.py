@@ -5,9 +5,8 @@ from agent.provers.lean.upgrading.places import Places
 from agent.provers.text import blanked
 from agent.source import Edit, Source
 
-_SILENT = "set_option compiler.extract_closed false in\n#guard_msgs (drop error, drop warning) in"
-"""Lean then keeps a declaration with a hole where each error is. A hole that is extracted as a
-constant would stop each process that loads the module precompiled."""
+_SILENT = "#guard_msgs (drop error, drop warning) in"
+"""Lean then keeps a declaration with a hole where each error is."""
 _LENIENT = "\nset_option warningAsError false\n"
 _MOST_ROUNDS = 6
 
@@ -25,6 +24,8 @@ async def stand_in(source: Source, builder: Builder) -> Source | None:
             return source
         if places.whole in broken:
             break
+        if any(complaint.breaks and not complaint.in_proof for complaint in said):
+            builder.stop_precompiling()
         source = source.patched(
             Edit(start, end, blanked(source.text[start:end]))
             if source.text.startswith(_SILENT, start)

@@ -7,20 +7,25 @@ from pathlib import Path
 
 from agent.errors import BadInput
 from agent.provers.interface import Announce
-from agent.provers.lean.checking.rewriting import Rewritten
 from agent.provers.lean.process.replies import Span
+from agent.provers.lean.process.server.pool import ServerWorker, open_servers
 from agent.provers.lean.setup import lakefile
 from agent.provers.lean.setup.copied import CopiedProject
 from agent.provers.lean.setup.modules import imports_of
+from agent.provers.lean.setup.project import Projects
 from agent.provers.lean.setup.toolchain import Toolchain, toolchain_in
 from agent.provers.lean.syntax.keywords import THEOREMS
 from agent.provers.lean.upgrading import imports
+from agent.provers.lean.upgrading.aliases import Aliases
 from agent.provers.lean.upgrading.builder import Builder
+from agent.provers.lean.upgrading.commands import stricter
 from agent.provers.lean.upgrading.duplicates import Duplicates, follow_renamings
+from agent.provers.lean.upgrading.interfaces import changed_functions, implicit_arguments
 from agent.provers.lean.upgrading.library import Library
 from agent.provers.lean.upgrading.names import Names
 from agent.provers.lean.upgrading.options import old_syntax, options, stale_tactics
 from agent.provers.lean.upgrading.places import Places
+from agent.provers.lean.upgrading.rechecking import Rechecker
 from agent.provers.lean.upgrading.stand_in import stand_in
 from agent.provers.upgrader import Change, Complaint, Project, Suggestion, Upgrader
 from agent.settings import Settings
@@ -37,14 +42,18 @@ class LeanUpgrader:
         project: Project,
         toolchain: Toolchain,
         copied: CopiedProject | None,
+        projects: Projects,
+        worker: ServerWorker,
         settings: Settings,
         announce: Announce,
     ) -> None:
         self._project, self._copied, self._announce = project, copied, announce
         self._builder = Builder(toolchain, project.root, copied, settings)
+        self._rechecker = Rechecker(self._builder, projects, worker, settings.check_limit)
         self._library = Library(
             [toolchain.root / "src" / "lean", *(copied.packages if copied else ())]
         )
+        self._aliases = Aliases(self._rechecker)
         self._declared: dict[Source, set[str]] = {}
         self._broken: dict[Path, set[str]] = {}
         """The definitions of each file that do not elaborate."""
@@ -81,22 +90,20 @@ class LeanUpgrader:
 
     async def build(self) -> str | None:
         first, self._has_built = not self._has_built, True
-        return await self._builder.build_all(default=self._project.whole, only_if_built=first)
+        return await self._builder.build_all(default=self._project.whole, first=first)
 
     async def complaints(
         self, source: Source, within: Sequence[tuple[int, int]] = ()
     ) -> Sequence[Complaint]:
-        if self._current != source.path:
-            self._builder.settled |= {self._current or source.path} - self._unusable - {source.path}
-            self._current = source.path
+        if self._current and self._current != source.path:
+            self._builder.leave(self._current, is_usable=self._current not in self._unusable)
+        self._current = source.path
         places = Places(source)
-        if not within:
-            said = places.complaints(await self._builder.check(source))
-            return self._with_consequences(places, said)
-        thin = Rewritten(source.text, places.thinned(within))
-        verdict = await self._builder.check(Source(source.path, thin.text))
-        messages = [replace(said, offset=thin.origin(said.offset)) for said in verdict.messages]
-        return places.complaints(replace(verdict, messages=messages))
+        said = places.complaints(await self._rechecker.check(places, within))
+        return said if within else self._with_consequences(places, said)
+
+    def made_so_far(self, source: Source) -> Sequence[Change]:
+        return ()
 
     async def suggestions(
         self, source: Source, complaints: Sequence[Complaint]
@@ -107,8 +114,9 @@ class LeanUpgrader:
         if any(complaint.place == places.whole for complaint in complaints):
             return [*imports.missing(places, library, self._copied.modules if self._copied else ())]
         own = self._declared_under(source)
-        duplicates = Duplicates(places, library, self._builder, own, self._renamed)
-        names, errors = Names(places, library, own), dict[Span, list[Complaint]]()
+        duplicates = Duplicates(places, library, self._rechecker, own, self._renamed)
+        await self._aliases.probe(places, complaints)
+        names, errors = Names(places, library, own, self._aliases), dict[Span, list[Complaint]]()
         found = [*follow_renamings(places, complaints, self._renamed)]
         found += names.hidden_namespaces(complaints)
         is_broken = any(complaint.breaks for complaint in complaints)
@@ -118,6 +126,9 @@ class LeanUpgrader:
                 found += imports.advised(places, complaint)
                 found += names.suggestions(complaint)
                 if complaint.breaks:
+                    found += stricter(places, complaint)
+                    found += changed_functions(places, complaint)
+                    found += implicit_arguments(places, complaint, library)
                     errors.setdefault(complaint.place, []).append(complaint)
         for said in errors.values():
             found += [*stale_tactics(places, said), options(places, said, library)]
@@ -128,8 +139,7 @@ class LeanUpgrader:
         own, seen, waiting = set[str](), {source.path}, [source]
         while waiting:
             if (file := waiting.pop()) not in self._declared:
-                written = (w for command in Places(file).commands for w in command.written)
-                self._declared[file] = {w.name for w in written if w.name}
+                self._declared[file] = Places(file).declared()
             own |= self._declared[file]
             waiting += map(Source.read, self._builder.imports(file) - seen)
             seen |= self._builder.imports(file)
@@ -168,10 +178,12 @@ class LeanUpgrader:
 
 @asynccontextmanager
 async def open_upgrader(
-    project: Project, settings: Settings, announce: Announce
+    project: Project, projects: Projects, settings: Settings, announce: Announce, *, sandboxed: bool
 ) -> AsyncIterator[Upgrader]:
     toolchain = await toolchain_in(project.original, announce)
     copied = None
     if any((project.root / name).is_file() for name in lakefile.NAMES):
         copied = await CopiedProject.of(toolchain, project.root, project.original)
-    yield LeanUpgrader(project, toolchain, copied, settings, announce)
+    async with open_servers(1, sandboxed=sandboxed) as servers:
+        (worker,) = servers.workers
+        yield LeanUpgrader(project, toolchain, copied, projects, worker, settings, announce)

@@ -25,6 +25,9 @@ open Own
 def rows (xs : List (List Int8)) := xs.join
 def letters (s : String) := s.data
 def trimmed (s : String) := s.trim
+def up (n : Nat) := n + 1
+@[deprecated up (since := "")] def down (n : Nat) := n - 1
+def less := down 2
 
 /-- The library has it now. -/
 theorem Nat.add_comm (a b : Nat) : a + b = b + a := by omega
@@ -36,6 +39,10 @@ USE = """\
 import P.Base
 theorem uses : 2 * 1 = 2 := Nat.mul_comm 2
 theorem kept : False := sorry
+theorem two (f : Nat → Option Nat) : (some 1).bind f = f 1 ∧ none.bind f = none := by
+  simp only [Option.some_bind, Option.none_bind, and_self]
+def first : {x // x ∈ [1]} := ⟨1, List.mem_cons_self 1 []⟩
+def rest (s : String) : String := s.drop 1
 """
 
 
@@ -57,9 +64,15 @@ async def test_a_project_is_mended_outside_its_proofs_and_no_meaning_is_guessed(
         .replace(BASE[BASE.index("/--") : BASE.index("theorem Nat.mul")], "")
         .replace("mul_comm", "mul_comm'")
     )
-    assert (tmp_path / "P.lean").read_text() == USE.replace("mul_comm", "mul_comm'")
+    assert (tmp_path / "P.lean").read_text() == (
+        USE.replace("mul_comm", "mul_comm'")
+        .replace("some_bind", "bind_some")
+        .replace("none_bind", "bind_none")
+        .replace("_self 1 []", "_self")
+        .replace("s.drop 1", "(s.drop 1).copy")
+    )
     ((cause, [(_, place)]),) = result.left_by_cause().items()
-    assert (cause, place.line) == ("an import has a declaration of this name", 12)
+    assert (cause, place.line) == ("an import has a declaration of this name", 15)
     assert (result.builds, result.exit_status) == (False, 1)
     assert not (tmp_path / ".lake").exists()
 
