@@ -10,11 +10,12 @@ import anyio
 
 from agent.provers.interface import State
 from agent.provers.isabelle.upgrading import terms
+from agent.provers.isabelle.upgrading.candidates import Stuck
 from agent.provers.isabelle.upgrading.guesses import as_obtain, is_guess
 from agent.provers.isabelle.upgrading.prose import mended_remark
 from agent.provers.isabelle.upgrading.records import Records, with_constants
 from agent.provers.isabelle.upgrading.steps import Outcome, Step, text_of
-from agent.provers.isabelle.upgrading.trials import Stuck, Trials
+from agent.provers.isabelle.upgrading.trials import Trials
 
 _MOST_IN_A_ROW = 5
 
