@@ -49,7 +49,8 @@ class Command:
             finally:
                 await launcher.stop(process)
             if status:
-                said = without_key(_last_words(errors) or printed[-_LAST_WORDS:].strip(), key, 1)
+                # Blanked before it is cut, since the cut may fall inside the key.
+                said = without_key(_end_of(errors) or printed.strip(), key, 1)[-_LAST_WORDS:]
                 raise Failing(f"{self._words[0]} ended with status {status}: {said}")
         answer = Answer(without_key(printed, key, 1))
         return Reply((answer,), likely_tokens(text), likely_tokens(printed))
@@ -78,6 +79,6 @@ async def _exchange(process: Process, text: str, prompt: Prompt) -> str:
     return printed.decode(errors="replace")
 
 
-def _last_words(errors: IO[bytes]) -> str:
-    errors.seek(max(0, errors.seek(0, os.SEEK_END) - _LAST_WORDS))
+def _end_of(errors: IO[bytes]) -> str:
+    errors.seek(max(0, errors.seek(0, os.SEEK_END) - MAX_ANSWER_CHARACTERS))
     return " ".join(errors.read().decode(errors="replace").split())

@@ -33,12 +33,22 @@ async def test_a_program_that_never_stops_printing_is_cut_off(sampling):
         assert [*map(len, await run.texts(1))] == [MAX_ANSWER_CHARACTERS]
 
 
-async def test_it_gets_the_named_key_and_no_other(sampling, monkeypatch):
-    monkeypatch.setenv("ITS_KEY", "its-own-value")
+@pytest.mark.parametrize("key", ["its-own-value", "k3y"])
+async def test_it_gets_the_named_key_and_no_other(sampling, monkeypatch, key):
+    monkeypatch.setenv("ITS_KEY", key)
     monkeypatch.setenv("OPENAI_API_KEY", "another-value")
     show = "import os; print(os.getenv('ITS_KEY'), os.getenv('OPENAI_API_KEY'))"
     async with sampling(model=program(show), api_key_env="ITS_KEY") as run:
         assert await run.texts(1) == ["[key] None\n"]
+
+
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+async def test_its_last_words_hold_no_end_of_the_key(sampling, monkeypatch, stream):
+    monkeypatch.setenv("ITS_KEY", "Z" * 40)
+    fail = f"import os, sys; print(os.getenv('ITS_KEY'), '.' * 280, file=sys.{stream}); sys.exit(1)"
+    async with sampling(model=program(fail), api_key_env="ITS_KEY") as run:
+        await run.texts(1)
+    assert "status 1: [key] ..." in run.sampler.lost
 
 
 @pytest.mark.parametrize(
