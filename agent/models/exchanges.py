@@ -11,8 +11,6 @@ from agent.models.interface import Answer, Call, Reply
 from agent.record.folder import require_readable
 
 FORMAT_VERSION = 1
-TURN = "turn"
-"""The key of a prompt in a conversation starts with this."""
 
 
 class Exchange(BaseModel):

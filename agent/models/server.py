@@ -16,7 +16,7 @@ from agent.models.interface import Announce, Answer, Failing, Lost, Prompt, Repl
 from agent.models.messages import messages
 from agent.models.plain_calls import as_one_text, without_tools
 from agent.models.stream import read_body
-from agent.models.tokens import fewest_tokens, likely_tokens, written
+from agent.models.tokens import fewest_tokens, likely_tokens, spoken, written
 from agent.models.wire import Completion, Counts, Listing
 from agent.settings import Settings
 
@@ -215,7 +215,7 @@ class Server:
             for cut, a in zip(cut_off, answers, strict=True)
         )
         usage = completion.usage or Counts()
-        if usage.prompt_tokens and usage.prompt_tokens < fewest_tokens(_said_to(prompt)):
+        if usage.prompt_tokens and usage.prompt_tokens < fewest_tokens("\n".join(spoken(prompt))):
             # Ollama drops the oldest messages, of which the first has the theorem.
             self.context_tokens = max(_SMALLEST_WINDOW, usage.prompt_tokens)
             self._announce(
@@ -264,14 +264,6 @@ class Server:
 
     def _without_key(self, text: str) -> str:
         return without_key(text, self._client.api_key)
-
-
-def _said_to(prompt: Prompt) -> str:
-    """Without reasoning and the list of tools, which a chat template may leave out."""
-    texts = [prompt.system, *(text for turn in prompt.history for text in turn), prompt.text]
-    for turn in prompt.turns:
-        texts += [turn.answer.text, *turn.results, turn.text]
-    return "\n".join(texts)
 
 
 def _only_thinks(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 from agent.models.interface import Answer, Prompt
 from agent.settings import ANSWER_TOKENS, Settings, answer_limit
@@ -17,14 +18,21 @@ _PIECE = re.compile(r"[^\w\s]?[^\W\d_]+|\d+|[^\w\s]+")
 
 
 def size(prompt: Prompt) -> int:
-    texts = [prompt.system, *(text for turn in prompt.history for text in turn), prompt.text]
-    messages = len(prompt.history)
+    texts, messages = spoken(prompt), len(prompt.history)
     for turn in prompt.turns:
-        texts += [written(turn.answer), turn.answer.sealed, *turn.results, turn.text]
+        texts += [written(replace(turn.answer, text="")), turn.answer.sealed]
         messages += 1 + 4 * len(turn.results)
     if prompt.tools:
         texts.append(max(json.dumps([*map(vars, prompt.tools)]), prompt.tools_in_words, key=len))
     return len("".join(texts).encode(errors="replace")) + _TURN_TOKENS * messages
+
+
+def spoken(prompt: Prompt) -> list[str]:
+    """Without reasoning, calls and the list of tools, which a chat template may leave out."""
+    texts = [prompt.system, *(text for turn in prompt.history for text in turn), prompt.text]
+    for turn in prompt.turns:
+        texts += [turn.answer.text, *turn.results, turn.text]
+    return texts
 
 
 def written(answer: Answer) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agent.models.exchanges import TURN
 from agent.models.interface import Answer, Call, Prompt, Turn
 from agent.models.plain_calls import calls_in, results_in_text, without_calls
 from agent.models.tokens import size, written
@@ -119,7 +118,7 @@ class Conversation:
         opening = write_prompt("agent", self._material, task.settings, share, answer_tokens)
         opening = replace(
             opening,
-            key=TURN + digest(opening.key, self._answers)[:20],
+            key=digest(opening.key, self._answers)[:20],
             tools=tools,
             tools_in_words=_rendered("tools", tools=tools),
             within=self._prompt,

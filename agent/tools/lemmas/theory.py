@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from agent.provers import terms
+from agent.provers.exported import free_variables
 from agent.provers.inference import names_in
 from agent.provers.terms import BOOL, BUILT_IN, NAT, SET, Call, Claim, Problem, Term, Type
 from agent.tools.lemmas.nodes import (
@@ -213,8 +214,10 @@ class Theory:
         """A symbol for a lambda or a match. Two that differ only in what they capture share it."""
         read, captured = [], dict[Node, None]()
         for pattern, body in branches:
-            for variable in _free(body, {v.name for v in _free(pattern, set())}):
-                self._node(variable, types, scope)
+            matched = {variable.name for variable in free_variables(pattern)}
+            for variable in free_variables(body):
+                if variable.name not in matched:
+                    self._node(variable, types, scope)
             inner = dict(scope)
             read.append(
                 (left := self._pattern(pattern, types, inner), self._node(body, types, inner))
@@ -281,21 +284,6 @@ def _captured(node: Node, bound: Sequence[Node], *, whole: bool) -> Iterator[Nod
     if not whole or any(hole in node.parts for hole in bound):
         for argument in node.arguments:
             yield from _captured(argument, bound, whole=whole)
-
-
-def _free(term: Term, bound: set[str]) -> Iterator[terms.Variable]:
-    match term:
-        case terms.Variable(name) if name not in bound:
-            yield term
-        case Call(_, arguments):
-            for argument in arguments:
-                yield from _free(argument, bound)
-        case terms.Lambda(variable, body):
-            yield from _free(body, bound | {variable.name})
-        case terms.Match(subject, branches):
-            yield from _free(subject, bound)
-            for pattern, body in branches:
-                yield from _free(body, bound | {v.name for v in _free(pattern, set())})
 
 
 def _calls(term: Term) -> Iterator[Call]:
