@@ -131,11 +131,17 @@ def problem_in(
         prover,
         header,
         statement,
-        text_in(row, "split"),
+        _spelled_as_usual(text_in(row, "split")),
         text_in(row, "informal_statement", "nl_statement", "xi") or prefix or comment,
         text_in(row, "informal_proof", "nl_proof", "yi"),
         notation.draft(proposal, stub) if proposal else None,
     )
+
+
+def _spelled_as_usual(split: str | None) -> str | None:
+    """`--split valid` would pass over a row with `Valid`, and say nothing."""
+    name = split.strip() if split else None
+    return name.lower() if name and name.lower() in _SPLITS else name
 
 
 def _prover_of(header: str, statement: str) -> str:

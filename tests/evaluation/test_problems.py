@@ -112,3 +112,9 @@ def test_problems_of_one_file_do_not_see_each_other(tmp_path):
     )
     assert (a.name, a.proposal, b.name, b.proposal) == ("a", None, "b", "by\n  skip; sorry")
     assert a.header == b.header == "theorem help : True := trivial\n"
+
+
+@pytest.mark.parametrize(("written", "read"), [(" VALID ", "valid"), ("Hard ", "Hard")])
+def test_a_split_is_read_however_it_is_typed(tmp_path, written, read):
+    (problem,) = read_problems(rows(tmp_path, LEAN | {"split": written}))
+    assert problem.split == read

@@ -14,6 +14,7 @@ from typing import Any
 from agent.errors import BadInput
 from agent.provers.lean.setup.modules import name_of, parts_of
 from agent.provers.lean.setup.toolchain import Toolchain, run
+from agent.source import Source
 
 Table = Mapping[str, Any]
 Options = Mapping[str, str | int | bool]
@@ -37,7 +38,10 @@ class Configured:
 async def read_package(toolchain: Toolchain, lakefile: Path) -> Table:
     """Lake itself turns a `lakefile.lean` into TOML, with its expressions evaluated."""
     if lakefile.suffix == ".toml":
-        return tomllib.loads(lakefile.read_text("utf-8-sig"))
+        try:
+            return tomllib.loads(Source.read(lakefile).text)
+        except tomllib.TOMLDecodeError as error:
+            raise BadInput(f"{lakefile} is not TOML: {error}.") from error
     with tempfile.TemporaryDirectory() as scratch:
         translated = Path(scratch, "lakefile.toml")
         command: list[str | Path] = [toolchain.lake, "translate-config", "toml", translated]

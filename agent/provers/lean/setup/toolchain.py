@@ -14,6 +14,7 @@ from agent import launcher
 from agent.errors import Unavailable
 from agent.provers.interface import Announce
 from agent.provers.lean.setup.install import install, installations
+from agent.source import Source
 
 ASK_SECONDS = 300
 """For a question to Lean, Lake or elan. Lake may first compile a lakefile, or hash Mathlib."""
@@ -95,7 +96,7 @@ def nearest(folder: Path, *names: str) -> Path | None:
 
 def pin_of(folder: Path | None) -> Pin | None:
     file = nearest(folder, "lean-toolchain") if folder else None
-    words = file.read_text("utf-8-sig", "replace").split() if file else []
+    words = Source.read(file).text.split() if file else []
     return Pin(file.resolve(), words[0]) if file and words else None
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from agent import launcher
 from agent.errors import BadInput
-from agent.provers.lean.setup import lake
+from agent.provers.lean.setup import lake, lakefile
 from agent.provers.lean.setup.dependencies import check_imports
 from agent.provers.lean.setup.modules import header_of, imports_of
 from agent.provers.lean.setup.project import Projects
@@ -164,3 +164,18 @@ async def test_lake_is_asked_again_only_after_a_change_beneath_the_file(tmp_path
     imported.write_text("def a := 2\n")
     with pytest.raises(BadInput, match="out of date"):
         await projects.context(source)
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"), [(b'name = "p\n', "not TOML.*line 1"), ("".encode("utf-16"), "not UTF-8")]
+)
+async def test_a_lakefile_that_cannot_be_read_is_named_with_the_cause(tmp_path, saved, cause):
+    (file := tmp_path / "lakefile.toml").write_bytes(saved)
+    with pytest.raises(BadInput, match=f"lakefile.toml is {cause}"):
+        await lakefile.read_package(None, file)
+
+
+async def test_a_toolchain_file_as_powershell_writes_it_is_not_misread(tmp_path):
+    (tmp_path / "lean-toolchain").write_text("leanprover/lean4:v4.9.0", "utf-16")
+    with pytest.raises(BadInput, match="lean-toolchain is not UTF-8"):
+        await toolchain_in(tmp_path, print)
