@@ -33,7 +33,8 @@ class WorkingCopy:
         """
         try:
             self._surround_all(original)
-            _copy(original, self.of(original), left_out)
+            # A CI job's cache or temporary folder, and so this copy, may lie inside the project.
+            _copy(original, self.of(original), {*left_out, self.base, self.base.parent})
         except OSError as error:
             place = error.filename or original
             raise BadInput(f"Cannot copy {place} to {self.base}: {error.strerror}.") from error

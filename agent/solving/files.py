@@ -56,8 +56,8 @@ def read_files(paths: Sequence[Path | Source], settings: Settings) -> list[Job]:
         raise BadInput(f"Name a {' or '.join(suffixes())} file, or a folder.")
     if settings.output and len(sources) > 1:
         raise BadInput("--output names one file. For several, use --in-place or leave it out.")
-    if settings.output and (settings.output.is_dir() or not settings.output.parent.is_dir()):
-        raise BadInput(f"--output {settings.output} is not a file in a folder that exists.")
+    if settings.output:
+        _require_file(settings.output, "--output")
     readable = [path for path, job in sources.items() if not job.error]
     for written in readable if settings.in_place else filter(None, [settings.output]):
         if not os.access(folder := written.resolve().parent, os.W_OK):
@@ -66,6 +66,19 @@ def read_files(paths: Sequence[Path | Source], settings: Settings) -> list[Job]:
                 " --output to get the proofs in the run's folder."
             )
     return _in_import_order(sources) if len(sources) > 1 else [*sources.values()]
+
+
+def require_no_source(path: Path, flag: str, content: str) -> None:
+    """Where the flag's value is forgotten, as in `--summary *.lean`, it takes the first source."""
+    _require_file(path, flag)
+    real = path.resolve()
+    if real.suffix in suffixes() or any(real.name in b.root_files for b in BACK_ENDS):
+        raise BadInput(f"{flag} names {content} to write, and {path} is a source. Name another.")
+
+
+def _require_file(path: Path, flag: str) -> None:
+    if path.is_dir() or not path.parent.is_dir():
+        raise BadInput(f"{flag} {path} is not a file in a folder that exists.")
 
 
 def _read(path: Path) -> Job:

@@ -8,7 +8,7 @@ from pathlib import Path
 import anyio
 
 from agent.budget import Usage
-from agent.errors import BadInput, Unavailable
+from agent.errors import Unavailable
 from agent.failure import plain_errors
 from agent.models.sampler import Sampler, open_sampler
 from agent.policies import load_policy
@@ -18,6 +18,7 @@ from agent.record.folder import RunFolder
 from agent.record.result import RunResult, Status
 from agent.settings import Settings
 from agent.solving.assembly import open_run
+from agent.solving.files import require_no_source
 from agent.solving.resuming import earlier_spending
 from agent.solving.stop import Stop
 from agent.source import Source
@@ -42,8 +43,8 @@ class Start:
         load_policy(settings.policy)
         if settings.model:
             require_prompt(settings)
-        if settings.summary and (settings.summary.is_dir() or not settings.summary.parent.is_dir()):
-            raise BadInput(f"--summary {settings.summary} is not a file in a folder that exists.")
+        if settings.summary:
+            require_no_source(settings.summary, "--summary", "the Markdown")
         folder = resume or RunFolder.create(settings.runs_dir)
         return cls(settings, drafts, folder, earlier_spending(resume) if resume else Usage())
 

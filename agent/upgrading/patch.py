@@ -11,13 +11,14 @@ from agent.source import Source
 
 def patch_of(versions: Sequence[tuple[Source, Source]]) -> tuple[str, Path]:
     """The patch, and the folder to apply it in: the current one, if all the files lie under it."""
-    paths = [old.path.resolve() for old, _ in versions]
+    # Through links, one file may have come under several names.
+    paths = {old.path.resolve(): (old, new) for old, new in versions}
     folder = Path.cwd()
     if not all(path.is_relative_to(folder) for path in paths):
         folder = Path(os.path.commonpath([path.parent for path in paths]))
     lines = (
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-        for path, (old, new) in zip(paths, versions, strict=True)
+        for path, (old, new) in paths.items()
         for line in _diff(path.relative_to(folder).as_posix(), old.saved, new.saved)
     )
     return "".join(lines), folder

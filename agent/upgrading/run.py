@@ -3,11 +3,14 @@
 import shutil
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from agent.errors import BadInput, Unavailable
+from agent.failure import plain_errors
 from agent.provers.interface import Announce
+from agent.provers.upgrader import Project
 from agent.provers.working_copy import WorkingCopy
 from agent.record.events import Listener
 from agent.record.folder import RunFolder
@@ -17,7 +20,7 @@ from agent.settings import Settings
 from agent.solving.assembly import end_run
 from agent.solving.delivery import Delivery
 from agent.solving.document import Solved
-from agent.solving.files import sources_in
+from agent.solving.files import require_no_source, sources_in
 from agent.solving.provers import Provers
 from agent.solving.start import Start
 from agent.solving.stop import Stop
@@ -50,29 +53,27 @@ async def upgrade_folders(
     """
     started, stop = time.monotonic(), stop or Stop()
     asked = requests(paths, settings)
-    if settings.output and (settings.output.is_dir() or not settings.output.parent.is_dir()):
-        raise BadInput(f"--output {settings.output} is not a file in a folder that exists.")
-    if settings.output and any(settings.output.resolve() in request.files for request in asked):
-        raise BadInput(f"--output names the patch, and {settings.output} is a source.")
+    if settings.output:
+        require_no_source(settings.output, "--output", "the patch")
     start = Start.of(settings, resume)
     start.folder.checkpoints.mkdir(exist_ok=True)
-    copy, upgrades = working_copy(start.folder), list[Upgrade]()
+    copy = working_copy(start.folder)
+    work = _Work(copy, start, stop, searches)
     with start.open(paths, listeners) as run:
         try:
             async with start.searching(run, stop) as searching:
                 if searching:
-                    work = _Work(copy, start, stop, searches, upgrades)
                     await work.make(asked, searching, provers)
         except BadInput as error:
             raise BadInput(copy.in_users_words(str(error))) from error
         except Unavailable as error:
-            if not any(file.reached for upgrade in upgrades for file in upgrade.files.values()):
+            if not any(file.reached for file in work.files.values()):
                 raise
             stop.fail(error)
         finally:
             if not stop.cause:
                 shutil.rmtree(copy.base, ignore_errors=True)
-        result = _result(upgrades, len(asked), run, start.folder, stop)
+        result = _result(work, len(asked), run)
         result.seconds = round(time.monotonic() - started, 2)
         start.add_failures(result, stop.failure)
         end_run(run, start.folder, result)
@@ -85,11 +86,14 @@ class _Work:
     start: Start
     stop: Stop
     searches: bool
-    upgrades: list[Upgrade]
+    files: dict[Path, File] = field(default_factory=dict)
+    upgrades: list[Upgrade] = field(default_factory=list)
     """It gains one for each project that is begun."""
+    refusals: list[str] = field(default_factory=list)
+    """Why each project could not be upgraded at all, where there are several."""
 
     async def make(self, asked: Sequence[Request], run: Run, provers: Provers | None) -> None:
-        copy, checkpoints, files = self.copy, Checkpoints(self.start.folder), dict[Path, File]()
+        copy, checkpoints, files = self.copy, Checkpoints(self.start.folder), self.files
         projects = [request.copied(copy, run.settings) for request in asked]
         dirs = tuple(copy.link(folder.resolve()) for folder in run.settings.session_dirs)
         settings = run.settings.model_copy(update={"session_dirs": dirs})
@@ -102,18 +106,45 @@ class _Work:
         def announce(line: str) -> None:
             run.log.info("notice", message=copy.in_users_words(line))
 
-        async with open_workspace(settings, announce, provers) as workspace:
+        async def upgrade(request: Request, project: Project) -> None:
+            prover = await workspace.provers.for_file(project.files[0])
+            own = replace(run, settings=settings, store=run.store.of_project(request.root))
+            guards = guards_compiler and not request.back_end.language.trusts_compiler
+            search = ProofSearch(own, prover, self.start.drafts, self.stop, guards)
+            opening = request.back_end.upgrader(project, prover, settings, announce)
+            side = await sides.enter_async_context(opening)
+            self.upgrades.append(Upgrade(side, search, copy, checkpoints, files, self.searches))
+            await self.upgrades[-1].make()
+
+        async with (
+            open_workspace(settings, announce, provers) as workspace,
+            AsyncExitStack() as sides,
+        ):
+            outdated: list[Upgrade] = []
             for request, project in zip(asked, projects, strict=True):
                 if self.stop.cause:
                     break
-                prover = await workspace.provers.for_file(project.files[0])
-                own = replace(run, settings=settings, store=run.store.of_project(request.root))
-                guards = guards_compiler and not request.back_end.language.trusts_compiler
-                search = ProofSearch(own, prover, self.start.drafts, self.stop, guards)
-                async with request.back_end.upgrader(project, prover, settings, announce) as side:
-                    upgrade = Upgrade(side, search, copy, checkpoints, files, self.searches)
-                    self.upgrades.append(upgrade)
-                    await upgrade.make()
+                earlier, texts = [*self.upgrades], self._changes()
+                try:
+                    with plain_errors():
+                        await upgrade(request, project)
+                except BadInput as error:
+                    if len(asked) == 1:
+                        raise
+                    # It must not cost the run what was mended in the others.
+                    self.refusals.append(f"{request.root}: {error}")
+                # An earlier one may import what has just changed.
+                outdated = earlier if self._changes() != texts else outdated
+            for again in outdated if self.builds(len(asked)) else ():
+                await again.build()
+
+    def builds(self, asked: int) -> bool:
+        is_whole = len(self.upgrades) == asked and not self.refusals
+        return is_whole and all(upgrade.builds for upgrade in self.upgrades)
+
+    def _changes(self) -> dict[Path, str]:
+        states = {path: file.state for path, file in self.files.items()}
+        return {path: s.mended for path, s in states.items() if s.mended != s.original}
 
 
 def _evaluates(request: Request, settings: Settings) -> bool:
@@ -123,17 +154,15 @@ def _evaluates(request: Request, settings: Settings) -> bool:
     return any(map(request.back_end.language.evaluates, texts))
 
 
-def _result(
-    upgrades: Sequence[Upgrade], asked: int, run: Run, folder: RunFolder, stop: Stop
-) -> UpgradeResult:
-    settings = run.settings
-    files = [*upgrades[0].files.values()] if upgrades else []
+def _result(work: _Work, asked: int, run: Run) -> UpgradeResult:
+    settings, folder, stop = run.settings, work.start.folder, work.stop
+    files = [*work.files.values()]
 
     def announce(line: str) -> None:
         run.log.info("notice", message=line)
 
-    builds = len(upgrades) == asked and all(upgrade.builds for upgrade in upgrades)
-    errors = (u.copy.in_users_words(u.build_errors) for u in upgrades if u.build_errors)
+    builds = work.builds(asked)
+    errors = [*work.refusals, *filter(None, (upgrade.build_errors for upgrade in work.upgrades))]
     result = UpgradeResult(
         run=str(folder.path),
         seconds=0,
@@ -142,7 +171,7 @@ def _result(
         usage=run.budget.spent,
         stopped=None if stop.cause is Stopped.DEADLINE and builds else stop.cause,
         builds=builds,
-        build_errors="\n".join(errors) or None,
+        build_errors=work.copy.in_users_words("\n".join(errors)) or None,
     )
     versions = [(f.saved, Source(f.saved.path, f.output(settings))) for f in files]
     changed = [(old, new) for old, new in versions if old != new]

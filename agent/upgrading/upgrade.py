@@ -225,26 +225,30 @@ class Upgrade:
 
     async def _finish(self, jobs: Sequence[Job]) -> None:
         files = [self.files[job.source.path] for job in jobs]
-        stop = self.search.stop
         if any(file.fault or file.state.is_broken or not file.reached for file in files):
             self.builds = False
         elif not self.builds or any(f.state.mended != f.saved.saved for f in files):
-            self._announce("Building the project with the changes")
-            self.builds = False
-            with stop.watching(anyio.CancelScope()) as building, building:
-                self.build_errors = await self.upgrader.build()
-                self.builds = self.build_errors is None
-        if self._was_sound and not self.builds and not stop.cause:
+            await self.build()
+        if self._was_sound and not self.builds and not self.search.stop.cause:
             self._take_back(jobs)
 
     def _take_back(self, jobs: Sequence[Job]) -> None:
         """A project that builds is not broken for the sake of a warning."""
         self._announce("The deprecated names stay, since their successors break the build")
-        for file in (self.files[job.source.path] for job in jobs):
+        for path in (job.source.path for job in jobs):
+            file = self.files[path]
             file.state = Checkpoint(original=file.state.original, mended=file.state.original)
             file.fault, file.reached = None, True
             self.checkpoints.keep(file.saved.path, file.state)
+            self._save(path, file.state.mended)
         self.builds, self.build_errors = True, None
+
+    async def build(self) -> None:
+        self._announce("Building the project with the changes")
+        self.builds = False
+        with self.search.stop.watching(anyio.CancelScope()) as building, building:
+            self.build_errors = await self.upgrader.build()
+            self.builds = self.build_errors is None
 
     def _save(self, path: Path, text: str) -> None:
         if path.read_bytes() != text.encode():

@@ -26,12 +26,16 @@ def upgrade(toy_prover, tmp_path, monkeypatch):
     (project := tmp_path / "a project").mkdir()
     monkeypatch.chdir(project)
 
-    async def upgrade(files, advice=None, *, listen=None, resume=None, stop=None, **settings):
+    async def upgrade(
+        files, advice=None, *, folders=".", listen=None, resume=None, stop=None, **settings
+    ):
         monkeypatch.setattr(upgrader, "ADVICE", advice or {})
         for name, text in files.items():
+            Path(name).parent.mkdir(exist_ok=True)
             Path(f"{name}.toy").write_bytes(text.encode())
         settings = Settings(**{"timeout": 5, "runs_dir": tmp_path / "runs"} | settings)
-        return await upgrade_folders([Path()], settings, [listen] if listen else [], resume, stop)
+        paths, listeners = [*map(Path, folders)], [listen] if listen else []
+        return await upgrade_folders(paths, settings, listeners, resume, stop)
 
     return upgrade
 
@@ -159,9 +163,46 @@ async def test_the_summary_keeps_the_users_text_from_becoming_markup(upgrade, tm
     assert "`` `@A`.toy:1 ``\n```\nthis is no command\n```" in summary.read_text()
 
 
-async def test_the_patch_is_never_written_over_a_source(upgrade):
-    with pytest.raises(BadInput, match="names the patch"):
-        await upgrade({"A": "junk\n"}, output=Path("A.toy"))
+@pytest.mark.parametrize("flag", ["output", "summary"])
+@pytest.mark.parametrize("name", ["A.toy", "../NotNamed.toy", "lakefile.toml"])
+async def test_no_patch_or_summary_is_written_over_a_source(upgrade, flag, name):
+    with pytest.raises(BadInput, match=f"--{flag} names .* is a source"):
+        await upgrade({"A": "junk\n"}, **{flag: Path(name)})
+
+
+async def test_the_patch_has_a_linked_file_once(upgrade):
+    Path("Link.toy").symlink_to("A.toy")
+    result = await upgrade({"A": "fakt a\n"}, {"fakt": (Basis.RECORD, "fact")})
+    subprocess.run(["git", "apply", result.patch], check=True)
+    assert text_of("A") == text_of("Link") == "fact a\n"
+
+
+async def test_a_project_that_is_refused_costs_the_others_nothing(upgrade, monkeypatch):
+    async def files(self):
+        if self.project.root.name == "two":
+            raise BadInput("it has no library")
+        return self.project.files
+
+    monkeypatch.setattr(upgrader.ToyUpgrader, "files", files)
+    texts = dict.fromkeys(["one/A", "two/B", "three/C"], "fakt a\n")
+    advice = {"fakt": (Basis.RECORD, "fact")}
+    result = await upgrade(texts, advice, folders=["one", "two", "three"], in_place=True)
+    assert [*map(text_of, texts)] == ["fact a\n", "fakt a\n", "fact a\n"]
+    assert (result.exit_status, result.builds) == (1, False)
+    assert result.build_errors == f"{Path('two').resolve()}: it has no library"
+
+
+async def test_a_project_is_built_again_when_a_later_one_has_changed(upgrade, monkeypatch):
+    async def build(self):
+        library = self.project.root.with_name("library") / "L.toy"
+        is_outdated = self.project.root.name == "app" and "new" in library.read_text()
+        return "it needs the old name" if is_outdated else None
+
+    monkeypatch.setattr(upgrader.ToyUpgrader, "build", build)
+    texts = {"app/A": "fact a\n", "library/L": "fact deprecated\n"}
+    advice = {"deprecated": (Basis.RECORD, "new")}
+    result = await upgrade(texts, advice, folders=["app", "library"])
+    assert (result.exit_status, result.build_errors) == (1, "it needs the old name")
 
 
 @pytest.mark.parametrize("home", ["A", "B"])
