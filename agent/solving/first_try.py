@@ -14,24 +14,23 @@ from agent.solving.selection import Selection
 from agent.source import Source
 
 
-def is_worth_trying(settings: Settings) -> bool:
+async def abridged(prover: Prover, source: Source, settings: Settings) -> Source | None:
     """Only the default policy starts with quick automation."""
     is_default = settings.policy == "auto" and not settings.preset
-    return is_default and bool(settings.theorems or settings.lines)
+    if not (is_default and (settings.theorems or settings.lines)):
+        return None
+    return await prover.abridged(source, Asked(settings.theorems, settings.lines))
 
 
 @asynccontextmanager
 async def opened_abridged(
-    prover: Prover, source: Source, settings: Settings
+    prover: Prover, short: Source, source: Source, settings: Settings
 ) -> AsyncIterator[Document | None]:
     """Its source is the real text, as far as that has to be checked. All else is a guess.
 
     Raises `BadInput` if it lacks what was asked for.
     """
     asked = Asked(settings.theorems, settings.lines)
-    if not (short := await prover.abridged(source, asked)):
-        yield None
-        return
     async with prover.open(short, asked.names) as document:
         Selection(settings).require_in(document)
         # A proof may fail there and nowhere else, and must then not be replaced.

@@ -43,13 +43,17 @@ class Stop:
     @contextmanager
     def watching(self, scope: anyio.CancelScope) -> Iterator[anyio.CancelScope]:
         """The stop cancels the scope, which the caller enters, unless `spare` has come first."""
-        self._waits.add(scope)
-        if self.cause:
-            scope.cancel()
+        self.watch(scope)
         try:
             yield scope
         finally:
             self.spare(scope)
+
+    def watch(self, scope: anyio.CancelScope) -> None:
+        """Inside `watching`, it undoes `spare`."""
+        self._waits.add(scope)
+        if self.cause:
+            scope.cancel()
 
     def spare(self, scope: anyio.CancelScope) -> None:
         self._waits.discard(scope)

@@ -24,7 +24,7 @@ from agent.solving.delivery import Delivery
 from agent.solving.document import Solver
 from agent.solving.extent import NeedsTheRest, first_target_line, opened_as_needed, preparing
 from agent.solving.files import Job
-from agent.solving.first_try import is_worth_trying, opened_abridged
+from agent.solving.first_try import abridged, opened_abridged
 from agent.solving.memory import Memory
 from agent.solving.provers import Provers
 from agent.solving.selection import Selection
@@ -84,8 +84,7 @@ class Visits:
     async def make(self) -> None:
         first, *later = all_turns = turns(self.stop.due)
         if len(self.files) == 1:
-            if not await self._first_try(self.files[0], first):
-                await self._visit(self.files[0], all_turns)
+            await self._visit(self.files[0], all_turns, is_first=True)
         else:
             for file in self.files:
                 # A file that is not open yet counts as one target.
@@ -115,33 +114,9 @@ class Visits:
         rests_on = {name for theorem in file.theorems for name in theorem.depends_on}
         return file.imports_changed or bool(rests_on & self._refuted_for(file))
 
-    async def _first_try(self, file: File, turn: Turn) -> bool:
-        """Whether that has solved the file. What goes wrong here is for a visit to report."""
-        if not is_worth_trying(self.run.settings):
-            return False
-        solver, is_solved = None, False
-        with (
-            suppress(BadInput, Unavailable),
-            anyio.CancelScope() as opening,
-            self.stop.watching(opening),
-        ):
-            prover = await self._prepare(file)
-            async with opened_abridged(prover, file.job.source, self.run.settings) as document:
-                if document:
-                    self.stop.spare(opening)
-                    self.run.log.info("file_started", file=file.result.file, number=1, of=1)
-                    solver = self._solver(file, prover, document)
-                    is_solved = await solver.solve_abridged(turn)
-        if solver and is_solved and not file.imports_changed:
-            self._deliver(file, solver)
-            self.run.log.info("file_ended", file=file.result.file)
-            return True
-        if solver:
-            file.cases = {}
-            self.run.graph.invalidate()
-        return False
-
-    async def _visit(self, file: File, turns: Sequence[Turn], *, widened: bool = False) -> None:
+    async def _visit(
+        self, file: File, turns: Sequence[Turn], *, is_first: bool = False, widened: bool = False
+    ) -> None:
         # A verdict that no longer holds is mended even after a stop.
         must = bool(file.cases) and (widened or self._is_outdated(file))
         name, log = file.result.file, self.run.log
@@ -156,6 +131,9 @@ class Visits:
                 nullcontext() if must else self.stop.watching(opening),
             ):
                 prover = await self._prepare(file)
+                if is_first and await self._first_try(file, prover, turns[0], opening):
+                    log.info("file_ended", file=name)
+                    return
                 async with (
                     self._imports_built(file, prover),
                     self._opened(file, prover) as document,
@@ -177,6 +155,29 @@ class Visits:
             log.warning("file_ended", file=name, error=str(error))
         else:
             log.info("file_ended", file=name)
+
+    async def _first_try(
+        self, file: File, prover: Prover, turn: Turn, opening: anyio.CancelScope
+    ) -> bool:
+        """Whether that has solved the file, which has to be the only one."""
+        source, settings = file.job.source, self.run.settings
+        if not (short := await abridged(prover, source, settings)):
+            return False
+        solved = None
+        # What goes wrong with that text says nothing of the real one.
+        with suppress(BadInput, Unavailable):
+            async with opened_abridged(prover, short, source, settings) as document:
+                if document:
+                    self.stop.spare(opening)
+                    solver = self._solver(file, prover, document)
+                    solved = solver if await solver.solve_abridged(turn) else None
+        if solved and not file.imports_changed:
+            self._deliver(file, solved)
+            return True
+        file.cases = {}
+        self.run.graph.invalidate()
+        self.stop.watch(opening)
+        return False
 
     def _imports_built(self, file: File, prover: Prover) -> AbstractAsyncContextManager[None]:
         """One file is checked in the user's own build. Several get what they need."""

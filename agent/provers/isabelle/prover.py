@@ -129,7 +129,7 @@ class Isabelle:
         return Abridger(server, imports.project, self._scratch, stepper, self._patience.first)
 
     async def prepare(self, source: Source, line: int) -> None:
-        """The server's own check. It waits for the opening, whose scan tells which proofs end."""
+        """The server's own check. Before the file is open it could run into a proof that loops."""
         if not (self._choice.fast and source.path in self._open):
             return
         header = read_header(source)

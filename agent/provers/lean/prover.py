@@ -90,12 +90,13 @@ class LeanProver:
         return extent.shortened(source, asked)
 
     async def abridged(self, source: Source, asked: Asked) -> Source | None:
-        short = None if source.path in self._ever_open else abridging.abridged(source, asked)
-        if short:
-            # Its process loads while the search runs.
-            async with self._inspectors.lend(await self.projects.context(source)):
-                pass
-        return short
+        if source.path not in self._ever_open and (short := abridging.abridged(source, asked)):
+            context = await self.projects.context(source)
+            with suppress(Unavailable):
+                # Its process loads while the search runs.
+                async with self._inspectors.lend(context):
+                    return short
+        return None
 
     async def prepare(self, source: Source, line: int) -> None:
         above = extent.above(source, line)

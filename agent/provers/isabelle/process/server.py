@@ -182,11 +182,17 @@ class Server:
     async def forget_changed(self, project: Project) -> None:
         """Isabelle checks an import again when its text changes, but not when its data does."""
         loads = {file: digest for theory in project.theories for file, digest in theory.loads}
-        async with self.turn:
-            if any(self._loaded.get(file, digest) != digest for file, digest in loads.items()):
-                await self.stop()
-                self._loaded = {}
-            self._loaded |= loads
+
+        def has_changed() -> bool:
+            return any(self._loaded.get(file, digest) != digest for file, digest in loads.items())
+
+        # An opening with nothing to forget does not wait for a check.
+        if has_changed():
+            async with self.turn:
+                if has_changed():
+                    await self.stop()
+                    self._loaded = {}
+        self._loaded |= loads
 
     async def ensure_started(self) -> None:
         """Call it while holding `turn`."""
