@@ -3,6 +3,8 @@
 Each cache is filled by its own methods alone.
 """
 
+from math import inf
+
 import anyio
 
 from agent.provers.interface import (
@@ -30,16 +32,21 @@ class StepCache:
         self._outcomes: dict[tuple[object, ...], Outcome] = {}
         self._lost = 0.0
         """Seconds that went to steps of drafts that ran out of time."""
+        self._haste = inf
+
+    def hurry(self, seconds: float = inf) -> None:
+        """Sets the most that a step of a draft gets from now on."""
+        self._haste = seconds
 
     async def run_drafted(
         self, state: State, step: Step, limit: float, log: Log, allowance: float
     ) -> Outcome:
         """`run`, with a short limit once steps that loop have used up the `allowance`."""
-        limit = min(limit, _SHORT_SECONDS) if self._lost >= allowance else limit
+        limit = min(limit, self._haste, _SHORT_SECONDS if self._lost >= allowance else inf)
         if outcome := self.known(state, step, limit):
             return outcome
         outcome = await self.run(state, step, limit, log)
-        self._lost += limit if isinstance(outcome, TimedOut) else 0
+        self._lost += limit if isinstance(outcome, TimedOut) and limit < self._haste else 0
         return outcome
 
     def known(self, state: State, step: Step, limit: float) -> Outcome | None:

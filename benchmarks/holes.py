@@ -120,7 +120,7 @@ async def main(arguments: argparse.Namespace) -> None:
     if arguments.lean:
         files = lean_library.population([arguments.lean], 10, 500)
     else:
-        files = isabelle_library.population(600)
+        files = isabelle_library.population(arguments.most_lines)
     arguments.results.touch()
     results = [json.loads(line) for line in arguments.results.read_text().splitlines()]
     with tempfile.TemporaryDirectory() as runs:
@@ -149,6 +149,7 @@ if __name__ == "__main__":
     parser.add_argument("--lean", type=lambda text: Path(text).absolute(), metavar="FOLDER")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--files", type=int, default=10)
+    parser.add_argument("--most-lines", type=int, default=600, help="of a theory with its imports")
     parser.add_argument("--timeout", type=float, default=30)
     parser.add_argument("--jobs", type=int, default=2)
     anyio.run(main, parser.parse_args())

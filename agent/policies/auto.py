@@ -9,7 +9,7 @@ from functools import partial
 
 import anyio
 
-from agent.graph.results import Closed, GaveUp, Result
+from agent.graph.results import Closed, GaveUp, Refuted, Result
 from agent.provers.interface import Effort
 from agent.task import Closer, Draft, Hole, Task
 from agent.tools.as_written import as_written
@@ -35,6 +35,10 @@ SEARCH = Effort.SEARCH
 _REPAIR_SECONDS = 4
 """Between an answer with errors and the request that tells the model of them."""
 _POOL_SECONDS = 2
+_GLANCE_SECONDS = 1.2
+"""For a counterexample, before methods that would have closed the goal in that time."""
+_SEARCH_SECONDS = 8
+"""Enough for the search round on one hole."""
 
 
 async def prove(task: Task) -> Result:
@@ -45,6 +49,8 @@ async def prove(task: Task) -> Result:
 
 def _for_a_goal(task: Task) -> Iterator[Work]:
     started, lemmas = anyio.current_time(), LemmaSearch(task)
+    if task.drafts and not task.run.model and not task.parent:
+        task.theorem.steps.hurry(task.document.language.haste_seconds)
     yield _without_model(task, QUICK)
     if task.run.model and task.samples:
         # Most false goals fail at their first values. The quick round shows the prover's pace.
@@ -53,11 +59,12 @@ def _for_a_goal(task: Task) -> Iterator[Work]:
         if task.drafts:
             yield partial(within, _REPAIR_SECONDS, _without_model(task, STRUCTURAL))
         yield partial(_ask_and_tell, task, lemmas)
-    yield from _slower(task, lemmas)
+    yield from _slower(task, lemmas, started)
     with_children: list[Work] = [partial(_with_children, part) for part in task.rounds()]
     if task.parent:
         yield from with_children
     elif not task.run.model:
+        task.theorem.steps.hurry()
         yield _without_model(task, DEEP)
     elif task.settings.jobs > 1:
         # The prover would be idle while the model writes.
@@ -73,17 +80,20 @@ def _without_model(task: Task, effort: Effort) -> Work:
     return partial(each_semi_proof, replace(task, samples=0), attempt, teach=effort is QUICK)
 
 
-def _slower(task: Task, lemmas: LemmaSearch) -> Iterator[Work]:
+def _slower(task: Task, lemmas: LemmaSearch, started: float) -> Iterator[Work]:
     # An author's steps are mended before they are given up for a plan.
     if not task.drafts and task.theorem.effort > QUICK:
         yield lemmas
     if not task.run.model and not task.parent and task.theorem.effort is DEEP:
-        glance = task.document.language.glance_seconds
-        yield partial(within, glance, partial(counterexample, task, task.hole))
+        timeout = task.settings.timeout
+        half_time = started + timeout / 2
+        yield partial(_glance, task, task.hole)
         if lemmas.is_promising:
-            yield partial(within, task.settings.timeout / 10, _without_model(task, STRUCTURAL))
-            yield partial(within, task.settings.timeout / 2, partial(lemmas, patient=True))
-        yield partial(_structural_or_search, task, lemmas)
+            yield partial(within, timeout / 10, _without_model(task, STRUCTURAL))
+            yield partial(within, half_time - anyio.current_time(), partial(lemmas, patient=True))
+        patience = min(timeout / 3, half_time - anyio.current_time())
+        patience = timeout / 5 if task.theorem.target.errors else patience
+        yield partial(_structural_or_search, task, lemmas, patience)
     yield partial(counterexample, task, task.hole)
     yield _without_model(task, STRUCTURAL)
     if not task.parent and task.theorem.effort is DEEP:
@@ -93,7 +103,12 @@ def _slower(task: Task, lemmas: LemmaSearch) -> Iterator[Work]:
         yield partial(pool, task)
 
 
-async def _structural_or_search(task: Task, lemmas: LemmaSearch) -> Result:
+async def _glance(task: Task, hole: Hole) -> Result:
+    seconds = min(_GLANCE_SECONDS, task.document.language.glance_seconds)
+    return await counterexample(task, hole, seconds=seconds)
+
+
+async def _structural_or_search(task: Task, lemmas: LemmaSearch, patience: float) -> Result:
     """On hard holes the structural round outlasts the time-out, so all else gets a turn in it."""
     timeout, progress = task.settings.timeout, task.theorem.progress
 
@@ -106,19 +121,27 @@ async def _structural_or_search(task: Task, lemmas: LemmaSearch) -> Result:
         # Where a step has failed, a claim may be wrong or needless.
         if is_doubtful := any(hole.failed for hole in semi.holes()):
             await in_reserve(timeout / 6, partial(give_up_steps, task, semi, QUICK))
-        on_holes = partial(close_holes, task, await mended(task, semi), _search)
-        result = await within(timeout / 4, on_holes)
+        whole = await mended(task, semi)
+        failed = (hole for hole in whole.holes() if hole.failed and not progress.proof(hole.state))
+        if isinstance(await in_turn(partial(_glance, task, hole) for hole in failed), Refuted):
+            return await within(timeout / 2, partial(give_up_steps, task, semi, STRUCTURAL))
+        on_holes = partial(close_holes, task, whole, _search)
+        result = await unless_stalled(task, max(_SEARCH_SECONDS, timeout / 4), on_holes)
         if is_doubtful and isinstance(result, GaveUp):
             afresh = (partial(hammer, task, task.hole, effort) for effort in (STRUCTURAL, SEARCH))
             await in_reserve(timeout / 5, partial(in_turn, afresh))
         return result
 
-    instead: Work = partial(_search, task, task.hole)
-    if task.drafts:
-        instead = partial(each_semi_proof, replace(task, samples=0), for_a_draft, teach=False)
-        instead = partial(in_turn, [lemmas, instead])
-    patience = timeout / (5 if task.theorem.target.error else 3)
-    return await unless_stalled(task, patience, _without_model(task, STRUCTURAL), instead)
+    result = await unless_stalled(task, patience, _without_model(task, STRUCTURAL))
+    if not isinstance(result, GaveUp):
+        return result
+    if not task.drafts:
+        return await _search(task, task.hole)
+    # A proof that has run out of time once already has had its wait.
+    if not task.theorem.target.slow:
+        task.theorem.steps.hurry()
+    on_drafts = partial(each_semi_proof, replace(task, samples=0), for_a_draft, teach=False)
+    return await in_turn([lemmas, on_drafts])
 
 
 async def _search(task: Task, hole: Hole) -> Result:
@@ -130,7 +153,8 @@ async def _ask_and_tell(task: Task, lemmas: LemmaSearch) -> Result:
     answered = 0
     result: Result = GaveUp("nothing to try")
     for part in task.rounds():
-        slow = [*_slower(task, lemmas), *([] if task.parent else [_without_model(task, DEEP)])]
+        slow = [*_slower(task, lemmas, anyio.current_time())]
+        slow += [] if task.parent else [_without_model(task, DEEP)]
         if answered:
             earlier = replace(task, drafts=(), samples=answered)
             slow.insert(0, partial(each_draft, earlier, _at_leisure, teach=False))
@@ -186,8 +210,10 @@ async def close_hole(task: Task, hole: Hole, effort: Effort) -> Result:
     rounds: dict[Effort, list[Closer]] = {
         QUICK: [partial(hammer, effort=QUICK)],
         STRUCTURAL: [
-            # A claim is likelier to be false where a proof of it has failed.
-            *([refutation, methods] if hole.failed else [methods, refutation]),
+            # A claim whose proof has failed may well be false, and a model waits to hear that.
+            *([_glance] if hole.failed and task.run.model else []),
+            methods,
+            refutation,
             *installed_tools(),
             partial(split, most=6, effort=QUICK),
         ],

@@ -6,6 +6,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from enum import IntEnum
 from hashlib import blake2b
+from math import inf
 from pathlib import Path
 from typing import Protocol
 
@@ -273,6 +274,8 @@ class Language:
     """Finds the comments and literals of a proof."""
     glance_seconds: float = 3
     """How long its prover takes to refute a goal that is plainly false."""
+    haste_seconds: float = inf
+    """After this a step of a failing proof is likelier to loop than to end."""
     guesses_steps: bool = False
     """Its outlines are not the prover's own reading, so a text may run whose steps do not."""
     evaluates: Callable[[str], bool] = lambda text: False

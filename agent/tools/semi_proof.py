@@ -168,7 +168,8 @@ async def find_semi_proof(
 async def _run(task: Task, state: State, step: Step, limit: float) -> Outcome:
     """A few steps that loop would otherwise leave no time to replace them."""
     steps, allowance = task.theorem.steps, task.run.preset.looping_share * task.settings.timeout
-    if known := steps.known(state, step, limit):
+    # One that has been replaced by now is not waited for again.
+    if known := steps.known(state, step, 0 if task.theorem.progress.proof(state) else limit):
         return known
     async with task.run.prover_turns:
         return await steps.run_drafted(state, step, limit, task.log, allowance)

@@ -2,19 +2,19 @@
 
 import anyio
 
-from agent.graph.results import Result
+from agent.graph.results import GaveUp, Result
 from agent.task import Task
 from agent.tools.race import Work
 
-_LEAST_SECONDS, _MOST_SECONDS = 5, 20
+_LEAST_SECONDS, _MOST_SECONDS = 1, 20
 _LOOKS = 10
 
 
-async def unless_stalled(task: Task, seconds: float, work: Work, instead: Work) -> Result:
+async def unless_stalled(task: Task, seconds: float, work: Work) -> Result:
     """What `work` has tried stays in the caches, so a second run goes on from where it stopped."""
     progress = task.theorem.progress
     seconds = min(max(_LEAST_SECONDS, seconds), _MOST_SECONDS)
-    result: Result | None = None
+    result: Result = GaveUp("automation, until it closed no more holes")
 
     async def watch() -> None:
         closed, quiet = progress.holes_closed, 0
@@ -28,4 +28,4 @@ async def unless_stalled(task: Task, seconds: float, work: Work, instead: Work) 
         group.start_soon(watch)
         result = await work()
         group.cancel_scope.cancel()
-    return result or await instead()
+    return result

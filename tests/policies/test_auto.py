@@ -120,3 +120,25 @@ async def test_steps_that_loop_get_little_time_once_one_has_had_its_share(tmp_pa
         ending = await search(theorem, ["a (use_loop) b (use_loop) c (use_loop)"], 30)
     assert isinstance(ending, Found)
     assert limits == [10, 3, 3]
+
+
+@pytest.mark.parametrize(("easy", "limits"), [({"a"}, [2]), (set(), [2, 10])])
+async def test_a_slow_step_gets_its_whole_limit_only_if_nothing_replaces_it(
+    tmp_path, monkeypatch, easy, limits
+):
+    given, step = [], ToySession.step
+
+    async def slow(self, state, drafted, limit):
+        if drafted.text != "use_slow":
+            return await step(self, state, drafted, limit)
+        given.append(limit)
+        return TimedOut(limit)
+
+    monkeypatch.setattr(ToySession, "step", slow)
+    world = World({}, easy=easy)
+    with toy_run(world, tmp_path, policy="auto", timeout=30) as run:
+        theorem = toy_theorem(replace(run, model=None), world, "top")
+        language = replace(theorem.document.language, haste_seconds=2)
+        theorem = replace(theorem, document=replace(theorem.document, language=language))
+        await search(theorem, ["a (use_slow)"], 30)
+    assert given == limits

@@ -127,7 +127,8 @@ class _Search:
         if block.dropped:
             # A hole cannot stand everywhere, so steps that run may have been dropped too.
             for step in block.dropped:
-                outcome = await self.task.step(stuck, step, _STEP_SECONDS)
+                outcome = self.task.theorem.steps.known(stuck, step, 0)
+                outcome = outcome or await self.task.step(stuck, step, _STEP_SECONDS)
                 if not isinstance(outcome, Advanced) or step is block.dropped[-1]:
                     break
                 stuck, index = outcome.state, index + 1

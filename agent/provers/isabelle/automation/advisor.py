@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agent.provers.interface import Effort, Session, State, Target
+from agent.provers.interface import Advanced, Effort, Failed, Session, State, Target
 from agent.provers.isabelle.automation import mends, splits
 from agent.provers.isabelle.automation.inquirer import Inquirer
 from agent.provers.isabelle.automation.methods import ROUNDS
-from agent.provers.isabelle.automation.situation import COMPILER, Situation
-from agent.provers.isabelle.automation.trims import TRIMS
+from agent.provers.isabelle.automation.situation import COMPILER, USUAL, Situation
+from agent.provers.isabelle.automation.trims import trims
 from agent.provers.isabelle.checking.causes import UNDEFINED_FACT
 from agent.provers.isabelle.process.stepper import Library, Profile, Stepper
 from agent.provers.isabelle.syntax.proofs import Spell
@@ -32,6 +32,7 @@ class IsabelleAdvisor:
         self._session, self._stepper, self._targets, self._spell = session, stepper, targets, spell
         self._available = [COMPILER] if trust_compiler else []
         self._profiles: dict[State, Profile] = {}
+        self._renamings: dict[tuple[State, str], list[str]] = {}
 
     async def candidates(
         self, state: State, effort: Effort, hint: str, avoid: frozenset[str]
@@ -50,10 +51,14 @@ class IsabelleAdvisor:
             library = await stepper.library(state) if effort is Effort.STRUCTURAL else Library()
             induction = re.search(r"\bproof[\s(]*induct", self._session.proof_so_far(state))
             goal = Situation(profile, inquirer, cited, without, library, bool(induction))
-        return candidates(ROUNDS[effort], goal, self._available, self._spelled)
+        plainer = trims([*goal.profile.facts, *goal.profile.chained])
 
-    def _spelled(self, recipe: Recipe) -> Recipe:
-        return replace(recipe, write=lambda parts: self._spell(recipe.write(parts)), trims=TRIMS)
+        def spelled(recipe: Recipe) -> Recipe:
+            return replace(
+                recipe, write=lambda kept: self._spell(recipe.write(kept)), trims=plainer
+            )
+
+        return candidates(ROUNDS[effort], goal, self._available, spelled)
 
     async def _profile(self, state: State) -> Profile:
         if state not in self._profiles:
@@ -79,11 +84,9 @@ class IsabelleAdvisor:
         if step.refused:
             return []
         if undefined := UNDEFINED_FACT.search(message):
-            nearest = mends.nearest_facts(undefined[1], await self._stepper.fact_names(state))
-            names = [*await self._stepper.known_facts(state, nearest), ""]
-            texts = [
-                mends.with_fact(text, self._spell(undefined[1]), self._spell(n)) for n in names
-            ]
+            if (state, text) not in self._renamings:
+                self._renamings[state, text] = await self._renamed(state, text, undefined[1])
+            texts = self._renamings[state, text]
             return [[replace(step, parts=(new, *step.parts[1:]))] if new else [] for new in texts]
         if step.slots:
             heads = [new.removesuffix(" sorry") for new in mends.reshaped(text, message, True)]
@@ -94,6 +97,20 @@ class IsabelleAdvisor:
             steps = [Step((head, ""), (Block(),)) for head in claim]
             found.append([*steps, Step((last,), lead=step.lead)])
         return found
+
+    async def _renamed(self, state: State, text: str, name: str) -> list[str]:
+        """With each likely fact for an undefined one, and then with none."""
+        nearest = mends.nearest_facts(name, await self._stepper.fact_names(state))
+        names = [*await self._stepper.known_facts(state, nearest), ""]
+        texts = [mends.with_fact(text, self._spell(name), self._spell(new)) for new in names]
+        if not re.match(r"(?:by|apply)\s*\(\s*(?:smt|metis|meson)\b", text):
+            return texts
+        # With a wrong fact these do not fail: they search until they are stopped.
+        for place, new in enumerate(texts):
+            outcome = await self._session.step(state, Step((new,)), USUAL)
+            if not isinstance(outcome, Failed):
+                return texts[place:][: isinstance(outcome, Advanced)]
+        return []
 
 
 def _fact_like(hint: str) -> list[str]:

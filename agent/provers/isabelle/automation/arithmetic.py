@@ -1,9 +1,15 @@
 """Isabelle's methods for goals about numbers, and at the end their order."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import partial
 from itertools import combinations, islice
+from math import inf
 
+from anyio import to_thread
+
+from agent.provers.isabelle.automation import finite
+from agent.provers.isabelle.automation.nonlinear.search import hints_for
 from agent.provers.isabelle.automation.situation import (
     BRIEF,
     USUAL,
@@ -13,8 +19,11 @@ from agent.provers.isabelle.automation.situation import (
     unique,
 )
 from agent.provers.isabelle.automation.splits import Opening
-from agent.provers.methods import Method
+from agent.provers.methods import Inquiry, Method
 from agent.provers.recipe import Recipe
+
+_NUMERALS_OUT = "(simp (no_asm_use) only: mult.assoc[symmetric])?; smt (verit)"
+_POWERS = {2: "power2_eq_square", 3: "power3_eq_cube", 4: "power4_eq_xxxx"}
 
 
 def _arithmetic(pattern: str = "") -> Condition:
@@ -36,8 +45,10 @@ def _by_algebra(goal: Situation) -> Iterator[Recipe]:
     """`algebra` fails on a fact that is no equation, or a denial that comes first."""
     profile, equations = goal.profile, goal.profile.equations
     within = [fact for fact in equations if fact in profile.within]
+    unit = ["i_squared"] * goal.mentions(r"\\<i>")
     for facts in (within, equations[:3], equations[:10]):
-        yield goal.by("algebra", sorted(facts, key=lambda f: f in profile.denials), alone=True)
+        ordered = sorted([*unit, *facts], key=lambda fact: fact in profile.denials)
+        yield goal.by("algebra", ordered, alone=True)
     denials = [fact for fact in equations if fact in profile.denials][:3]
     for size in (2, 3):
         for some in combinations(goal.equalities[: 7 - size], size):
@@ -55,7 +66,7 @@ first_algebra = Method("algebra", USUAL, lambda goal: islice(_by_algebra(goal), 
 
 @method("residues", 2, when=lambda goal: goal.arithmetic and goal.profile.residues)
 def residues(goal: Situation) -> Iterator[Recipe]:
-    unfolding = [*goal.profile.residues, "mod_mod_trivial"]
+    unfolding = goal.residues
     for facts in (goal.within, goal.safe_ground):
         yield goal.by("simp", facts, unfolding=unfolding, limit=BRIEF)
     if goal.profile.remainders:
@@ -108,27 +119,55 @@ def cases_on_number(goal: Situation) -> Iterator[Recipe]:
         yield goal.by("auto", goal.safe_ground[:4], opening=Opening(f"(cases {number})"))
 
 
-@method("each value", 1.5, when=_arithmetic())
-def each_value(goal: Situation) -> Iterator[Recipe]:
-    rules = ["lessThan_nat_numeral", "atMost_nat_numeral"]
-    for bounds in filter(None, (goal.profile.bounds[:1], goal.profile.bounds[:2])):
-        # The bound itself would rewrite its membership to True.
-        listed = {bound.rpartition("[")[0] for bound in bounds}
-        others = [fact for fact in (*goal.profile.chained, *goal.safe_ground) if fact not in listed]
-        yield goal.by("auto", [*bounds, *others], rules, alone=True)
-
-
 @method("sos", 2, when=_arithmetic(r"[*^/]"))
 def sos(goal: Situation) -> Iterator[Recipe]:
     yield goal.by("sos", unique(goal.widely_instantiated, goal.ground))
 
 
-@method("squares", BRIEF, when=lambda g: g.mentions(r"[*^]") and g.shows(r"\\<le>|(?<!\\)<"))
-def squares(goal: Situation) -> Iterator[Recipe]:
-    pairs = combinations(goal.profile.variables[:3], 2)
-    found = [f'zero_le_power2[of "{a} - {b}"]' for a, b in pairs]
-    for facts in (*([square] for square in found), [*found, *goal.profile.squares]):
-        yield goal.by("simp", [*facts, *goal.within], [*goal.laws, "power2_eq_square"])
+def _as_products(exponents: Collection[int]) -> list[str]:
+    """The rules that write these powers out."""
+    if set(exponents) <= _POWERS.keys():
+        return [_POWERS[exponent] for exponent in sorted(exponents)]
+    return ["power_numeral_even", "power_numeral_odd", "Let_def", "numeral_One", "power_one_right"]
+
+
+def _by_certificate(goal: Situation, seconds: float, most: int) -> Iterator[Inquiry]:
+    async def recipes() -> list[Recipe]:
+        formulas = await goal.inquirer.formulas(
+            unique(goal.ground, goal.profile.wider_instances[:6])
+        )
+        hints = await to_thread.run_sync(hints_for, formulas, seconds) if formulas else None
+        if not hints or len(hints.lemmas) > most:
+            return []
+        rules = _as_products(hints.exponents)
+        by = partial(goal.by, facts=[*hints.facts, *hints.lemmas], unfolding=rules)
+        kept = ["zero_le_square"] + ["real_sqrt_ge_0_iff"] * goal.mentions("sqrt")
+        # With the help of the other facts, the simplifier would turn each lemma to True.
+        expand = f"simp (no_asm_use) add: algebra_simps del: {' '.join(kept)}"
+        # `argo` is the plainest, but has a fault where it adds a product to itself.
+        first = by("argo") if hints.type == "real" else by("simp", simps=["algebra_simps"])
+        lasts = ("auto", "argo" if hints.type == "real" else "linarith", _NUMERALS_OUT)
+        return [
+            first,
+            by("auto", simps=["field_simps"], limit=BRIEF),
+            *(by(f"({expand}; {last})", limit=1 if last == "auto" else inf) for last in lasts),
+        ]
+
+    yield Inquiry(recipes, seconds=3 * seconds)
+
+
+def products_and_squares(seconds: float, most: int) -> Method[Situation]:
+    """It searches for so many `seconds`, and takes a proof with at `most` so many lemmas."""
+    offers = partial(_by_certificate, seconds=seconds, most=most)
+    return Method("products and squares", 1 + seconds, offers, _arithmetic(r"[*^/]|sqrt"))
+
+
+@method(
+    "without denominators", USUAL, when=lambda goal: goal.mentions(r"/ [^\d]") and goal.shows("=")
+)
+def without_denominators(goal: Situation) -> Iterator[Recipe]:
+    for rules in ("field_simps", "divide_simps"):
+        yield goal.by("algebra", goal.safe_ground, opening=Opening(f"(simp add: {rules})"))
 
 
 IN_ORDER: list[Method[Situation]] = [
@@ -140,7 +179,6 @@ IN_ORDER: list[Method[Situation]] = [
     fractions,
     simp_then_arithmetic,
     cases_on_number,
-    each_value,
+    finite.each_remainder,
     sos,
-    squares,
 ]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import anyio
 
 from agent.provers.interface import Advanced, Session, State
+from agent.provers.isabelle.automation.nonlinear.constraints import Formulas, Node
 from agent.provers.isabelle.process.stepper import Library, Profile, Stepper
 from agent.provers.isabelle.syntax.proofs import Spell
 from agent.provers.outline import Step
@@ -35,6 +36,18 @@ class Inquirer:
         if not isinstance(left, Advanced):
             return None
         return await self.stepper.profile(left.state), await self.stepper.library(left.state)
+
+    async def formulas(self, facts: Sequence[str]) -> Formulas | None:
+        """Of a single goal, with those of the facts that are ground."""
+        answer = await self.stepper.formulas(self.state, facts)
+        if len(answer["goal"]) != 1 or not answer["goal"][0]:
+            return None
+        cited = zip(facts, answer["fact"], strict=True)
+        return Formulas(
+            Node.read(answer["goal"][0]),
+            [Node.read(text) for text in answer["chained"] if text],
+            {name: Node.read(text) for name, text in cited if text},
+        )
 
     async def sledgehammer(self, limit: float, without: Sequence[str]) -> str | None:
         """A proof. Sledgehammer sees one subgoal at a time, and not all its suggestions run."""

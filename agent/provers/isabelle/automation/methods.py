@@ -7,10 +7,18 @@ from itertools import combinations, islice
 from math import inf
 
 from agent.provers.interface import Effort
-from agent.provers.isabelle.automation import arithmetic, inductions, shapes
+from agent.provers.isabelle.automation import (
+    arithmetic,
+    finite,
+    inductions,
+    multiples,
+    numerals,
+    shapes,
+)
 from agent.provers.isabelle.automation.inquirer import REPLAY_SECONDS
 from agent.provers.isabelle.automation.situation import (
     BRIEF,
+    COMPILER,
     PATIENT,
     USUAL,
     Situation,
@@ -69,6 +77,8 @@ def obtain_by_fastforce(goal: Situation) -> Iterator[Recipe]:
 
 @method("obtain a quotient", BRIEF, when=lambda goal: goal.shows("thesis") and goal.arithmetic)
 def obtain_quotient(goal: Situation) -> Iterator[Recipe]:
+    if goal.mentions(r"\bmod\b"):
+        yield goal.by("metis", [*goal.ground[:2], "div_mult_mod_eq", "mult.commute"])
     for facts in ((), goal.ground[:3]):
         yield goal.by("presburger", facts, opening=Opening("atomize_elim"))
 
@@ -169,17 +179,45 @@ def library(goal: Situation) -> Iterator[Recipe]:
             yield goal.by("metis", [*goal.facts[:4], *rules[:3], *forward[:4]])
 
 
+@method("eval", 2, when=lambda goal: not goal.profile.variables, needs=(COMPILER,))
+def evaluation(goal: Situation) -> Iterator[Recipe]:
+    yield plain("by eval")
+    yield goal.by("eval", alone=True)
+
+
+@method("chained facts", BRIEF, when=lambda goal: goal.profile.using)
+def chained_facts(goal: Situation) -> Iterator[Recipe]:
+    """An author mostly knows what a step rests on, better than which method makes it."""
+    for name in ("algebra", "argo", "presburger") if goal.arithmetic else ():
+        yield goal.by(name)
+    yield goal.by("fastforce")
+    yield goal.by("metis")
+
+
 @method("try0", BRIEF)
 def try0(goal: Situation) -> Iterator[Recipe]:
-    """Those of its methods that the quick round lacks."""
+    """Those of its methods that the quick round lacks, and `smt` where all stable ones fail."""
     names = ("presburger", "argo", "algebra", "order", "satx", "fastforce", "force", "fast")
     for name in (*names, "metis", "meson"):
         for facts in ((), goal.facts):
             yield goal.by(name, facts)
+    if goal.arithmetic:
+        yield goal.by("(smt (verit))", unique(goal.widely_instantiated, goal.facts))
+
+
+@method("try0 with more time", 2)
+def slow_try0(goal: Situation) -> Iterator[Recipe]:
+    """Each of these has been tried, and runs again only if it ran out of time."""
+    yield goal.by("simp", goal.safe_ground)
+    yield goal.by("auto", goal.safe_ground)
+    if goal.mentions(r"\b(mod|div|dvd|even|odd)\b"):
+        yield goal.by("presburger", goal.within)
+    yield goal.by("fastforce", goal.safe, goal.definitions)
 
 
 _QUICK: list[Method[Situation]] = [
     locale,
+    numerals.by_squaring,
     Method("simp", 1, lambda goal: [goal.by("simp")]),
     simp_with_facts,
     Method(
@@ -196,16 +234,24 @@ _QUICK: list[Method[Situation]] = [
     lemmas_and_definitions,
     arithmetic.laws,
     arithmetic.first_algebra,
+    arithmetic.without_denominators,
+    arithmetic.products_and_squares(0.3, most=2),
     Method("blast", BRIEF, lambda goal: [goal.by("blast", goal.facts)]),
     intros_and_splits,
     premises,
+    chained_facts,
 ]
 ROUNDS: Mapping[Effort, Round[Situation]] = {
     Effort.PAPER: [*(verbatim(text, 10) for text in _PAPER), sledgehammer(30)],
     Effort.QUICK: _QUICK,
     Effort.STRUCTURAL: [
-        verbatim("eval", 2, when=lambda goal: not goal.profile.variables),
+        evaluation,
         inductions.first_inductions,
+        arithmetic.products_and_squares(2, most=16),
+        numerals.factored,
+        multiples.by_quotient,
+        finite.each_value,
+        finite.evaluate_each_value,
         Interleaved(
             [
                 [Method("topics", USUAL, by_topic)],
@@ -225,7 +271,7 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         all_definitions,
         inductions.rich_induction,
     ],
-    Effort.SEARCH: [try0, sledgehammer(5)],
+    Effort.SEARCH: [try0, sledgehammer(5), slow_try0],
     Effort.DEEP: [
         sledgehammer(20),
         smt,

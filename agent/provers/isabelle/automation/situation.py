@@ -49,6 +49,8 @@ class Situation:
         self.profile, self.inquirer, self.without = profile, inquirer, without
         self.library, self.in_induction = library, in_induction
         self.text = " ".join(profile.goals)
+        self.everything = " ".join([self.text, *profile.statements])
+        """The goal, and the facts that it may rest on."""
         local = {fact.partition("(")[0] for fact in profile.facts}
         self.cited = [
             fact
@@ -89,6 +91,7 @@ class Situation:
         self.arithmetic = self.mentions(r"[+*/^-]|\\<le>|(?<!\\)<|\b\d")
         self.powers = ["power2_eq_square", "power3_eq_cube"] * self.mentions(r"\^")
         self.laws = [*self.powers, "field_simps" if self.mentions("/|inverse") else "algebra_simps"]
+        self.residues = ["dvd_eq_mod_eq_0", *profile.residues, "mod_mod_trivial"]
 
     def allowed(self, facts: Sequence[str]) -> list[str]:
         return [fact for fact in facts if re.split(r"[\[(]", fact)[0] not in self.without]
@@ -98,7 +101,7 @@ class Situation:
 
     def mentions(self, pattern: str) -> bool:
         """Whether the goal, or a fact that it may rest on, has this in it."""
-        return bool(re.search(pattern, f"{self.text} {' '.join(self.profile.statements)}"))
+        return bool(re.search(pattern, self.everything))
 
     def by(
         self,
@@ -141,6 +144,7 @@ class Situation:
             if opening:
                 call = f"{opening.method[:-1]}; {call})" if intro else f"{opening.method} {call}"
             if alone and self.profile.using:
+                call = call[1:-1] if call.startswith("(") and not (opening or many) else call
                 return f"by (use {chain or 'nothing'} in \\<open>{call}\\<close>)"
             unfolded = " ".join(rule for rule in unfolding if rule in kept)
             clauses = {"using": chain, "unfolding": unfolded, "by": call}

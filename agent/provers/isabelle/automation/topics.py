@@ -18,7 +18,7 @@ _RULES = (
     (r"\bsin\b.*\^", "sin_squared_eq"),
     (r"\blog\b", "log_def"),
     (r"\b(log|ln)\b", "ln_mult ln_div ln_realpow log_mult log_divide log_nat_power"),
-    (r"\bpowr\b", "powr_add powr_diff powr_mult powr_powr powr_realpow"),
+    (r"\bpowr\b", "powr_add powr_diff powr_mult powr_divide powr_powr powr_realpow"),
     (r"\bsqrt\b", "real_sqrt_mult real_sqrt_divide"),
     (r"\\<bar>", "abs_if"),
     (r"\b(min|max)\b", "min_def max_def"),
@@ -31,12 +31,14 @@ _RULES = (
     (rf"^{_ORDER}.*\*", _SIGNS),
     (rf"^{_ORDER}.*/", "zero_le_divide_iff zero_less_divide_iff divide_le_0_iff divide_less_0_iff"),
     (r"\\<Sum>|\bsum\b", "sum.distrib sum_distrib_left sum_subtractf"),
+    (r"\.\.<?\d\b|(?:<|\\<le>)\d\.", "numeral_eq_Suc"),
     (r"#", "Cons_eq_append_conv append_eq_Cons_conv"),
     (r"\\<(forall|exists)>.*\\<in>|\\<union>", "ball_Un bex_Un"),
     (r"\binsert\b|\\<in>.*(-|\\<setminus>) \{", "insert_absorb"),
     (r"\bfinite\b|\bcard\b", "finite_subset"),
     (r"\bcard\b", "card_insert_if card_image card_Un_disjoint"),
     (r"\b(inj|surj|bij|mono)", "inj_on_def surj_def bij_betw_def mono_def"),
+    (r"\binv\b", "bij_is_inj bij_is_surj surj_f_inv_f bij_inv_eq_iff"),
     (r"\blet\b|\bcase\b", "Let_def split_def"),
     (r"\\<circ>", "comp_def"),
 )
@@ -45,7 +47,10 @@ _CONSEQUENCES = (
     (r"\bset \((take|drop)While ", "set_takeWhileD set_dropWhileD"),
     (r"\bset \(zip ", "set_zip_leftD set_zip_rightD"),
     (r"\bmap_of\b", "map_of_SomeD"),
+    (rf"^{_ORDER}.*\bdvd\b", "dvd_imp_le zdvd_imp_le"),
 )
+_DIVIDES = "dvd_add dvd_diff dvd_diff_nat dvd_mult dvd_mult2 gcd_dvd1 gcd_dvd2"
+_INVERSES = "bij_is_inj bij_is_surj inv_f_f surj_f_inv_f comp_apply"
 
 
 def by_consequences(goal: Situation) -> Iterator[Recipe]:
@@ -57,9 +62,10 @@ def by_consequences(goal: Situation) -> Iterator[Recipe]:
                 yield by("auto", facts, dest=rules.split(), limit=BRIEF)
     if "thesis" in goal.text and goal.mentions(r"\bdvd\b"):
         yield by("metis", [*goal.ground[:2], "dvdE", "mult.commute"])
-    for cast in re.findall(r"\b(int|real) ", goal.text)[:1]:
-        for equation in goal.equalities[:3]:
-            yield by("simp", [f"arg_cong[OF {equation}, of {cast}]"], goal.laws, limit=BRIEF)
+    if goal.shows(r"\bdvd\b"):
+        yield by("blast", goal.ground[:6], intro=_DIVIDES.split(), limit=BRIEF)
+    if goal.mentions(r"\binv\b"):
+        yield by("metis", [*goal.facts[:6], *_INVERSES.split()])
     if closure := re.search(r"\\<\^sup>\*(\\<\^sup>\*)?", goal.text):
         name = "rtranclp" if closure[1] else "rtrancl"
         for rule in (f"{name}_trans", f"converse_{name}_into_{name}"):

@@ -19,7 +19,7 @@ _CHECKING = (
 _EXTRAS = (
     *("checking/evaluation.ML", "checking/goals.ML", "checking/refutation.ML"),
     *("automation/instances.ML", "automation/profile.ML", "automation/library.ML"),
-    *("automation/export.ML", "automation/search.ML"),
+    *("automation/export.ML", "automation/formulas.ML", "automation/search.ML"),
     *("audit/values.ML", "audit/operations.ML", "audit/statements.ML"),
     "upgrading/evidence.ML",
 )

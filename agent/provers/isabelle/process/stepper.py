@@ -286,6 +286,10 @@ class Stepper(ABC):
         """The JSON of `ml/automation/export.ML`."""
         return next(iter((await self._query("export", state))["problem"]), None)
 
+    async def formulas(self, state: State, facts: Sequence[str]) -> defaultdict[str, list[str]]:
+        """The answer of `ml/automation/formulas.ML`."""
+        return await self._query("formulas", state, *map(self._symbols.encode, facts))
+
     async def cases(self, state: State, opening: str) -> list[Case]:
         entries = (await self._query("cases", state, self._symbols.encode(opening)))["case"]
         return [Case(name, (*fixed,), goal) for goal, name, *fixed in map(str.split, entries)]

@@ -19,4 +19,5 @@ LANGUAGE = Language(
     identifier=re.compile(r"(?<![\w'.?<])[^\W\d][\w']*(?:\\<\^sub>\w+)*"),
     claim=re.compile(r"have\b\s*(?P<label>[^\W\d][\w']*)?"),
     enclosed=enclosed,
+    haste_seconds=2,
 )

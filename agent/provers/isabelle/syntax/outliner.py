@@ -1,6 +1,7 @@
 """Isar text as an outline, and back."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -113,23 +114,27 @@ def render(block: Block) -> str:
             pieces.append(lead.lstrip())
         pieces.append(text)
 
-    def visit(block: Block) -> None:
+    def visit(block: Block, margin: str) -> None:
+        """`margin` is that of the claim that the block proves."""
         for step in block.steps:
             if not step.lead and pieces and step.parts[0].startswith("."):
                 pieces.append(step.parts[0])
             else:
                 write(step.lead, step.parts[0])
             for slot in step.slots:
-                visit(slot)
+                visit(slot, indentation(pieces))
         if block.rest:
             proof = block.rest.proof or "sorry"
             last = block.steps[-1].parts[0] if block.steps else ""
             if block.rest.lead in ("", " ") and last.startswith("using ") and "(*" not in last:
-                proof = proof.removeprefix("using ")
-            write(block.rest.lead, proof)
+                # A fact that `using` brings in can be cited by its statement only after that.
+                is_apart = re.search(r"(?:\\<close>|›)\[", proof)
+                proof = proof if is_apart else proof.removeprefix("using ")
+            is_structured = proof.startswith("proof") and not block.rest.lead.strip()
+            write(f"\n{margin}" if is_structured else block.rest.lead, proof)
             pieces.append(indented(pieces.pop(), indentation(pieces)))
 
-    visit(block)
+    visit(block, "")
     return "".join(pieces)
 
 

@@ -22,9 +22,18 @@ Spell = Callable[[str], str]
 
 
 def _breaks(code: str) -> list[list[int]]:
-    """Best before a command, then before a method or a modifier, and else between any words."""
-    places = (r" (?=(?:using|unfolding|by) )", r"(?<=\)) (?=\()| (?=(?:simp del|\w+!?): )", " ")
-    return [[space.start() for space in re.finditer(pattern, code)] for pattern in places]
+    """Best before a command, then before a method or a modifier, and else between two facts.
+
+    Attributes are broken last, and a claim stays beside its `have`.
+    """
+    places = (
+        r" (?=(?:using|unfolding|by) )",
+        r"(?<=\)) (?=\()| (?=(?:simp del|\w+!?): )",
+        r" (?![^\[]*\])",
+        " ",
+    )
+    first = claim.end() if (claim := re.match(r" *(?:then )?have (?:\w+: )?", code)) else 0
+    return [[s.start() for s in re.compile(pattern).finditer(code, first)] for pattern in places]
 
 
 @dataclass(frozen=True)

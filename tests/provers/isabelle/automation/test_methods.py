@@ -134,3 +134,29 @@ async def test_instances_measures_and_larger_counterexamples(solve):
     assert instance.proof == "by standard (simp add: weight_unit_def)"
     assert "Suc y - x" in termination.proof
     assert (false.status, false.counterexample) == ("refuted", "n = 37")
+
+
+NUMBERS = r"""theory Numbers imports Complex_Main begin
+lemma tight: fixes t :: real assumes "0 < t" "t < 100" shows "6 \<le> t + 9 / t" sorry
+lemma huge: "(37 ^ 1234) mod 11 = (3 :: nat)" sorry
+lemma radicals: "sqrt 12 + sqrt 27 = sqrt 75" sorry
+lemma step: fixes n :: nat assumes "6 dvd 7 ^ n - (1 :: nat)" shows "6 dvd 7 ^ Suc n - (1 :: nat)"
+proof -
+  show ?thesis
+    using assms by (rule dvd_refl)
+qed
+lemma few: fixes i :: int assumes "0 \<le> i \<and> i < 23" "i ^ 3 mod 23 = 2" shows "i = 16" sorry
+end
+"""
+
+
+async def test_products_huge_powers_radicals_quotients_and_small_ranges(solve):
+    result = await solve("Numbers.thy", NUMBERS, jobs=1)
+    assert [theorem.status for theorem in result.theorems] == ["proved"] * 5
+    tight, huge, radicals, step, few = (theorem.proof for theorem in result.theorems)
+    assert 'zero_le_power2[of "t - 3"]' in tight
+    assert "assms(2)" not in tight
+    assert "del: power_numeral" in huge
+    assert "real_sqrt_mult[of 4 3]" in radicals
+    assert "    using assms\n  proof -\n    have " in step
+    assert "{0..22}" in few

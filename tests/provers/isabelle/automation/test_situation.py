@@ -1,4 +1,7 @@
+from functools import reduce
+
 from agent.provers.isabelle.automation.situation import Situation
+from agent.provers.isabelle.automation.trims import trims
 from agent.provers.isabelle.process.stepper import Library, Profile
 
 
@@ -7,3 +10,13 @@ def test_a_lemma_that_is_ruled_out_is_named_only_while_the_minimiser_keeps_it():
     recipe = goal.by("simp")
     assert (recipe.text, recipe.parts) == ("by (simp del: bad)", ("bad",))
     assert recipe.write(()) == "by simp"
+
+
+def test_numbered_facts_are_joined_and_all_of_them_go_by_their_name():
+    def trimmed(text):
+        return reduce(lambda text, trim: trim(text), trims(["h(1)", "h(2)", "h(3)"]), text)
+
+    assert trimmed("using h(3) h(1) by argo+") == "using h(1,3) by argo"
+    assert trimmed("using h(1) h(2) by simp") == "using h(1,2) by simp"
+    assert trimmed("using h(2) h(1) h(3) by simp") == "using h by simp"
+    assert trimmed("using h(1) h(2)[of x] by simp") == "using h(1) h(2)[of x] by simp"

@@ -304,7 +304,7 @@ fun facts ctxt own reached =
       |> map_index (apfst (prefix "simp " o string_of_int));
   in
     map_filter (fn lemma => fact (is_simp (#2 lemma)) lemma) (filter (is_about is_reached o #2) lemmas) @
-    take most_rules (map_filter (fact true) rules)
+    Seq.list_of (Seq.take most_rules (Seq.map_filter (fact true) (Seq.of_list rules)))
   end;
 
 fun export state =
@@ -346,6 +346,16 @@ fun export state =
           (the_list (try Local_Theory.target_of ctxt)))))])]
   end;
 
-val _ = Agent_Questions.add_for_goal "export" export;
+(* The library's analysis takes long to export, and no induction helps with it. *)
+fun is_analysis state =
+  let
+    val symbols = maps Agent_Terms.symbols
+      (claims state @ map (Thm.prop_of o #2) (local_facts (Proof.context_of state)));
+  in
+    exists (member (op =) ["Real.real", "Complex.complex", "Rat.rat"]) symbols andalso
+    not (exists (Agent_Terms.own_names (Proof.theory_of state)) symbols)
+  end;
+
+val _ = Agent_Questions.add_for_goal "export" (fn state => if is_analysis state then [] else export state);
 
 end;

@@ -122,6 +122,17 @@ fun squares ctxt terms =
         then SOME ("zero_le_power2[" ^ instantiation ctxt [SOME base] ^ "]") else NONE
       | _ => NONE);
 
+(* Each term whose remainder by a number matters, with that number. *)
+fun dividends terms =
+  maps applications terms |> map_filter
+    (fn Const (\<^const_name>\<open>modulo\<close>, _) $ t $ modulus => SOME (t, modulus)
+      | Const (\<^const_name>\<open>dvd\<close>, _) $ modulus $ t => SOME (t, modulus)
+      | _ => NONE)
+  |> filter (is_some o number o #2);
+
+val has_huge_power = Term.exists_subterm
+  (fn Const (\<^const_name>\<open>power\<close>, _) $ _ $ n => the_default 0 (number n) >= 100 | _ => false);
+
 (* Equations that take each remainder by a number down to the variables of a sum, product or power.
    The general ones would loop. *)
 fun residues ctxt terms =
@@ -135,7 +146,7 @@ fun residues ctxt terms =
           else (rule ^ "[" ^ instantiation ctxt (map SOME values) ^ ", symmetric]") ::
             maps (down modulus) parts;
       in
-        if null (Term.add_frees t []) then []
+        if null (Term.add_frees t []) andalso not (has_huge_power t) then []
         else
           (case t of
             Const (\<^const_name>\<open>plus\<close>, _) $ a $ b => by "mod_add_eq" [a, modulus, b] [a, b]
@@ -145,23 +156,16 @@ fun residues ctxt terms =
           | Const (\<^const_name>\<open>power\<close>, _) $ a $ n => by "power_mod" [a, modulus, n] [a]
           | _ => [])
       end;
-  in
-    maps applications terms |> maps
-      (fn Const (\<^const_name>\<open>modulo\<close>, _) $ t $ modulus =>
-          if is_some (number modulus) then down modulus t else []
-        | _ => [])
-    |> distinct (op =)
-  end;
+  in distinct (op =) (maps (fn (t, modulus) => down modulus t) (dividends terms)) end;
 
 (* That the remainder of each natural variable there is in a set that the simplifier can list. *)
 fun remainders ctxt terms =
-  maps applications terms |> maps
-    (fn Const (\<^const_name>\<open>modulo\<close>, _) $ t $ modulus =>
+  dividends terms |> maps
+    (fn (t, modulus) =>
         if the_default 1000 (number modulus) > 30 then []
         else rev (Term.add_frees t []) |> filter (fn (_, T) => T = HOLogic.natT andalso T = fastype_of t)
           |> map (fn v => "mod_less_divisor[" ^ instantiation ctxt [SOME modulus, SOME (Free v)] ^
-            ", folded lessThan_iff]")
-      | _ => [])
+            ", folded lessThan_iff]"))
   |> distinct (op =);
 
 end;

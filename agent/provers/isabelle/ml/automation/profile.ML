@@ -87,10 +87,14 @@ fun residue ("", thm) =
       (case try HOLogic.dest_Trueprop (Thm.concl_of thm) of SOME (Var _) => true | _ => false)
   | residue _ = false;
 
-fun equational thm =
-  (case try (HOLogic.dest_eq o perhaps (try HOLogic.dest_not) o HOLogic.dest_Trueprop) (Thm.prop_of thm) of
+fun conjuncts thm = these (try (HOLogic.dest_conj o HOLogic.dest_Trueprop) (Thm.prop_of thm));
+
+fun is_equation t =
+  (case try (HOLogic.dest_eq o perhaps (try HOLogic.dest_not)) t of
     SOME (left, _) => fastype_of left <> HOLogic.boolT
   | NONE => false);
+
+fun equational thm = not (null (conjuncts thm)) andalso forall is_equation (conjuncts thm);
 
 (* The attribute that makes "n < 7" a membership, whose set the simplifier can list. *)
 fun listing thm =
@@ -122,7 +126,7 @@ fun fact_fields ctxt chained goals facts unfoldings =
     map (pair "within" o #1) (filter within ground) @
     map (pair "equation" o #1) (filter (equational o #2) ground) @
     map (pair "denial" o #1)
-      (filter (can (HOLogic.dest_not o HOLogic.dest_Trueprop o Thm.prop_of) o #2) ground) @
+      (filter (exists (can HOLogic.dest_not) o conjuncts o #2) ground) @
     map (pair "square") (take 6 (Agent_Instances.squares ctxt far)) @
     map (pair "residue") (take 24 (Agent_Instances.residues ctxt far)) @
     map (pair "remainder") (take 2 (Agent_Instances.remainders ctxt far)) @

@@ -21,6 +21,9 @@ fun size_for claim =
     then (case length types of 1 => 100 | 2 => 20 | _ => 0) else 0
   end;
 
+(* Quickcheck takes seconds to find that these have no code. *)
+fun is_transcendental c = exists (fn theory => String.isPrefix theory c) ["Transcendental.", "NthRoot."];
+
 (* Quickcheck's values count only if the kernel then rewrites the claim to False. *)
 fun quickcheck ctxt0 known goal =
   let
@@ -47,6 +50,7 @@ fun quickcheck ctxt0 known goal =
     fun show (x, t) = Variable.revert_fixed ctxt1 x ^ " = " ^ Agent_Terms.print ctxt t;
     val values =
       if null (Term.add_frees claim []) then SOME []
+      else if exists_Const (is_transcendental o #1) claim then NONE
       else
         Quickcheck.test_terms ctxt (false, false) [] [(claim, [])]
         |> these |> get_first Quickcheck.counterexample_of |> Option.map #2;
