@@ -86,7 +86,8 @@ class LeanPrinter(Printer):
             binders.append(f"({' '.join(self.name(x.name) for x in group)} : {type_})")
         for name, premise in zip(self.hypotheses(), self.claim.premises, strict=True):
             binders.append(f"({name} : {self.proposition(premise).text})")
-        head, conclusion = " ".join([*binders, ":"]), self.proposition(self.claim.conclusion).text
+        head = " ".join([*filter(None, binders), ":"])
+        conclusion = self.proposition(self.claim.conclusion).text
         return (
             f"{head}\n    {conclusion}" if len(head + conclusion) > 70 else f"{head} {conclusion}"
         )

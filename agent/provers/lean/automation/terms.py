@@ -1,8 +1,9 @@
 """Translates between a Lean file and the term language."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent.provers.exported import problem_in
 from agent.provers.helper import Helper
@@ -26,8 +27,8 @@ class LeanTerms:
     async def export(self, state: State) -> Problem | None:
         # `theorem Tree.size_pos` is proved inside `Tree`, and its lemmas are stated outside.
         site = state.path()[0]
-        statements = (t.statement for t in self.targets if any(s.state == site for s in t.sites))
-        name = next((d.name for text in statements for d in declared_in(text)), "")
+        target = next((t for t in self.targets if any(s.state == site for s in t.sites)), None)
+        name = next((d.name for d in declared_in(target.statement if target else "")), "")
         depth = 0 if name.startswith("_root_.") else name.count(".")
         with suppress(Rejected, Hung):
             # Anything else is about the library alone, whose definitions can take seconds to read.
@@ -35,7 +36,8 @@ class LeanTerms:
             if not (goal.definitions or goal.predicates or any(c.recursive for c in goal.calls)):
                 return None
             if exported := await self.stepper.export(state, depth, QUERY_SECONDS):
-                return problem_in(exported)
+                problem = problem_in(exported)
+                return _with_section_variables(problem, target) if target else problem
         return None
 
     def lemma(self, problem: Problem, name: str, claim: Claim, proof: str | None) -> Helper:
@@ -44,3 +46,23 @@ class LeanTerms:
 
     def proofs(self, problem: Problem, claim: Claim, plan: Plan) -> Sequence[Sketch]:
         return plans.sketches(LeanPrinter(problem, claim), plan)
+
+
+def _with_section_variables(problem: Problem, target: Target) -> Problem:
+    """A lemma need not declare a type that its section has."""
+    scope = target.seat.scope if target.seat else ()
+    types = {
+        name: "" if name[0] == "'" and is_of_section(name[1:], scope, target.statement) else text
+        for name, text in problem.spelling.types.items()
+    }
+    return replace(problem, spelling=replace(problem.spelling, types=types))
+
+
+def is_of_section(name: str, scope: Sequence[str], statement: str) -> bool:
+    """Only as an implicit variable with no instances, which a lemma would get even if unused."""
+    word = rf"(?<![\w'.]){re.escape(name)}(?![\w'])"
+    variables = " ".join(line for line in scope if line.startswith("variable "))
+    brackets = re.findall(rf"([({{⦃])[\w' ]*?{word}[\w' ]*[:)}}⦄]", variables)
+    has_instances = re.search(rf"\[[^\]]*{word}", f"{variables} {statement}")
+    is_rebound = re.search(rf"[({{⦃∀][\w' ]*?{word}[\w' ]*[:}}⦄]", statement)
+    return {*brackets} == {"{"} and not (has_instances or is_rebound)
