@@ -1,6 +1,7 @@
 """The recursion tree of a run, from its events alone."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
@@ -25,17 +26,25 @@ class Agent(BaseModel):
     """The goals that it closed from the graph."""
     children: list["Agent"] = []
 
-    def lines(self, margin: str) -> Iterator[str]:
+    def lines(self, margin: str, number: int = 1) -> Iterator[str]:
         by = f" by {', '.join(self.by)}" if self.by else ""
         cost = f"{counted(self.calls, 'call')}, {self.seconds:.1f} s"
         goal = headline(self.goal)
         if self.lemma:
             goal = f"{legible(self.lemma)}, from {legible(self.origin)}: {goal}"
-        yield f"{margin}[depth {self.depth}] {goal}: {self.status}{by} ({cost})"
+        again = f", try {number}" if number > 1 else ""
+        yield f"{margin}[depth {self.depth}{again}] {goal}: {self.status}{by} ({cost})"
         for goal in self.reused:
             yield f"{margin}  reused: {headline(goal)}"
-        for child in self.children:
-            yield from child.lines(margin + "  ")
+        yield from _lines(self.children, margin + "  ")
+
+
+def _lines(agents: Sequence[Agent], margin: str) -> Iterator[str]:
+    """A goal gets a new agent in each turn of a deadline, and in each round of its parent."""
+    tries = Counter[str]()
+    for agent in agents:
+        tries[agent.goal] += 1
+        yield from agent.lines(margin, tries[agent.goal])
 
 
 class TheoremTrace(BaseModel):
@@ -57,7 +66,7 @@ class Trace(BaseModel):
         for theorem in self.theorems:
             lines.append(f"{legible(theorem.name)}: {theorem.status}")
             lines += [f"  reused: {headline(goal)}" for goal in theorem.reused]
-            lines += [line for agent in theorem.agents for line in agent.lines("  ")]
+            lines += _lines(theorem.agents, "  ")
         return "\n".join(lines) or "No theorem has been started."
 
 

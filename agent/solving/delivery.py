@@ -46,7 +46,8 @@ class Delivery:
         if solved.semi_proofs:
             semi_proofs = self.folder.place_for(path, "semi-proofs", self.number)
             solved.semi_proofs.write(semi_proofs)
-        old, new = self.source.text.split("\n"), solved.output.text.split("\n")
+        # A last line end starts no line, and a diff that shows one there does not apply.
+        old, new = (s.text.removesuffix("\n").split("\n") for s in (self.source, solved.output))
         return FileResult(
             file=str(path),
             output=str(output),

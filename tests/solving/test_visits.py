@@ -159,3 +159,14 @@ async def test_a_prover_that_fails_on_one_file_costs_that_file_alone(solve_toys,
     result = await solve_toys({"A": EASY, "B": EASY.replace("theorem t", "theorem u")})
     assert [theorem.name for theorem in result.theorems if theorem.proof] == ["u"]
     assert (result.unavailable, result.exit_status) == ("It died twice.", 3)
+
+
+async def test_a_diff_has_no_line_after_the_last_of_the_file(solve_toys):
+    result = await solve_toys({"A": EASY})
+    assert result.files[0].diff.split("\n")[2:] == [
+        "@@ -1,3 +1,3 @@",
+        " fact a",
+        " ",
+        "-theorem t: a := sorry",
+        "+theorem t: a := auto",
+    ]
