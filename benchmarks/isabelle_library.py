@@ -67,7 +67,7 @@ def proofs_of(commands: list) -> list[list]:
 
 async def commands_of(source: Source, provers) -> list:
     prover = await provers.for_file(source.path)
-    async with prover.stepper(source, read_header(source)) as stepper:
+    async with prover.stepper(source, read_header(source)) as (stepper, _):
         return await stepper.commands(source.text)
 
 
@@ -169,7 +169,7 @@ async def measure(
 async def accepted(original: Path, folder: Path, provers, settings: Settings) -> bool:
     path, claims = (copied(original, folder / name) for name in ("theory", "claims"))
     source = Source.read(path)
-    async with (await provers.for_file(path)).stepper(source, read_header(source)) as stepper:
+    async with (await provers.for_file(path)).stepper(source, read_header(source)) as (stepper, _):
         proofs = proofs_of(await stepper.commands(source.text))
     source.patched(Edit(p[1].start, p[-1].end, " sorry") for p in proofs).write(claims)
     verdict = await check_file(path, claims, settings, provers)
