@@ -185,6 +185,8 @@ class Goal:
 class Effort(IntEnum):
     """The rounds of automation. Each offers only what the ones before it have not."""
 
+    PROGRAMS = -2
+    """Those structural methods that show a program to meet its specification. It stands apart."""
     SEARCH = -1
     """The prover's own searches, such as `exact?` and Sledgehammer, briefly. It stands apart."""
     PAPER = 0

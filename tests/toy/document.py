@@ -11,6 +11,7 @@ ROUNDS = {
     Effort.PAPER: [Method("auto", 1, lambda lemmas: [plain("auto")])],
     Effort.QUICK: [Method("auto", 1, lambda lemmas: [plain("auto")])],
     Effort.STRUCTURAL: [Method("use", 1, lambda lemmas: [plain(f"use_{x}") for x in lemmas])],
+    Effort.PROGRAMS: [],
     Effort.SEARCH: [],
     Effort.DEEP: [],
 }

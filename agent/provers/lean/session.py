@@ -42,7 +42,7 @@ class LeanSession:
         move = Move(holed.text, tuple(map(_slot, holed.offsets, step.slots)))
         moved, found = await self._move(state, move, limit), None
         if isinstance(moved, Moved) and _SEARCH.fullmatch(move.text):
-            found = _suggested(moved.notes)
+            found = suggested(moved.notes)
             # A step can print whatever it likes, also what looks like a suggestion.
             if found and (reason := self._fence(found)):
                 return Failed(reason)
@@ -105,7 +105,7 @@ def _slot(offset: int, block: Block) -> Slot:
     return Slot(offset, style is not Style.FOCUS, draft, style.is_term)
 
 
-def _suggested(notes: Sequence[str]) -> str | None:
+def suggested(notes: Sequence[str]) -> str | None:
     """What a search says to write in its place. It may say another thing for each goal."""
     matches = filter(None, map(_SUGGESTION.match, notes))
     found = list(dict.fromkeys(re.sub(r"\n *--.*", "", match[2]).strip() for match in matches))

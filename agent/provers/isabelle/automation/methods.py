@@ -272,6 +272,7 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         inductions.rich_induction,
     ],
     Effort.SEARCH: [try0, sledgehammer(5), slow_try0],
+    Effort.PROGRAMS: [],
     Effort.DEEP: [
         sledgehammer(20),
         smt,

@@ -9,21 +9,21 @@ from agent.provers.interface import Effort, State
 from agent.provers.lean.automation import mends, names, programs, splits
 from agent.provers.lean.automation.grind import GrindArguments
 from agent.provers.lean.automation.methods import ROUNDS
+from agent.provers.lean.automation.probe import Probe
 from agent.provers.lean.automation.recipe import withheld_from
-from agent.provers.lean.automation.situation import Probe, Situation, names_in
+from agent.provers.lean.automation.situation import Situation, names_in
 from agent.provers.lean.automation.tactics import OPTIONAL_TACTICS, fitted
 from agent.provers.lean.automation.trims import TRIMS
 from agent.provers.lean.checking.ledger import Ledger
 from agent.provers.lean.process.errors import Hung, Rejected
-from agent.provers.lean.process.replies import Library, Resolved
-from agent.provers.lean.process.stepper import Move, Stepper
+from agent.provers.lean.process.replies import Library, Profile, Resolved
+from agent.provers.lean.process.stepper import Moved, Stepper
 from agent.provers.lean.session import QUERY_SECONDS
 from agent.provers.lean.syntax.fence import Fence
 from agent.provers.methods import Candidate, candidates, methods_in
 from agent.provers.outline import Step
 from agent.provers.recipe import Recipe
 
-_PROBE_SECONDS = 1
 _NEEDS = (need for round in ROUNDS.values() for m in methods_in(round) for need in m.needs)
 _ASKED_ABOUT = tuple(dict.fromkeys([*OPTIONAL_TACTICS, *_NEEDS]))
 
@@ -36,6 +36,8 @@ class LeanAdvisor:
         """For each site. A file may declare a tactic halfway down."""
         self._for_grind: dict[State, GrindArguments] = {}
         """For each site."""
+        self._moves: dict[tuple[State, str, float], Moved | None] = {}
+        self._profiles: dict[State, Profile] = {}
 
     async def candidates(
         self, state: State, effort: Effort, hint: str, avoid: frozenset[str]
@@ -44,7 +46,7 @@ class LeanAdvisor:
         if not goal:
             return ()
         goal, new = (goal, []) if effort in (Effort.PAPER, Effort.QUICK) else await _named(goal)
-        for_grind = self._for_grind.setdefault(state.path()[0], GrindArguments(self._stepper))
+        for_grind = goal.probe.for_grind
         # On numerals such a function comes to an end.
         looping = [] if goal.is_closed or effort is Effort.DEEP else self._looping(goal)
 
@@ -94,7 +96,8 @@ class LeanAdvisor:
         """None if Lean cannot say, as for a goal too large to print in time."""
         stepper, site = self._stepper, state.path()[0]
         try:
-            profile = await stepper.profile(state, QUERY_SECONDS)
+            if not (profile := self._profiles.get(state)):
+                profile = self._profiles[state] = await stepper.profile(state, QUERY_SECONDS)
             if site not in self._tactics:
                 self._tactics[site] = await stepper.parses(state, _ASKED_ABOUT, QUERY_SECONDS)
         except (Rejected, Hung):
@@ -111,34 +114,17 @@ class LeanAdvisor:
                 known = known or await stepper.library(state, QUERY_SECONDS)
             return (known := known or Library(definitions=(), theorems=()))
 
-        moves: dict[str, Situation | None] = {}
-
-        async def after(tactic: str) -> Situation | None:
-            if tactic not in moves:
-                moves[tactic] = None
-                with suppress(Rejected, Hung):
-                    moved = await stepper.move(state, Move(tactic), _PROBE_SECONDS)
-                    if set(moved.goals) == {1}:
-                        moves[tactic] = await self._situation(moved.state, hint, avoid)
-            return moves[tactic]
+        async def at(probe: Probe) -> Situation | None:
+            is_one = set(probe.goals) == {1}
+            return await self._situation(probe.state, hint, avoid) if is_one else None
 
         premises = tuple(
             p.name for p in profile.premises if not self._ledger.holes_used([p.constant]) & avoid
         )
-        probe = self._probe(state, profile.goals)
         tactics = self._tactics[site]
-        return Situation(profile, tactics, premises, tuple(resolved), probe, library, after)
-
-    def _probe(self, state: State, goals: tuple[int, ...]) -> Probe:
-        async def after(tactic: str) -> Probe | None:
-            text = fitted(tactic or "skip", self._tactics[state.path()[0]])
-            with suppress(Rejected, Hung):
-                if text:
-                    moved = await self._stepper.move(state, Move(text), _PROBE_SECONDS)
-                    return self._probe(moved.state, moved.goals)
-            return None
-
-        return Probe(goals, after)
+        for_grind = self._for_grind.setdefault(site, GrindArguments(stepper))
+        probe = Probe(stepper, state, profile.goals, tactics, for_grind, self._moves)
+        return Situation(profile, tactics, premises, tuple(resolved), probe, library, at)
 
 
 async def _named(goal: Situation) -> tuple[Situation, list[str]]:

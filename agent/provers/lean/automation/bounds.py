@@ -4,7 +4,8 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from agent.provers.lean.automation.situation import Probe, Situation, is_natural
+from agent.provers.lean.automation.probe import Probe
+from agent.provers.lean.automation.situation import Situation, is_natural
 from agent.provers.lean.process.replies import Local
 
 _FAR = 2**20

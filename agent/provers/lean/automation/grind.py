@@ -27,21 +27,29 @@ class GrindArguments:
     def without_refused(self, text: str) -> str:
         return withheld_from("grind", self._refused, text)
 
+    async def accepted(self, text: str, state: State) -> str:
+        await self._vet([text], state)
+        return self.without_refused(text)
+
     def vetted(self, candidate: Candidate, state: State) -> Candidate:
         async def recipes() -> list[Recipe]:
             found = [*await candidate.recipes()]
-            if names := self._new_in(found):
-                await self._ask(state, names)
-                self._asked.update(names)
+            await self._vet((recipe.text for recipe in found), state)
             return found
 
         if isinstance(offer := candidate.offer, Inquiry):
             return replace(candidate, offer=replace(offer, recipes=recipes))
-        return replace(candidate, offer=Inquiry(recipes)) if self._new_in([offer]) else candidate
+        is_new = self._new_in([offer.text])
+        return replace(candidate, offer=Inquiry(recipes)) if is_new else candidate
 
-    def _new_in(self, recipes: Iterable[Recipe]) -> list[str]:
-        given = dict.fromkeys(name for r in recipes for name in given_to("grind", r.text))
+    def _new_in(self, texts: Iterable[str]) -> list[str]:
+        given = dict.fromkeys(name for text in texts for name in given_to("grind", text))
         return [name for name in given if name not in self._asked]
+
+    async def _vet(self, texts: Iterable[str], state: State) -> None:
+        if names := self._new_in(texts):
+            await self._ask(state, names)
+            self._asked.update(names)
 
     async def _ask(self, state: State, names: list[str]) -> None:
         with suppress(Hung):

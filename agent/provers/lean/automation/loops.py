@@ -1,142 +1,266 @@
-"""Proves a goal about a loop that counts up, by an invariant that is guessed from the goal.
-
-The guesses are the classical ones: the goal with the index in place of a bound and the accumulator
-in place of the result, and that no earlier index was the one sought.
-"""
+"""Reads the loops in a goal: recursive functions, folds and `for`, as variables and their steps."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
-from agent.provers.lean.automation.recipe import listing
-from agent.provers.lean.automation.situation import Situation, mentions
+from agent.provers.lean.automation.names import Names
+from agent.provers.lean.automation.situation import Situation, mentions, substituted
+from agent.provers.lean.process.server.goals import PrintedGoal
 from agent.provers.lean.process.server.terms import Term, chunks, parse
-from agent.provers.recipe import Recipe
 
-_MAX_READINGS = 3
-_MAX_GUESSES = 8
-_SIZE = re.compile(r"(?<![\w.'\])])([^\W\d][\w']*)\.(?:size|length)\b")
+_RULES = {
+    "List.foldl": ("List.foldl_nil", "List.foldl_cons"),
+    "forIn": ("List.forIn_nil", "List.forIn_cons"),
+}
 
 
 @dataclass(frozen=True)
-class _Loop:
-    """One reading of a call: which argument is the index, and which the accumulator."""
+class Variable:
+    name: str
+    type: str
+    initial: str
+    stride: int = 0
+    """What each turn adds to it, if it is a counter."""
 
+
+@dataclass(frozen=True)
+class Path:
+    """One way through a loop's body, in terms of its variables."""
+
+    conditions: tuple[str, ...]
+    outcome: str
+    """The result, or the next values."""
+
+
+@dataclass(frozen=True)
+class Loop:
     call: str
+    """As the goal has it."""
     general: str
-    """The call on the variables below."""
-    index: str
-    accumulator: str | None
-    initial: dict[str, str]
-    """The value of each of them in the call."""
-
-    def replaced(self, text: str, by: str) -> str:
-        text = text.replace(f"({self.call})", f"({by})" if " " in by else by)
-        return text.replace(self.call, by)
-
-
-async def by_invariant(goal: Situation) -> list[Recipe]:
-    recipes = []
-    for loop in islice(_loops(goal), _MAX_READINGS):
-        invariants = [
-            guess
-            for guess in islice(dict.fromkeys(_guesses(goal, loop)), _MAX_GUESSES)
-            if await goal.probe.after(_at_the_start(goal, loop, guess))
-        ]
-        recipes += _recipes(goal, loop, invariants) if invariants else []
-    return recipes
+    """The call on the variables."""
+    type: str
+    variables: tuple[Variable, ...]
+    turns: tuple[Path, ...]
+    exits: tuple[Path, ...]
+    induction: tuple[str, ...]
+    """Tactics that turn `run : general = result` into what each turn and each exit has to show."""
+    is_tail_recursive: bool = True
+    swept: str = ""
+    """The list that it goes through. Its first variable is then a position, and its second the
+    number of turns that are left."""
 
 
-def _loops(goal: Situation) -> Iterator[_Loop]:
-    taken = " ".join([goal.profile.target, *(str(x.name) for x in goal.profile.locals)])
-    index, accumulator = (_fresh(name, taken) for name in ("i", "acc"))
+async def loops_in(goal: Situation, target: str, names: Names) -> AsyncIterator[Loop]:
+    """The user's own functions first, since a fold is as likely to be the specification's."""
     for call in goal.profile.calls:
-        if not (call.recursive and call.function in goal.definitions) or "⋯" in call.text:
-            continue
-        words = chunks(call.text)
-        for at in (n for n, word in enumerate(words) if word in ("0", "1")):
-            # A variable before the index is mostly the input.
-            before = [at - 1] if at > 1 and not words[at - 1].isidentifier() else []
-            beside = [n for n in (at + 1, *before) if n < len(words)]
-            for places in [*({at: index, n: accumulator} for n in beside), {at: index}]:
-                general = " ".join(places.get(n, word) for n, word in enumerate(words))
-                initial = {name: words[n] for n, name in places.items()}
-                held = accumulator if accumulator in initial else None
-                yield _Loop(call.text, general, index, held, initial)
+        text = " ".join(call.text.split())
+        if call.recursive and call.function in goal.definitions and text in target:
+            if loop := await _recursion(goal, text, names.copy()):
+                yield loop
+    for term in {term.text: term for term in parse(target).walk()}.values():
+        if term.head in _RULES and len(term.parts) == 3:
+            if loop := await _fold(goal, term, names.copy()):
+                yield loop
 
 
-def _fresh(name: str, taken: str) -> str:
-    return _fresh(f"{name}'", taken) if mentions(taken, name) else name
+async def _inspected(goal: Situation, claim: str, tactics: str) -> list[PrintedGoal]:
+    """The goals that the tactics leave of a claim that is made only to be looked at."""
+    probe = await goal.probe.after(f"refine absurd (?_ : {typeable(claim)}) ?_\n{tactics}")
+    return (await probe.printed())[:-1] if probe else []
 
 
-def _guesses(goal: Situation, loop: _Loop) -> Iterator[str]:
-    index, target = loop.index, parse(_in_one_line(goal.profile.target))
-
-    def up_to_index(size: re.Match[str]) -> str:
-        return size[0] if size[1] == loop.accumulator else index
-
-    # What is left of a `∀ k < a.size` once it is introduced.
-    ranges = [x.type for x in goal.facts if re.fullmatch(rf"\w+ < {_SIZE.pattern}", x.type)]
-    for conjunct in _conjuncts(target):
-        if loop.call in conjunct.text:
-            claim = loop.replaced(conjunct.text, loop.accumulator or index)
-            yield from [claim, _SIZE.sub(up_to_index, claim)] if loop.accumulator else [claim]
-            yield from (f"{_SIZE.sub(up_to_index, bound)} → {claim}" for bound in ranges)
-    for statement in (target, *(parse(_in_one_line(x.type)) for x in goal.facts)):
-        for term in statement.walk():
-            if term.head in ("∀", "∃") and len(term.parts) == 2 and loop.call not in term.text:
-                bound = re.fullmatch(r"\(?(\w+)(?: : Nat\))?", term.parts[0].text)
-                if bound and not loop.accumulator:
-                    body = term.parts[1].text
-                    yield f"∀ {bound[1]} < {index}, {body if term.head == '∀' else f'¬({body})'}"
-    for size in islice(_SIZE.finditer(target.text), 1):
-        yield f"{index} ≤ {size[0]}"
+def typeable(text: str) -> str:
+    """Printed text, with what Lean leaves out and needs to read it again."""
+    text = text.replace("⋯", "(by grind)")
+    for term in parse(text).walk():
+        if term.head in ("forIn", "match"):
+            text = text.replace(f"({term.text}).run", f"(Id.run ({term.text}))")
+    return text
 
 
-def _conjuncts(term: Term) -> Iterator[Term]:
+def operand(text: str) -> str:
+    return text if len(chunks(text)) == 1 else f"({text})"
+
+
+async def _fold(goal: Situation, term: Term, names: Names) -> Loop | None:
+    is_for = term.head == "forIn"
+    body, initial, swept = (part.text for part in term.parts[:: -1 if is_for else 1])
+    call = f"({term.text}).run" if is_for else term.text
+    acc = names.new("acc")
+    if not (seen := await _inspected(goal, f"∀ {acc}, {acc} = {call}", f"intro {acc}")):
+        return None
+    type_ = seen[0].bindings[-1].type
+    counters, rest, (empty, one_more) = _sweep(swept, names)
+    at_end, at_turn = _RULES[term.head]
+    general = f"List.foldl ({body}) {acc} {rest}"
+    turn = [_going_on(2)]
+    if is_for:
+        general = f"Id.run (forIn {rest} {acc} {body})"
+        if "ForInStep.done" in body:
+            turn = ["all_goals simp only [pure_bind] at run", _where_it_goes_on(2)]
+        turn = [*_branching(body), *(turn if len(turn) > 1 else [f"all_goals {turn[0]}"])]
+    induction = _by_turns_left(
+        [*counters, acc],
+        [f"rw [{empty}, {at_end}] at run"],
+        [f"rw [{one_more}, {at_turn}] at run", *turn],
+    )
+    variables = (*counters.values(), Variable(acc, type_, initial))
+    paths = (Path((), body),), (Path((), acc),)
+    return Loop(call, general, type_, variables, *paths, induction, swept=swept)
+
+
+def _sweep(swept: str, names: Names) -> tuple[dict[str, Variable], str, tuple[str, str]]:
+    """The position and the turns left, the rest of the list, and the rules that open that."""
+    i, n, term = names.new(*"ijl"), names.new(*"nm"), parse(swept)
+    if term.head == "List.range'" and len(term.parts) == 2:
+        start, length = (part.text for part in term.parts)
+        rest, rules = f"(List.range' {i} {n})", ("List.range'_zero", "List.range'_succ")
+    else:
+        start, length = "0", f"{operand(swept)}.length"
+        rest = f"({operand(swept)}.drop {i})"
+        rules = "List.drop_of_length_le (by omega)", "List.drop_eq_getElem_cons (by omega)"
+    return {i: Variable(i, "Nat", start, 1), n: Variable(n, "Nat", length, -1)}, rest, rules
+
+
+def _branching(body: str) -> list[str]:
+    return ["repeat' split at run"] if re.search(r"\b(?:if|match) ", body) else []
+
+
+def _going_on(variables: int) -> str:
+    """What is used up would only distract `grind`."""
+    return f"apply ih {'_ ' * variables}run <;> clear ih run"
+
+
+def _where_it_goes_on(variables: int) -> str:
+    return f"all_goals first | {_going_on(variables)} | clear ih"
+
+
+def _by_turns_left(
+    variables: Sequence[str], end: Sequence[str], turn: Sequence[str]
+) -> tuple[str, ...]:
+    position, left, *others = variables
+    return (
+        f"induction {left} generalizing {' '.join([position, *others])}",
+        *("case' zero =>", *(f"  {line}" for line in end)),
+        *(f"case' succ {left} ih =>", *(f"  {line}" for line in turn)),
+    )
+
+
+@dataclass(frozen=True)
+class _Case:
+    """One case of a function's own rule of induction."""
+
+    tag: str
+    before: list[str]
+    value: str
+    conditions: list[str]
+    calls: list[tuple[list[str], str]]
+    """The arguments and the text of each recursive call."""
+
+
+def _case(printed: PrintedGoal, outer: int, result: str) -> _Case:
+    values: dict[str, str] = {}
+    facts = []
+    for binding in printed.bindings[outer:]:
+        if binding.value:
+            values[binding.name] = operand(substituted(binding.value, values))
+        elif "✝" in binding.name and re.search(r"[=≠<≤>≥∈∣¬]", binding.type):
+            facts.append(substituted(binding.type, values))
+
+    def read(claim: str) -> tuple[list[str], str]:
+        *arguments, value = (c.parts[0].text if c.parts else "" for c in conjuncts(parse(claim)))
+        return arguments, value
+
+    hypotheses = [read(fact) for fact in facts if fact.endswith(f"= {result}")]
+    conditions = [fact for fact in facts if not mentions(fact, result)]
+    return _Case(tag_of(printed), *read(substituted(printed.target, values)), conditions, hypotheses)
+
+
+def tag_of(printed: PrintedGoal) -> str:
+    return printed.text.split()[1].rpartition(".")[2] if printed.text.startswith("case ") else ""
+
+
+def conjuncts(term: Term) -> Iterator[Term]:
     if sides := term.sides("∧"):
         for side in sides:
-            yield from _conjuncts(side)
+            yield from conjuncts(side)
     else:
         yield term
 
 
-def _in_one_line(text: str) -> str:
-    return " ".join(text.split())
+async def _recursion(goal: Situation, call: str, names: Names) -> Loop | None:
+    function, *given = chunks(call)
+    *formal, result = (names.new("p") for _ in range(len(given) + 1))
+    general, bound = " ".join([function, *formal]), " ".join([*formal, result])
+    # The trivial equations show what becomes of each argument.
+    claim = " ∧ ".join([*(f"{p} = {p}" for p in formal), f"{general} = {result}"])
+    claim, opening = f"∀ {bound}, {result} = {call} → {claim}", f"intro {bound} _"
+    typed = await _inspected(goal, claim, opening)
+    printed = typed and await _inspected(goal, claim, f"{opening}\nfun_induction {general}")
+    if not printed:
+        return None
+    types = {binding.name: binding.type for binding in typed[0].bindings}
+    cases = [_case(each, len(types) - len(formal) - 2, result) for each in printed]
+    steps = [(case.before, after) for case in cases for after, _ in case.calls]
+    if not steps or any(len(row) != len(given) for step in steps for row in step):
+        return None
+    meaning, variables, consumed = dict(zip(formal, given, strict=True)), {}, None
+    for at, p in enumerate(formal):
+        moves = [(before[at], after[at]) for before, after in steps]
+        if all(before == after == p for before, after in moves):
+            continue
+        stride, initial = _stride(moves), parse(given[at]).text
+        if consumed is None and all(_is_tail(*move) for move in moves):
+            consumed = at
+        is_index = stride or initial.endswith((".size", ".length"))
+        meaning[p] = names.new(*("ij" if is_index else ["acc"])) if consumed != at else p
+        variables[at] = Variable(meaning[p], substituted(types[p], meaning), initial, stride)
+    is_tail = all(len(c.calls) == 1 and parse(c.value).head == function for c in cases if c.calls)
+    going_on = " | ".join(f"{case.tag} ih" for case in cases if case.calls)
+    induction = (f"fun_induction {substituted(general, meaning)}",)
+    induction += (f"case' {going_on} => {_going_on(0)}",)
+    counters: dict[str, Variable] = {}
+    swept = variables.pop(consumed).initial if is_tail and consumed is not None else ""
+    if swept and consumed is not None:
+        counters, meaning[formal[consumed]], (empty, one_more) = _sweep(swept, names)
+        unfolding = f"simp only [{function}] at run"
+        turn = [f"rw [{one_more}] at run", unfolding]
+        turn += ["repeat' split at run"] * (len(cases) > 2)
+        induction = _by_turns_left(
+            [*counters, *(x.name for x in variables.values())],
+            [f"rw [{empty}] at run", unfolding],
+            [*turn, _where_it_goes_on(len(variables) + 1)],
+        )
+
+    def path(case: _Case) -> Path:
+        local = dict(meaning)
+        for p, before in zip(formal, case.before, strict=False):
+            if (ends := parse(before).sides("::")) and counters:
+                local[ends[0].text] = f"{operand(swept)}[{next(iter(counters))}]!"
+            elif "✝" in before and " " not in before:
+                local[before] = meaning[p]
+        return Path((*(substituted(c, local) for c in case.conditions),), substituted(case.value, local))
+
+    return Loop(
+        call,
+        substituted(general, meaning),
+        substituted(types[result], meaning),
+        (*counters.values(), *(replace(x, initial=typeable(x.initial)) for x in variables.values())),
+        tuple(path(case) for case in cases if case.calls),
+        tuple(path(case) for case in cases if not case.calls),
+        induction,
+        is_tail,
+        swept,
+    )
 
 
-def _as_operand(claim: str) -> str:
-    return f"({claim})" if re.search(r"[∀∃→↔∨]|\b(?:match|if|let) ", claim) else claim
+def _stride(moves: Sequence[tuple[str, str]]) -> int:
+    if all(after == f"{before} + 1" for before, after in moves):
+        return 1
+    return -all(a == f"{b} - 1" or b in (f"{a} + 1", f"{a}.succ") for b, a in moves)
 
 
-def _at_the_start(goal: Situation, loop: _Loop, guess: str) -> str:
-    """A step that runs if the guess holds when the loop is entered."""
-    values = {name: f"({value})" for name, value in loop.initial.items()}
-    if loop.accumulator:
-        # The type of `#[]` or of `0` comes from the call.
-        values[loop.accumulator] = f"({values[loop.accumulator]} : type_of% ({loop.call}))"
-    claim = re.sub(r"(?<![\w.'])[^\W\d][\w']*", lambda name: values.get(name[0], name[0]), guess)
-    return "\n".join([*goal.opening, f"have : {claim} := by {_grind(goal, loop)}"])
-
-
-def _grind(goal: Situation, loop: _Loop) -> str:
-    return listing("grind", [d for d in goal.definitions if not mentions(loop.call, d)])
-
-
-def _recipes(goal: Situation, loop: _Loop, invariants: Sequence[str]) -> list[Recipe]:
-    variables, grind = " ".join(loop.initial), _grind(goal, loop)
-    conjuncts = _conjuncts(parse(loop.replaced(_in_one_line(goal.profile.target), loop.general)))
-    conclusion = " ∧\n    ".join(_as_operand(conjunct.text) for conjunct in conjuncts)
-
-    def write(kept: Sequence[str]) -> str:
-        premises = [f"    {_as_operand(x)} →" for x in kept]
-        proof = [f"  intro {variables}", f"  fun_induction {loop.general} <;> {grind}"]
-        claim = [f"have invariant : ∀ {variables},", *premises, f"    {conclusion} := by"]
-        use = f"apply invariant <;> {grind}" if kept else "apply invariant"
-        return "\n".join([*goal.opening, *claim, *proof, use])
-
-    every = Recipe(write, tuple(invariants))
-    # One that holds at the start need not be kept by the loop.
-    fewer = [replace(every, parts=(*invariants[:n], *invariants[n + 1 :])) for n in (0, 1)]
-    return [every, *fewer[: len(invariants) * (len(invariants) > 1)]]
+def _is_tail(before: str, after: str) -> bool:
+    ends = parse(before).sides("::")
+    return bool(ends and ends[1].text == after and " " not in after)

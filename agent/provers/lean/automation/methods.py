@@ -6,12 +6,14 @@ A method's `needs` are texts that parse where a tactic exists. Core tactics need
 
 import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
 from agent.provers.interface import Effort
-from agent.provers.lean.automation import arithmetic, finite, loops, programs, splits
+from agent.provers.lean.automation import arithmetic, finite, programs, sorting, splits, verifying
 from agent.provers.lean.automation.recipe import after, citing, listing, on_each_case
+from agent.provers.lean.automation.rules import BY_INDEX, FOR_OPERATORS, Table, rules_for
 from agent.provers.lean.automation.situation import Situation
 from agent.provers.lean.process.replies import Library
 from agent.provers.methods import Inquiry, Method, MethodDecorator, Offers, Round, candidates
@@ -61,16 +63,41 @@ def with_library(recipes: Callable[[Situation, Library], Iterable[Recipe]]) -> O
     return asking(ask)
 
 
-def once_unfolded(inner: Method[Situation]) -> Method[Situation]:
-    """The same method, on what is left when a program and its specification are unfolded."""
+def with_rules(
+    *tables: Table,
+) -> Callable[[Callable[[Situation, list[str]], Iterable[Recipe]]], Offers[Situation]]:
+    async def ask(
+        recipes: Callable[[Situation, list[str]], Iterable[Recipe]], goal: Situation
+    ) -> Iterable[Recipe]:
+        return recipes(goal, await rules_for(goal, *tables))
+
+    return lambda recipes: asking(partial(ask, recipes))
+
+
+def prepared(
+    name: str,
+    prepare: Callable[[Situation], Awaitable[programs.Unfolded | None]],
+    inner: Method[Situation],
+    when: Condition = bool,
+) -> Method[Situation]:
+    """The same method, on what some first steps leave."""
 
     async def ask(goal: Situation) -> list[Recipe]:
-        if not (program := await programs.unfolded(goal)):
+        if not (ready := await prepare(goal)):
             return []
-        found = candidates([inner], program.goal, goal.tactics, partial(after, program.opening))
+        found = candidates([inner], ready.goal, goal.tactics, partial(after, ready.steps))
         return [recipe for candidate in found for recipe in await candidate.recipes()]
 
-    return Method(f"unfolded, {inner.name}", inner.limit, asking(ask), _has_definitions)
+    return Method(f"{name}{inner.name}", inner.limit, asking(ask), when)
+
+
+def once_unfolded(inner: Method[Situation]) -> Method[Situation]:
+    return prepared("unfolded, ", programs.unfolded, inner, _has_definitions)
+
+
+def specified(inner: Method[Situation]) -> Method[Situation]:
+    """For a goal that is a specification by name, once it and the program are unfolded."""
+    return replace(once_unfolded(inner), when=_is_specification)
 
 
 def _in_words(text: str) -> str:
@@ -93,6 +120,10 @@ def _several_goals(goal: Situation) -> bool:
 
 def _has_definitions(goal: Situation) -> bool:
     return bool(goal.definitions)
+
+
+def _is_specification(goal: Situation) -> bool:
+    return any(f".{goal.profile.head}".endswith(f".{name}") for name in goal.definitions)
 
 
 def _head_is(*heads: str) -> Condition:
@@ -145,7 +176,8 @@ def induction(goal: Situation) -> Iterator[Recipe]:
 
 
 @method("each induction, grind", 3, when=_has_definitions)
-def each_induction(goal: Situation) -> Iterator[Recipe]:
+@with_rules(FOR_OPERATORS)
+def each_induction(goal: Situation, rules: list[str]) -> Iterator[Recipe]:
     """What `try?` tries: the rule of each of the user's functions, and of each of their types."""
     calls = [c for c in goal.profile.calls if c.recursive and c.function in goal.definitions]
     # The innermost is the one whose arguments are variables.
@@ -153,15 +185,34 @@ def each_induction(goal: Situation) -> Iterator[Recipe]:
     openings = [f"fun_induction {text}" for text in sorted(texts, key=lambda t: t.count("("))[:3]]
     own = [x for x in goal.variables if x.recursive and x.head not in ("Nat", "List")]
     openings += [f"induction {x.name}" for x in own[:2] if calls]
-    lemmas = [*goal.definitions, *(r for r in programs.rules_for(goal) if "←" not in r)]
+    lemmas = [*goal.definitions, *(rule for rule in rules if " " not in rule)]
     for opening in openings:
         yield citing("\n".join([*goal.opening, f"{opening} <;> grind […]"]), lemmas)
 
 
+def _simplified(goal: Situation, rules: list[str], grind: str = "grind") -> Recipe:
+    """Each branch apart, if there is a `match`, which `simp` cannot see into."""
+    opening = [*goal.opening, *["(repeat' split) <;>"] * ("match " in goal.profile.target)]
+    simp = "\n".join([*opening, "simp_all […] <;> "]).replace("<;>\n", "<;> ")
+    return citing(f"{simp}{grind}", [*goal.definitions, *rules])
+
+
 @method("rules of its operators", 3)
-def by_operators(goal: Situation) -> Iterator[Recipe]:
-    if rules := [*programs.rules_for(goal)]:
-        yield citing("simp_all […] <;> grind", [*goal.definitions, *rules])
+@with_rules(FOR_OPERATORS)
+def by_operators(goal: Situation, rules: list[str]) -> Iterator[Recipe]:
+    if rules or not programs.has_loop(goal):
+        yield _simplified(goal, rules)
+
+
+@method("by positions", 3, when=lambda goal: not programs.has_loop(goal))
+@with_rules(FOR_OPERATORS, BY_INDEX)
+def by_positions(goal: Situation, rules: list[str]) -> Iterator[Recipe]:
+    yield _simplified(goal, rules, "grind (genLocal := 2)")
+
+
+@method("by counting", 3)
+def by_counting(goal: Situation) -> Iterator[Recipe]:
+    yield citing("simp […] <;> grind", ["List.isPerm_iff", "List.perm_iff_count", "*"])
 
 
 @once_unfolded
@@ -207,6 +258,13 @@ def bv_decide(goal: Situation) -> Iterator[Recipe]:
 def grind_equations(goal: Situation) -> Iterator[Recipe]:
     """They also unfold a function whose argument fits none of its patterns."""
     yield citing("grind […]", [f"{name}.eq_def" for name in goal.definitions])
+
+
+@method("grind, with no facts", 1, when=lambda goal: goal.is_non_linear and len(goal.facts) > 1)
+def without_facts(goal: Situation) -> Iterator[Recipe]:
+    """An identity needs none, and facts with products can keep `grind` busy for long."""
+    if names := [x.name for x in goal.facts if x.name and re.search(r" [*^] ", x.type)]:
+        yield plain("\n".join([*goal.opening, f"clear {' '.join(names)}", "grind"]))
 
 
 @method("ring_nf", 3, needs=("ring_nf",))
@@ -265,7 +323,7 @@ def each_premise(goal: Situation) -> Iterator[Recipe]:
 @with_library
 def each_library_definition(goal: Situation, library: Library) -> Iterator[Recipe]:
     for name in library.definitions:
-        yield citing("simp_all […] <;> grind", [*goal.definitions, name, *programs.rules_for(goal)])
+        yield citing("simp_all […] <;> grind", [*goal.definitions, name])
         yield citing("grind […]", [*goal.definitions, name])
 
 
@@ -328,12 +386,37 @@ def _may_be_finite(goal: Situation) -> object:
     return goal.is_non_linear or goal.profile.moduli or goal.profile.calls or goal.definitions
 
 
-invariant = Method("invariant", 3, asking(loops.by_invariant), when=_has_definitions)
+invariant = prepared(
+    "",
+    programs.ready_for_loops,
+    Method("invariant", 15, asking(verifying.by_invariant)),
+    programs.has_loop,
+)
+
+
+def summarised(inner: Method[Situation]) -> Method[Situation]:
+    return prepared("sorting, ", sorting.summarised, replace(inner, limit=10), sorting.is_about_sorting)
+
+
+generalised = prepared(
+    "",
+    programs.ready_for_loops,
+    Method("generalised", 4, asking(verifying.by_generalising)),
+    programs.has_loop,
+)
 
 
 def library_search(limit: float) -> Method[Situation]:
     return verbatim("exact?", limit, when=lambda goal: max(goal.profile.goals) == 1)
 
+
+_FOR_PROGRAMS = [
+    specified(by_operators),
+    once_unfolded(summarised(by_counting)),
+    once_unfolded(invariant),
+    once_unfolded(generalised),
+    specified(by_positions),
+]
 
 ROUNDS: Mapping[Effort, Round[Situation]] = {
     Effort.PAPER: [imported("aesop", 10), verbatim("omega", 10), paper_combination],
@@ -357,16 +440,19 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         premises_grind,
         imported("aesop", 2),
     ],
+    Effort.PROGRAMS: _FOR_PROGRAMS,
     Effort.STRUCTURAL: [
         each_goal_patiently,
+        without_facts,
         verbatim("grind", 2, when=_has_definitions),
         predicates_grind,
         lemma_on_fact,
         verbatim("bv_omega", 2, when=_has_bit_vectors),
         bv_decide,
         unfolding("simp_all […] <;> grind", 3),
-        once_unfolded(invariant),
+        *_FOR_PROGRAMS,
         invariant,
+        generalised,
         once_unfolded(unfolding("grind […]", 2)),
         once_unfolded(by_operators),
         by_operators,

@@ -1,7 +1,8 @@
-"""Names for the variables that a goal has and that no text can mention."""
+"""New names: for what a proof introduces, and for variables that no text can mention."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, count
 
 from agent.provers.lean.automation.situation import mentions
@@ -10,16 +11,28 @@ from agent.provers.lean.process.replies import Local, Profile
 _BY_TYPE = {"Nat": "n", "List": "xs", "Array": "xs"}
 
 
+@dataclass
+class Names:
+    taken: str
+    """A text with each name that is in use."""
+
+    def new(self, *stems: str) -> str:
+        """The first of them that is free, or else the first with a number."""
+        spellings = chain(stems, (f"{stems[0]}{number}" for number in count(1)))
+        name = next(spelling for spelling in spellings if not mentions(self.taken, spelling))
+        self.taken += f" {name}"
+        return name
+
+    def copy(self) -> "Names":
+        return replace(self)
+
+
 def for_inaccessible(profile: Profile) -> list[str]:
     """What `rename_i` takes, or nothing if no induction or case split would use a new name."""
     hidden = [x for x in profile.locals if not x.name]
     taken = " ".join([profile.target, *(f"{x.name} {x.type}" for x in profile.locals)])
-    taken, names = re.sub(r"\w+✝", "", taken), []
-    for x in hidden:
-        stem = _stem(x)
-        spellings = chain([stem], (f"{stem}{number}" for number in count(1)))
-        names.append(name := next(s for s in spellings if not mentions(taken, s)))
-        taken += f" {name}"
+    unused = Names(re.sub(r"\w+✝", "", taken))
+    names = [unused.new(_stem(x)) for x in hidden]
     is_wanted = any(x.recursive if x.is_fact else x.in_target for x in hidden)
     return names if is_wanted and max(profile.goals) == 1 else []
 

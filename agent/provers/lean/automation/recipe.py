@@ -7,6 +7,8 @@ from math import inf
 
 from agent.provers.recipe import Recipe
 
+_WIDTH = 94
+"""That leaves room for the proof's own indentation."""
 _NEVER_LEAVE_GOALS = (
     "assumption",
     "omega",
@@ -33,8 +35,20 @@ def citing(template: str, lemmas: Sequence[str], limit: float = inf) -> Recipe:
     return Recipe(write, tuple(dict.fromkeys(lemmas)), limit)
 
 
-def after(opening: str, recipe: Recipe) -> Recipe:
-    return replace(recipe, write=lambda kept: f"{opening}\n{recipe.write(kept)}")
+def statement(text: str) -> str:
+    """A further line of a `have`, broken after its connectives. Lean reads the columns of a `match`."""
+    pieces = re.split(r"(?<=[∧∨→↔]) |(?<= =) (?=\S+ \S)|(?<=>) (?=if )", text)
+    lines = [f"    {pieces[0]}"]
+    for piece in pieces[1:]:
+        if len(lines[-1]) + len(piece) < _WIDTH or re.search(r"\b(?:match|let|have) ", text):
+            lines[-1] += f" {piece}"
+        else:
+            lines.append(f"      {piece}")
+    return "\n".join(lines)
+
+
+def after(steps: Sequence[str], recipe: Recipe) -> Recipe:
+    return replace(recipe, write=lambda kept: "\n".join([*steps, recipe.write(kept)]))
 
 
 def after_facts(opening: Sequence[str], facts: Sequence[str], closer: str) -> Recipe:
@@ -55,7 +69,7 @@ def on_each_case(opening: str, closers: Sequence[str]) -> Recipe:
 
 
 def _lists(tactic: str) -> re.Pattern[str]:
-    return re.compile(rf"(\b{tactic}(?: \(\w+ := \d+\))*) \[([^\[\]]+)\]")
+    return re.compile(rf"(\b{tactic}(?: \(\w+ := \d+\)| -\w+)*) \[([^\[\]]+)\]")
 
 
 def given_to(tactic: str, text: str) -> list[str]:

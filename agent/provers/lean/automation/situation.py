@@ -1,29 +1,19 @@
 """All that automation knows of one hole."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
+from agent.provers.lean.automation.probe import Probe
 from agent.provers.lean.process.replies import Library, Local, Profile, Resolved
 from agent.provers.lean.syntax.lexer import NAME, masked
 
 _MAX_NAMES = 16
+_VARIABLE = re.compile(r"(?<![\w.'✝])[^\W\d][\w']*(?:✝[⁰¹²³⁴⁵⁶⁷⁸⁹]*)?")
 _GENERATED = re.compile(
     r"✝|(?:^|\.)(?:brecOn|below|ctorIdx|toCtorIdx|ctorElim\w*|noConfusion\w*|inst[A-Z]\w*)(?:\.|$)"
 )
 """What Lean makes for a type. Such names change between releases, so no proof cites them."""
-
-
-@dataclass(frozen=True)
-class Probe:
-    """A state on which to try quick tactics."""
-
-    goals: tuple[int, ...]
-    after: Callable[[str], Awaitable["Probe | None"]]
-    """None if the tactic fails."""
-
-    async def holds(self, claim: str) -> bool:
-        return await self.after(f"have : {claim} := by omega") is not None
 
 
 @dataclass(frozen=True)
@@ -38,8 +28,12 @@ class Situation:
     probe: Probe
     library: Callable[[], Awaitable[Library]]
     """Its first call in a process reads every imported theorem."""
-    after: Callable[[str], Awaitable["Situation | None"]]
-    """The one goal that a tactic leaves, if it runs and leaves one."""
+    at: Callable[[Probe], Awaitable["Situation | None"]]
+    """The goal that a probe has reached, if it is one."""
+
+    async def after(self, tactic: str) -> "Situation | None":
+        probe = await self.probe.after(tactic)
+        return await self.at(probe) if probe else None
 
     @property
     def opening(self) -> list[str]:
@@ -106,8 +100,14 @@ def is_natural(type_: str) -> bool:
     return type_ in ("Nat", "ℕ")
 
 
-def mentions(text: str, name: str) -> bool:
-    return re.search(rf"(?<![\w.']){re.escape(name)}(?![\w'])", text) is not None
+def mentions(text: str, *names: str) -> bool:
+    """Any of them."""
+    return any(re.search(rf"(?<![\w.']){re.escape(name)}(?![\w'])", text) for name in names)
+
+
+def substituted(text: str, values: Mapping[str, str]) -> str:
+    """Also where a variable stands before a field."""
+    return _VARIABLE.sub(lambda name: values.get(name[0], name[0]), text)
 
 
 _TACTIC_WORDS = {

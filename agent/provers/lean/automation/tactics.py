@@ -24,7 +24,7 @@ def _by_own_rule(match: re.Match[str]) -> str:
     return f"induction {', '.join(match[2].split())} using {match[1]}.induct"
 
 
-_GRIND = r"grind(?: \(\w+ := \d+\))*(?: only)?"
+_GRIND = r"grind(?: \(\w+ := \d+\)| -\w+)*(?: only)?"
 # A text that parses where the tactic exists, what uses it, and what stands in for it, if anything.
 # Even `omega` is missing from a file that starts with `prelude`.
 _FROM_CORE: tuple[tuple[str, str, str | Callable[[re.Match[str]], str] | None], ...] = (

@@ -48,6 +48,6 @@ def clipped(text: str) -> str:
 
 def breaks_in_lists(code: str) -> list[list[int]]:
     """The spaces in a list of lemmas, if nothing follows it whose column Lean would read."""
-    found = re.search(r"\w \[([\w.,'!?← ]+)\](?: at [\w' *⊢]+)?(?: <;> \w+)*$", code)
+    found = re.search(r"\w \[([\w.,'!?←↓=* -]+)\](?: at [\w' *⊢]+)?(?: <;> [-\w (:=)]+)*$", code)
     spaces = re.finditer("(?<=,) ", found[1]) if found else ()
     return [[found.start(1) + space.start() for space in spaces]] if found else []

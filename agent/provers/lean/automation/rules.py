@@ -1,0 +1,103 @@
+"""The library's rewrite rules that are no default, each with the operator that calls for it."""
+
+import re
+from collections.abc import Sequence
+
+from agent.provers.lean.automation.situation import Situation
+
+Table = Sequence[tuple[str, Sequence[str]]]
+"""A pattern in the printed goal, and its rules."""
+
+_WORDS = (8, 16, 32, 64)
+_STRINGS: Table = (
+    # Lean has no lemma about these three, which it keeps for old programs.
+    (r"\bString\.mk\b", ["show String.mk = String.ofList from rfl"]),
+    (r"(?s)\bString\b.*\.data\b|\.data\b.*\bString\b", ["show String.data = String.toList from rfl"]),
+    (r"\.asString\b", ["List.asString"]),
+    (r"\bString\.foldl\b", ["String.foldl_eq_foldl_toList"]),
+    (
+        r"\bString\b",
+        [
+            *("← String.length_toList", "String.toList_ofList", "String.toList_map"),
+            *("String.all_bool_eq", "String.contains_bool_eq", "String.contains_char_eq"),
+        ],
+    ),
+)
+
+FOR_OPERATORS: Table = (
+    *_STRINGS,
+    (r"\bisPerm\b", ["List.isPerm_iff"]),
+    (r"\beraseIdx!", ["Array.eraseIdx!"]),
+    (r"\binsertIdx!", ["Array.insertIdx!"]),
+    (r"\bback!", ["Array.back!"]),
+    (r"\bfoldl\b.* if ", ["← Array.foldl_toList", "List.foldl_ite_left", "List.foldl_ite_right"]),
+    (r"\bfoldl\b.* if |\bcountP?\b.*\bfilter\b|\bfilter\b.*\bcountP?\b", [
+        "List.countP_eq_length_filter", "List.count_eq_length_filter", "Bool.beq_eq_decide_eq",
+    ]),
+    (r"\bfoldl\b.*\.sum\b|\.sum\b.*\bfoldl\b", ["List.sum_eq_foldl"]),
+    (r"\bmin\?", ["List.min?_eq_some_iff"]),
+    (r"\bmax\?", ["List.max?_eq_some_iff"]),
+    *((rf"\bUInt{bits}\b", [f"← UInt{bits}.toBitVec_inj"]) for bits in _WORDS),
+    *(
+        (rf"(?s)\.{name}\b.*\bUInt{bits}\b", [f"UInt{bits}.{name}"])
+        for bits in _WORDS
+        for name in ("xor", "land", "lor")
+    ),
+)  # fmt: skip
+
+_PAIRS = ["List.pairwise_iff_getElem", "Array.getElem_toList", "Array.length_toList"]
+_MIRROR = ["List.ext_getElem_iff", "List.getElem_reverse", "List.length_reverse"]
+
+BY_INDEX: Table = (
+    (r"\bPairwise\b", _PAIRS[:1]),
+    (r"\.reverse\b", _MIRROR[:1]),
+    (r"\bList\.find\?", ["List.find?_eq_some_iff_getElem"]),
+    (r"\bArray\.find\?", ["Array.find?_eq_some_iff_getElem"]),
+    (r"\bList\.findIdx\?", ["List.findIdx?_eq_some_iff_getElem"]),
+    (r"\bArray\.findIdx\?", ["Array.findIdx?_eq_some_iff_getElem"]),
+    (r"∈|\.(?:all|any|contains|elem)\b|\bfind(?:Idx)?\?", [
+        "List.forall_mem_iff_forall_getElem", "Array.forall_mem_iff_forall_getElem", "-Prod.forall",
+    ]),
+)  # fmt: skip
+"""They say by positions what the goal says by members."""
+
+FOR_LOOPS: Table = (
+    *_STRINGS,
+    (r"\bforIn\b", [
+        *("Std.Legacy.Range.forIn_eq_forIn_range'", "Std.Legacy.Range.size"),
+        *("Std.Range.forIn_eq_forIn_range'", "Std.Range.size"),
+        *("Nat.sub_zero", "Nat.add_sub_cancel", "Nat.div_one", "← Array.forIn_toList"),
+        *("Id.run_bind", "Id.run_pure", "pure_bind", "apply_ite Id.run"),
+    ]),
+    (r"\b(?:forIn|foldl)\b.*\brange\b", ["List.range_eq_range'", "List.mem_range'_1"]),
+    (r"\bArray\.foldl\b", ["← Array.foldl_toList"]),
+    (r"\bisPerm\b", ["List.isPerm_iff"]),
+    (r"\.(?:all|any|contains)\b", [
+        *("List.all_eq_true", "List.any_eq_true", "↓Array.all_eq_true", "↓Array.any_eq_true"),
+        *("List.contains_iff_mem", "Array.contains_iff_mem", "List.mem_range"),
+        *("Array.take_eq_extract", "Array.drop_eq_extract", "Array.getElem_extract"),
+        *("Array.size_extract", "decide_eq_true_eq", "Nat.zero_add", "Nat.sub_zero"),
+    ]),
+    (r"(?s)^(?!.*Perm\b).*\bPairwise\b", _PAIRS),
+    (r"(?s)^(?!.*\]!).* = [^∧∨]*\.reverse\b", _MIRROR),
+    (r"", ["← getElem!_pos", "exists_prop", "Array.getElem!_toList"]),
+)  # fmt: skip
+"""Each loop comes to run over a list, and each quantifier to show its range."""
+
+
+async def rules_for(goal: Situation, *tables: Table) -> list[str]:
+    """Those that the goal calls for, and that this release has."""
+    text = " ".join(" ".join([goal.profile.target, *(x.type for x in goal.profile.locals)]).split())
+    rules = {
+        rule: _constant_in(rule)
+        for table in tables
+        for pattern, rules in table
+        if re.search(pattern, text)
+        for rule in rules
+    }
+    known = await goal.probe.signatures({*rules.values()}) if rules else {}
+    return [rule for rule, constant in rules.items() if constant in known]
+
+
+def _constant_in(rule: str) -> str:
+    return re.sub(r"^(?:← |[-↓]|show )", "", rule).split()[0]
