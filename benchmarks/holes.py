@@ -1,9 +1,9 @@
 """Holes in library files: `auto` beside the prover's own push-buttons, in the same time.
 
-    python -m benchmarks.holes RESULTS.jsonl METHOD... [--lean FOLDER] [--seed N] [--timeout S]
+    python -m benchmarks.holes RESULTS.jsonl METHOD... [--lean PATH...] [--files N] [--holes N]
 
-A method is `buttons` or `auto`. It draws ten files, from Isabelle's distribution or from a FOLDER
-of a Lake project whose imports are built, and holes four proofs in each. A hole sees only what
+A method is `buttons` or `auto`. It draws ten files, from Isabelle's distribution or from PATHs
+in a Lake project whose imports are built, and holes four proofs in each. A hole sees only what
 stands before it, where another hole counts as the lemma that it was. RESULTS gets a line for each
 file and method, and a second run goes on from there.
 """
@@ -30,7 +30,6 @@ from agent.source import Source
 from agent.tools.race import all_of, first_of, in_turn
 from benchmarks import isabelle_library, lean_library
 
-HOLES_A_FILE = 4
 TRY0_SECONDS = 5
 TRY0 = (
     "simp", "auto", "blast", "metis", "argo", "linarith", "presburger", "algebra", "fast",
@@ -39,10 +38,12 @@ TRY0 = (
 
 
 @asynccontextmanager
-async def holed(original: Path, provers: Provers, dice: random.Random) -> AsyncIterator[Path]:
+async def holed(
+    original: Path, count: int, provers: Provers, dice: random.Random
+) -> AsyncIterator[Path]:
     source = Source.read(original)
     if original.suffix == ".lean":
-        chosen = dice.sample(lean_library.proofs(source.text), HOLES_A_FILE)
+        chosen = dice.sample(lean_library.proofs(source.text), count)
         try:
             lean_library.holed(source, chosen).write(original)
             yield original
@@ -52,13 +53,13 @@ async def holed(original: Path, provers: Provers, dice: random.Random) -> AsyncI
     with tempfile.TemporaryDirectory() as folder:
         source = Source.read(isabelle_library.copied(original, Path(folder, "theory")))
         commands = await isabelle_library.commands_of(source, provers)
-        holes = isabelle_library.drawn_holes(commands, HOLES_A_FILE, dice)
+        holes = isabelle_library.drawn_holes(commands, count, dice)
         source.patched(holes).write(source.path)
         yield source.path
 
 
 async def push_buttons(document: Document, target: Target, seconds: float) -> str | None:
-    """`grind`, `simp_all` and `exact?` in turn, or `try0`'s methods at once, then Sledgehammer."""
+    """Lean's four in turn, or `try0`'s methods at once and then Sledgehammer."""
     deadline = anyio.current_time() + seconds
 
     async def press(text: str, limit: float = seconds) -> Result:
@@ -77,7 +78,7 @@ async def push_buttons(document: Document, target: Target, seconds: float) -> st
 
     if document.language.name == "lean":
         buttons = [partial(press, text, seconds / 3) for text in ("grind", "simp_all")]
-        buttons.append(partial(press, "exact?"))
+        buttons += [partial(press, text) for text in ("exact?", "try?")]
     else:
         chain = "using assms " if re.search(r"\bassumes\b", target.statement) else ""
         methods = [partial(press, f"{chain}by {method}+", TRY0_SECONDS) for method in TRY0]
@@ -118,7 +119,7 @@ def summary(results: list[dict]) -> str:
 
 async def main(arguments: argparse.Namespace) -> None:
     if arguments.lean:
-        files = lean_library.population([arguments.lean], 10, 500)
+        files = lean_library.population(arguments.lean, 10, 500)
     else:
         files = isabelle_library.population(arguments.most_lines)
     arguments.results.touch()
@@ -133,7 +134,7 @@ async def main(arguments: argparse.Namespace) -> None:
                 if not (methods := [m for m in arguments.methods if m not in done]):
                     continue
                 dice = random.Random(f"{arguments.seed} {name}")
-                async with holed(original, provers, dice) as path:
+                async with holed(original, arguments.holes, provers, dice) as path:
                     for method in methods:
                         proofs = await proofs_by(method, path, settings, provers)
                         results.append({"file": name, "method": method, "proofs": proofs})
@@ -146,10 +147,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path)
     parser.add_argument("methods", nargs="+", choices=["buttons", "auto"])
-    parser.add_argument("--lean", type=lambda text: Path(text).absolute(), metavar="FOLDER")
+    parser.add_argument("--lean", type=lambda text: Path(text).absolute(), nargs="+")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--files", type=int, default=10)
     parser.add_argument("--most-lines", type=int, default=600, help="of a theory with its imports")
+    parser.add_argument("--holes", type=int, default=4)
     parser.add_argument("--timeout", type=float, default=30)
     parser.add_argument("--jobs", type=int, default=2)
     anyio.run(main, parser.parse_args())
