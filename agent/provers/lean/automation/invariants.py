@@ -47,7 +47,9 @@ class Region:
             has = f"({has})" if "∨" in has else has
             return f"{binder[0]}{has} {'→' if binder[1] else '∧'} "
 
-        text = re.sub(r"∀ \((?:\S+ )*?(\S+) : (?:Nat|ℕ)\), |∃ (\w+), (?=\2 [<+≤])", restricted, text)
+        text = re.sub(
+            r"∀ \((?:\S+ )*?(\S+) : (?:Nat|ℕ)\), |∃ (\w+), (?=\2 [<+≤])", restricted, text
+        )
         for name, head in sources.items():
             whole = name if head == "List" else f"{name}.toList"
             part = f"({self.part.replace('{}', whole)})"
@@ -82,7 +84,11 @@ def sources_of(loop: Loop, claim: Claim) -> dict[str, str]:
 def guesses(loop: Loop, claim: Claim) -> list[str]:
     """Some are false, and some have no type."""
     regions = [*_visited(loop)]
-    kinds = _of_counters(loop), _of_searches(loop, claim, regions), _of_results(loop, claim, regions)
+    kinds = (
+        _of_counters(loop),
+        _of_searches(loop, claim, regions),
+        _of_results(loop, claim, regions),
+    )
     found = (guess for kind in (*kinds, _of_writes(loop, claim, regions)) for guess in kind)
     names = [x.name for x in loop.variables]
     return [
@@ -130,8 +136,12 @@ def _visited(loop: Loop) -> Iterator[Region]:
     guards = [*_guards(loop)]
     for i in up[:1]:
         body = " ".join(path.outcome for path in loop.turns)
-        mirrors = [f"{j.name} < {{}}" for j in down if any(g[::2] == (i.name, j.name) for g in guards)]
-        for index in re.findall(rf"\.set! \(+([^()]*\b{i.name}\b[^()]* - 1|[^()]* - {i.name})\)", body):
+        mirrors = [
+            f"{j.name} < {{}}" for j in down if any(g[::2] == (i.name, j.name) for g in guards)
+        ]
+        for index in re.findall(
+            rf"\.set! \(+([^()]*\b{i.name}\b[^()]* - 1|[^()]* - {i.name})\)", body
+        ):
             mirrors.append(f"{substituted(index, {i.name: '{}'})} < {i.name}")
         if mirrors and ".set" in body:
             yield Region(f"{{}} < {i.name} ∨ {mirrors[0]}")
@@ -171,12 +181,19 @@ def _of_searches(loop: Loop, claim: Claim, regions: Sequence[Region]) -> Iterato
     tests = [c for c in loop.turns[0].conditions if mentions(c, index) and re.search(r"[\[(]", c)]
     is_plain = not any("✝" in c or mentions(c, name) for c in tests for name in others)
     for region in regions:
-        if tests and is_plain and len(loop.turns) == 1 and len(_counters(loop, 1) + _counters(loop, -1)) < 3:
+        if (
+            tests
+            and is_plain
+            and len(loop.turns) == 1
+            and len(_counters(loop, 1) + _counters(loop, -1)) < 3
+        ):
             k, start = claim.position, next(x for x in loop.variables if x.name == index)
             body = " ∧ ".join(_as_conjunct(substituted(test, {index: k})) for test in tests)
             body = re.sub(rf"\[([^\[\]]*\b{k}\b[^\[\]]*)\](?![!?])", r"[\1]!", body)
             since = f"{start.initial} ≤ {k} → " * (start.initial != "0" and start.stride > 0)
-            since += f"{k} {'≤' if start.initial.endswith('- 1') else '<'} {start.initial} → " * (start.stride < 0)
+            since += f"{k} {'≤' if start.initial.endswith('- 1') else '<'} {start.initial} → " * (
+                start.stride < 0
+            )
             yield f"∀ ({k} : Nat), {region.has.replace('{}', k)} → {since}{body}"
             if not re.search(r"∀ \(\w+ \w+ : ", claim.text):
                 continue
@@ -195,7 +212,11 @@ def _as_conjunct(text: str) -> str:
 def _quantified(term: Term, result: str) -> Iterator[Term]:
     """The outermost statements about all or some elements that do not speak of the result."""
     if term.head in ("∀", "∃", "∈") and not mentions(term.text, result):
-        yield Term(f"∃ x, x ∈ {term.parts[1].text} ∧ x = {term.parts[0].text}", "∃") if term.head == "∈" else term
+        yield (
+            Term(f"∃ x, x ∈ {term.parts[1].text} ∧ x = {term.parts[0].text}", "∃")
+            if term.head == "∈"
+            else term
+        )
     elif term.head not in ("∀", "∃"):
         yield from (inner for part in term.parts for inner in _quantified(part, result))
 

@@ -9,6 +9,7 @@ from agent.provers.lean.automation.situation import Situation, mentions, substit
 from agent.provers.lean.process.server.goals import PrintedGoal
 from agent.provers.lean.process.server.terms import Term, chunks, parse
 
+_STARTS = ("0", "1", "[]", "#[]", "none")
 _RULES = {
     "List.foldl": ("List.foldl_nil", "List.foldl_cons"),
     "forIn": ("List.forIn_nil", "List.forIn_cons"),
@@ -51,13 +52,25 @@ class Loop:
     number of turns that are left."""
 
 
+def has_loop(goal: Situation, text: str | None = None) -> bool:
+    """In the text, which is by default the conclusion."""
+    text = " ".join((goal.profile.target if text is None else text).split())
+    return bool(_recursions(goal, text) or re.search(r"\b(?:foldl|forIn)\b", text))
+
+
+def _recursions(goal: Situation, text: str) -> list[str]:
+    """A call with no plain variable is not among `calls`. It is known by how it starts off."""
+    known = {call.function: call.recursive for call in goal.profile.calls}
+    terms = (term for term in parse(text).walk() if term.head in goal.definitions and term.parts)
+    calls = (t.text for t in terms if known.get(t.head, any(p.text in _STARTS for p in t.parts)))
+    return [*dict.fromkeys(calls)]
+
+
 async def loops_in(goal: Situation, target: str, names: Names) -> AsyncIterator[Loop]:
     """The user's own functions first, since a fold is as likely to be the specification's."""
-    for call in goal.profile.calls:
-        text = " ".join(call.text.split())
-        if call.recursive and call.function in goal.definitions and text in target:
-            if loop := await _recursion(goal, text, names.copy()):
-                yield loop
+    for call in _recursions(goal, target):
+        if loop := await _recursion(goal, call, names.copy()):
+            yield loop
     for term in {term.text: term for term in parse(target).walk()}.values():
         if term.head in _RULES and len(term.parts) == 3:
             if loop := await _fold(goal, term, names.copy()):
@@ -174,7 +187,9 @@ def _case(printed: PrintedGoal, outer: int, result: str) -> _Case:
 
     hypotheses = [read(fact) for fact in facts if fact.endswith(f"= {result}")]
     conditions = [fact for fact in facts if not mentions(fact, result)]
-    return _Case(tag_of(printed), *read(substituted(printed.target, values)), conditions, hypotheses)
+    return _Case(
+        tag_of(printed), *read(substituted(printed.target, values)), conditions, hypotheses
+    )
 
 
 def tag_of(printed: PrintedGoal) -> str:
@@ -240,13 +255,18 @@ async def _recursion(goal: Situation, call: str, names: Names) -> Loop | None:
                 local[ends[0].text] = f"{operand(swept)}[{next(iter(counters))}]!"
             elif "✝" in before and " " not in before:
                 local[before] = meaning[p]
-        return Path((*(substituted(c, local) for c in case.conditions),), substituted(case.value, local))
+        return Path(
+            (*(substituted(c, local) for c in case.conditions),), substituted(case.value, local)
+        )
 
     return Loop(
         call,
         substituted(general, meaning),
         substituted(types[result], meaning),
-        (*counters.values(), *(replace(x, initial=typeable(x.initial)) for x in variables.values())),
+        (
+            *counters.values(),
+            *(replace(x, initial=typeable(x.initial)) for x in variables.values()),
+        ),
         tuple(path(case) for case in cases if case.calls),
         tuple(path(case) for case in cases if not case.calls),
         induction,

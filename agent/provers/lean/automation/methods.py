@@ -12,8 +12,8 @@ from itertools import islice
 
 from agent.provers.interface import Effort
 from agent.provers.lean.automation import arithmetic, finite, programs, sorting, splits, verifying
+from agent.provers.lean.automation.loops import has_loop
 from agent.provers.lean.automation.recipe import after, citing, listing, on_each_case
-from agent.provers.lean.automation.rules import BY_INDEX, FOR_OPERATORS, Table, rules_for
 from agent.provers.lean.automation.situation import Situation
 from agent.provers.lean.process.replies import Library
 from agent.provers.methods import Inquiry, Method, MethodDecorator, Offers, Round, candidates
@@ -61,17 +61,6 @@ def with_library(recipes: Callable[[Situation, Library], Iterable[Recipe]]) -> O
         return recipes(goal, await goal.library())
 
     return asking(ask)
-
-
-def with_rules(
-    *tables: Table,
-) -> Callable[[Callable[[Situation, list[str]], Iterable[Recipe]]], Offers[Situation]]:
-    async def ask(
-        recipes: Callable[[Situation, list[str]], Iterable[Recipe]], goal: Situation
-    ) -> Iterable[Recipe]:
-        return recipes(goal, await rules_for(goal, *tables))
-
-    return lambda recipes: asking(partial(ask, recipes))
 
 
 def prepared(
@@ -176,8 +165,7 @@ def induction(goal: Situation) -> Iterator[Recipe]:
 
 
 @method("each induction, grind", 3, when=_has_definitions)
-@with_rules(FOR_OPERATORS)
-def each_induction(goal: Situation, rules: list[str]) -> Iterator[Recipe]:
+def each_induction(goal: Situation) -> Iterator[Recipe]:
     """What `try?` tries: the rule of each of the user's functions, and of each of their types."""
     calls = [c for c in goal.profile.calls if c.recursive and c.function in goal.definitions]
     # The innermost is the one whose arguments are variables.
@@ -185,29 +173,18 @@ def each_induction(goal: Situation, rules: list[str]) -> Iterator[Recipe]:
     openings = [f"fun_induction {text}" for text in sorted(texts, key=lambda t: t.count("("))[:3]]
     own = [x for x in goal.variables if x.recursive and x.head not in ("Nat", "List")]
     openings += [f"induction {x.name}" for x in own[:2] if calls]
-    lemmas = [*goal.definitions, *(rule for rule in rules if " " not in rule)]
+    lemmas = [*goal.definitions, *["List.isPerm_iff"] * ("isPerm" in goal.profile.target)]
     for opening in openings:
         yield citing("\n".join([*goal.opening, f"{opening} <;> grind […]"]), lemmas)
 
 
-def _simplified(goal: Situation, rules: list[str], grind: str = "grind") -> Recipe:
-    """Each branch apart, if there is a `match`, which `simp` cannot see into."""
-    opening = [*goal.opening, *["(repeat' split) <;>"] * ("match " in goal.profile.target)]
-    simp = "\n".join([*opening, "simp_all […] <;> "]).replace("<;>\n", "<;> ")
-    return citing(f"{simp}{grind}", [*goal.definitions, *rules])
-
-
-@method("rules of its operators", 3)
-@with_rules(FOR_OPERATORS)
-def by_operators(goal: Situation, rules: list[str]) -> Iterator[Recipe]:
-    if rules or not programs.has_loop(goal):
-        yield _simplified(goal, rules)
-
-
-@method("by positions", 3, when=lambda goal: not programs.has_loop(goal))
-@with_rules(FOR_OPERATORS, BY_INDEX)
-def by_positions(goal: Situation, rules: list[str]) -> Iterator[Recipe]:
-    yield _simplified(goal, rules, "grind (genLocal := 2)")
+by_operators = Method("rules of its operators", 4, asking(programs.simplified))
+by_positions = Method(
+    "by positions",
+    4,
+    asking(partial(programs.simplified, by_index=True)),
+    when=lambda goal: not has_loop(goal),
+)
 
 
 @method("by counting", 3)
@@ -390,19 +367,21 @@ invariant = prepared(
     "",
     programs.ready_for_loops,
     Method("invariant", 15, asking(verifying.by_invariant)),
-    programs.has_loop,
+    has_loop,
 )
 
 
 def summarised(inner: Method[Situation]) -> Method[Situation]:
-    return prepared("sorting, ", sorting.summarised, replace(inner, limit=10), sorting.is_about_sorting)
+    return prepared(
+        "sorting, ", sorting.summarised, replace(inner, limit=10), sorting.is_about_sorting
+    )
 
 
 generalised = prepared(
     "",
     programs.ready_for_loops,
     Method("generalised", 4, asking(verifying.by_generalising)),
-    programs.has_loop,
+    has_loop,
 )
 
 
@@ -413,9 +392,11 @@ def library_search(limit: float) -> Method[Situation]:
 _FOR_PROGRAMS = [
     specified(by_operators),
     once_unfolded(summarised(by_counting)),
+    once_unfolded(summarised(invariant)),
     once_unfolded(invariant),
     once_unfolded(generalised),
     specified(by_positions),
+    specified(each_induction),
 ]
 
 ROUNDS: Mapping[Effort, Round[Situation]] = {

@@ -4,15 +4,29 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from agent.provers.lean.automation.loops import has_loop
 from agent.provers.lean.automation.names import Names
 from agent.provers.lean.automation.recipe import listing
-from agent.provers.lean.automation.rules import FOR_LOOPS, rules_for
+from agent.provers.lean.automation.rules import (
+    BY_INDEX,
+    FOR_GRIND,
+    FOR_LOOPS,
+    FOR_OPERATORS,
+    UNCHECKED,
+    called_for,
+    constant_in,
+    rules_for,
+)
 from agent.provers.lean.automation.situation import Situation, mentions
 from agent.provers.lean.process.server.terms import parse
+from agent.provers.lean.process.stepper import BEFORE_EQUATION
 from agent.provers.lean.session import suggested
 from agent.provers.lean.syntax.lexer import masked
+from agent.provers.recipe import Recipe
 
 _MAX_DEPTH = 4
+_UNCHECKED = "(try simp only [← getElem!_pos, exists_prop] at *)"
+_SIMP_SECONDS = 2
 _MATCHED_LIST = re.compile(r"match (\w+)(?:, \S+)? with \| \[\](?:, \S+)? =>")
 
 
@@ -32,7 +46,8 @@ async def unfolded(goal: Situation) -> Unfolded | None:
     found = None
     for _ in range(_MAX_DEPTH):
         last = found.goal if found else goal
-        calls = (c.function for c in last.profile.calls if not c.recursive)
+        calls = [c.function for c in last.profile.calls if not c.recursive]
+        calls += await _wrappers(last)
         new = [f for f in dict.fromkeys(calls) if f in last.definitions and f not in names]
         if not new or not (deeper := await _unfolding(goal, [*names, *new])):
             break
@@ -44,6 +59,21 @@ async def unfolded(goal: Situation) -> Unfolded | None:
         names += [name for name in new if name not in stuck]
         found = await _unfolding(goal, names) or deeper
     return found
+
+
+async def _wrappers(goal: Situation) -> list[str]:
+    """Those that hide a loop, and that `calls` lacks: under a binder, or on no plain variable."""
+    called = {call.function for call in goal.profile.calls}
+    others = [d for d in goal.definitions if d not in called and mentions(goal.profile.target, d)]
+    texts = await goal.probe.signatures(others) if others else {}
+    bodies = {name: text.split(BEFORE_EQUATION)[1:] for name, text in texts.items()}
+    return [
+        name
+        for name, equations in bodies.items()
+        if len(equations) == 1 and (body := equations[0].partition(" =")[2])
+        if not re.search(rf"{re.escape(name)}\s", body)
+        if has_loop(goal, body) or mentions(body, *goal.definitions)
+    ]
 
 
 async def _unfolding(goal: Situation, names: Sequence[str]) -> Unfolded | None:
@@ -72,6 +102,40 @@ def _at(facts: Sequence[str]) -> str:
     return f" at {' '.join(facts)} ⊢" if facts else ""
 
 
+async def simplified(goal: Situation, *, by_index: bool = False) -> list[Recipe]:
+    """By the rules of its operators. Each branch of a `match` apart, since `simp` cannot see in."""
+    rules = await rules_for(goal, FOR_OPERATORS, BY_INDEX if by_index else ())
+    if has_loop(goal) and not rules:
+        return []
+    has_branches = re.search(r"\b(?:match|if) " if by_index else r"\bmatch ", goal.profile.target)
+    opening, rules = [*goal.opening, ""], [*goal.definitions, *rules]
+    for first in ["(repeat' split) <;> "] * bool(has_branches) + [""]:
+        opening[-1] = first
+        step = "\n".join(opening) + listing("simp_all?", rules)
+        if probe := await goal.probe.after(step, _SIMP_SECONDS):
+            break
+    else:
+        return []
+    used = [r for r in rules if r[0] == "-" or mentions(" ".join(probe.notes), constant_in(r))]
+    left = " ".join(" ".join(each.text.split()) for each in await probe.printed())
+    if re.search(r"\b(?:foldl|forIn)\b", left):
+        return []
+    hints = called_for(left, FOR_GRIND)
+    grind = "grind" + " (genLocal := 2)" * by_index
+
+    def recipe(*between: str) -> Recipe:
+        def write(kept: Sequence[str]) -> str:
+            simp = listing("simp_all", [rule for rule in kept if rule in used])
+            last = [listing(grind, [rule for rule in kept if rule in hints])] if left else []
+            return "\n".join(opening) + " <;> ".join([simp, *between, *last])
+
+        return Recipe(write, (*used, *hints))
+
+    # A witness is found only among terms of the same form.
+    is_mixed = "]!" in left and re.search(r"\w\](?![!?])", left)
+    return [recipe(), *([recipe(_UNCHECKED)] if is_mixed else [])]
+
+
 async def ready_for_loops(goal: Situation) -> Unfolded:
     """Past the cases that need no loop, and in the forms that `invariants.py` reads."""
     steps: list[str] = []
@@ -82,31 +146,31 @@ async def ready_for_loops(goal: Situation) -> Unfolded:
                 break
         else:
             break
-    rules = await rules_for(goal, FOR_LOOPS)
-    facts = [x.name for x in goal.facts if x.name and x.name not in goal.profile.introduced]
-    facts = [name for name in facts if not mentions(goal.profile.target, name)]
-    found = await _rewritten(goal, rules, facts)
-    if found and facts:
-        kept = {(x.name, x.type) for x in found.goal.facts}
-        changed = [x.name for x in goal.facts if x.name in facts and (x.name, x.type) not in kept]
-        left = [name for name in facts if name in changed and name in dict(kept)]
-        found = found if left == facts else await _rewritten(goal, rules, left)
-    return Unfolded((*steps, *found.steps), found.goal) if found else Unfolded((*steps,), goal)
+    for table in (FOR_LOOPS, UNCHECKED):
+        if found := await _normalised(goal, await rules_for(goal, table)):
+            goal, steps = found.goal, [*steps, *found.steps]
+    return Unfolded(tuple(steps), goal)
 
 
-async def _rewritten(goal: Situation, rules: Sequence[str], facts: Sequence[str]) -> Unfolded | None:
+async def _normalised(goal: Situation, rules: Sequence[str]) -> Unfolded | None:
+    """The conclusion, and those facts that gain by it and that the program does not take."""
+    names = [x.name for x in goal.facts if x.name and x.name not in goal.profile.introduced]
+    facts = [name for name in names if not mentions(goal.profile.target, name)]
+    if not rules or not (found := await _rewritten(goal, rules, facts)):
+        return None
+    old, new = ({x.name: x.type for x in each.facts} for each in (goal, found.goal))
+    changed = [name for name in facts if new.get(name, old[name]) != old[name]]
+    return found if changed == facts else await _rewritten(goal, rules, changed)
+
+
+async def _rewritten(
+    goal: Situation, rules: Sequence[str], facts: Sequence[str]
+) -> Unfolded | None:
     """By those of the rules that apply, since Lean warns of the others."""
     probe = await goal.probe.after(listing("simp? only", rules) + _at(facts))
     step = " ".join(((probe and suggested(probe.notes)) or "").split())
     after = await goal.after(step) if step else None
     return Unfolded((step,), after) if after else None
-
-
-def has_loop(goal: Situation, text: str | None = None) -> bool:
-    """In the text, which is by default the conclusion."""
-    text = goal.profile.target if text is None else text
-    own = [c.function for c in goal.profile.calls if c.recursive and c.function in goal.definitions]
-    return mentions(text, *own) or bool(re.search(r"\b(?:foldl|forIn)\b", text))
 
 
 def _past_a_plain_case(goal: Situation) -> Iterator[str]:

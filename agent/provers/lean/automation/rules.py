@@ -12,7 +12,7 @@ _WORDS = (8, 16, 32, 64)
 _STRINGS: Table = (
     # Lean has no lemma about these three, which it keeps for old programs.
     (r"\bString\.mk\b", ["show String.mk = String.ofList from rfl"]),
-    (r"(?s)\bString\b.*\.data\b|\.data\b.*\bString\b", ["show String.data = String.toList from rfl"]),
+    (r"\bString\b.*\.data\b|\.data\b.*\bString\b", ["show String.data = String.toList from rfl"]),
     (r"\.asString\b", ["List.asString"]),
     (r"\bString\.foldl\b", ["String.foldl_eq_foldl_toList"]),
     (
@@ -24,9 +24,17 @@ _STRINGS: Table = (
     ),
 )
 
+WRITES: Table = (
+    (r"\.push\b.*\)\[", ["Array.getElem_push"]),
+    (r"\.set(?:!|IfInBounds)? .*\)\[", ["Array.getElem_setIfInBounds"]),
+    (r" (?:\+\+|::) .*\)(?:\.reverse)?\[", ["List.getElem_append"]),
+)
+
 FOR_OPERATORS: Table = (
     *_STRINGS,
+    *WRITES,
     (r"\bisPerm\b", ["List.isPerm_iff"]),
+    (r"\)\.(?:all|any) ", ["↓Array.all_eq_true", "↓Array.any_eq_true"]),
     (r"\beraseIdx!", ["Array.eraseIdx!"]),
     (r"\binsertIdx!", ["Array.insertIdx!"]),
     (r"\bback!", ["Array.back!"]),
@@ -39,11 +47,23 @@ FOR_OPERATORS: Table = (
     (r"\bmax\?", ["List.max?_eq_some_iff"]),
     *((rf"\bUInt{bits}\b", [f"← UInt{bits}.toBitVec_inj"]) for bits in _WORDS),
     *(
-        (rf"(?s)\.{name}\b.*\bUInt{bits}\b", [f"UInt{bits}.{name}"])
+        (rf"\.{name}\b.*\bUInt{bits}\b", [f"UInt{bits}.{name}"])
         for bits in _WORDS
         for name in ("xor", "land", "lor")
     ),
 )  # fmt: skip
+
+FOR_GRIND: Table = (
+    (r"\bArray\.ofFn\b", ["Array.size_ofFn", "Array.getElem_ofFn"]),
+    (r"\bArray\.zipWith\b", ["Array.size_zipWith"]),
+    (r"\.zip\b", ["Array.size_zip"]),
+    (r"\.zipIdx\b", ["List.length_zipIdx"]),
+    (r"\.insertIdx\b", ["Array.size_insertIdx"]),
+    (r"\.eraseDups\b", ["List.mem_eraseDups"]),
+    (r"\bcount\b.*\bfilter\b", ["List.count_filter"]),
+    (r"\[[^\[\]]* % [^\d]", ["Nat.mod_lt"]),
+)
+"""What `simp` knows and `grind` does not."""
 
 _PAIRS = ["List.pairwise_iff_getElem", "Array.getElem_toList", "Array.length_toList"]
 _MIRROR = ["List.ext_getElem_iff", "List.getElem_reverse", "List.length_reverse"]
@@ -71,33 +91,36 @@ FOR_LOOPS: Table = (
     ]),
     (r"\b(?:forIn|foldl)\b.*\brange\b", ["List.range_eq_range'", "List.mem_range'_1"]),
     (r"\bArray\.foldl\b", ["← Array.foldl_toList"]),
-    (r"\bisPerm\b", ["List.isPerm_iff"]),
+    (r"Perm\b", ["List.isPerm_iff", "List.perm_iff_count"]),
     (r"\.(?:all|any|contains)\b", [
         *("List.all_eq_true", "List.any_eq_true", "↓Array.all_eq_true", "↓Array.any_eq_true"),
         *("List.contains_iff_mem", "Array.contains_iff_mem", "List.mem_range"),
         *("Array.take_eq_extract", "Array.drop_eq_extract", "Array.getElem_extract"),
         *("Array.size_extract", "decide_eq_true_eq", "Nat.zero_add", "Nat.sub_zero"),
     ]),
-    (r"(?s)^(?!.*Perm\b).*\bPairwise\b", _PAIRS),
-    (r"(?s)^(?!.*\]!).* = [^∧∨]*\.reverse\b", _MIRROR),
-    (r"", ["← getElem!_pos", "exists_prop", "Array.getElem!_toList"]),
+    (r"^(?!.*Perm\b).*\bPairwise \([^()]*\) [\w.']+(?! [\w(])", _PAIRS),
+    (r"^(?!.*\]!).* = [^∧∨]*\.reverse\b", _MIRROR),
 )  # fmt: skip
 """Each loop comes to run over a list, and each quantifier to show its range."""
+
+UNCHECKED: Table = (
+    (r"\](?![!?])|toList\[", ["← getElem!_pos", "exists_prop", "Array.getElem!_toList"]),
+)
+"""With no proof in an index, a quantifier can be given another range."""
+
+
+def called_for(text: str, *tables: Table) -> list[str]:
+    found = (rules for table in tables for pattern, rules in table if re.search(pattern, text))
+    return [*dict.fromkeys(rule for rules in found for rule in rules)]
 
 
 async def rules_for(goal: Situation, *tables: Table) -> list[str]:
     """Those that the goal calls for, and that this release has."""
-    text = " ".join(" ".join([goal.profile.target, *(x.type for x in goal.profile.locals)]).split())
-    rules = {
-        rule: _constant_in(rule)
-        for table in tables
-        for pattern, rules in table
-        if re.search(pattern, text)
-        for rule in rules
-    }
+    text = " ".join([goal.profile.target, *(x.type for x in goal.profile.locals)])
+    rules = {rule: constant_in(rule) for rule in called_for(" ".join(text.split()), *tables)}
     known = await goal.probe.signatures({*rules.values()}) if rules else {}
     return [rule for rule, constant in rules.items() if constant in known]
 
 
-def _constant_in(rule: str) -> str:
+def constant_in(rule: str) -> str:
     return re.sub(r"^(?:← |[-↓]|show )", "", rule).split()[0]

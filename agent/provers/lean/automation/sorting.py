@@ -85,10 +85,14 @@ def _lemmas(
     one = f" ({y} : {element})"
     counted = f"({call}).count {y} = {operand(contents)}.count {y}"
     rules = ["List.count_cons", "List.count_append", "List.count_nil"]
-    yield [lemma("count", one, counted, closer) for closer in (listing("grind only", rules), "grind")]
+    yield [
+        lemma("count", one, counted, closer) for closer in (listing("grind only", rules), "grind")
+    ]
     for order in orders:
         if len(arguments) > 1:
             yield [lemma("mem", one, f"{y} ∈ {call} ↔ {y} ∈ {contents}", "grind")]
         assumed = [[]] if len(arguments) == 1 else [lists, lists[-1:]][: len(lists)]
-        claims = (" → ".join(f"{operand(x)}.Pairwise ({order})" for x in [*xs, call]) for xs in assumed)
+        claims = (
+            " → ".join(f"{operand(x)}.Pairwise ({order})" for x in [*xs, call]) for xs in assumed
+        )
         yield [lemma("pairwise", "", claim, "simp_all <;> grind") for claim in claims]

@@ -7,14 +7,14 @@ those that fail are dropped until none does (Flanagan and Leino's Houdini).
 import re
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
+from textwrap import indent
 
-from agent.provers.lean.automation import invariants
+from agent.provers.lean.automation import conditions, invariants
 from agent.provers.lean.automation.invariants import Claim
 from agent.provers.lean.automation.loops import Loop, loops_in, operand, tag_of, typeable
 from agent.provers.lean.automation.names import Names
 from agent.provers.lean.automation.recipe import citing, listing, on_each_case, statement
 from agent.provers.lean.automation.situation import Situation, mentions, substituted
-from agent.provers.lean.process.server.goals import PrintedGoal
 from agent.provers.recipe import Recipe
 
 _MAX_LOOPS = 2
@@ -22,14 +22,7 @@ _MAX_GUESSES = 12
 _START_SECONDS = 0.8
 _TURN_SECONDS = 2
 _END_SECONDS = 3
-_ARITHMETIC = "all_goals try omega"
-_WRITES = (
-    (r"\.push\b.*\)\[", ["Array.getElem_push"]),
-    (r"\.set(?:!|IfInBounds)? .*\)\[", ["Array.getElem_setIfInBounds"]),
-    (r" \+\+ .*\)\[", ["List.getElem_append"]),
-)
-_FEEDS_ITSELF = re.compile(r"∀ \((\w+) : \w+\),[^∀]*\[[^\[\]]* - \1\b")
-"""Each instance of such a fact has a term for one more, and `grind` would drown in them."""
+_ARITHMETIC = "any_goals omega"
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -42,18 +35,18 @@ class _Closed:
 
 
 @dataclass(frozen=True)
+class _Round:
+    kept: list[str]
+    steps: tuple[str, ...]
+    closed: list[_Closed]
+    """The goals that the steps leave."""
+
+
+@dataclass(frozen=True)
 class _Proof:
     goal: Situation
     loop: Loop
     claim: Claim
-
-    def closers(self, goal: PrintedGoal) -> list[str]:
-        facts = " ".join(f"{x.type} {x.value}" for x in goal.bindings if x.name != "run")
-        text = f"{facts} {goal.target}".replace(".", " ")
-        own = [d for d in self.goal.definitions if not self.loop.general.startswith(f"{d} ")]
-        own = [d for d in own if mentions(text, d.rpartition(".")[2])]
-        values = {x.name: f"({x.value})" for x in goal.bindings if x.value}
-        return closers(substituted(substituted(goal.target, values), values), facts, own)
 
     def binders(self, kept: Sequence[str]) -> list[str]:
         loop, result = self.loop, self.claim.result
@@ -71,74 +64,68 @@ class _Proof:
     async def at_the_start(self, guess: str) -> str | None:
         values = {x.name: f"({x.initial} : {x.type})" for x in self.loop.variables}
         claim = typeable(substituted(guess, values))
-        tactics = ["grind"]
         if ".take " in guess and self.loop.variables[0].initial == "1":
             tactics = ["simp_all [List.take_one, List.head?_eq_getElem?]"]
-        elif ".take " in guess or mentions(guess, *self.goal.definitions):
-            tactics.append(listing("simp_all", self.goal.definitions) + " <;> grind")
+        else:
+            own = [name for name in self.goal.definitions if mentions(guess, name)]
+            tactics = [listing("grind", own), listing("simp", own)]
         for tactic in tactics:
             if await self.goal.probe.after(f"have : {claim} := by {tactic}", _START_SECONDS):
                 return tactic
         return None
 
-    async def one_round(self, assumed: Sequence[str]) -> tuple[list[str], list[_Closed]] | None:
+    async def one_round(self, assumed: Sequence[str]) -> "_Round | None":
         """The guesses that a turn keeps. None if even all of them do not give the claim."""
         binders, kept = "\n".join(self.binders(assumed)), self.labelled(assumed)
         opening = [f"{binders} : {self.claim.text} := ?_", "rotate_left", "focus"]
-        script = "\n".join([*opening, *(f"  {x}" for x in (*self.loop.induction, _ARITHMETIC))])
-        if not (probe := await self.goal.probe.after(script, _END_SECONDS)):
+        script = "\n".join([*opening, indent("\n".join(self.loop.induction), "  ")])
+        if not (split := await self.goal.probe.after(script, _END_SECONDS)):
             return None
+        by_omega = await self.goal.probe.after(f"{script}\n  {_ARITHMETIC}", _END_SECONDS)
+        probe = by_omega or split
         goals, labels, closed = (await probe.printed())[:-1], dict(kept), {}
+        own = [d for d in self.goal.definitions if not self.loop.general.startswith(f"{d} ")]
         for at, each in sorted(enumerate(goals), key=lambda entry: tag_of(entry[1]) in labels):
             if (tag := tag_of(each)) in labels and tag not in kept:
                 continue
-            for tactics in self.closers(each):
-                seconds = _TURN_SECONDS if tag in labels else _END_SECONDS
-                if await probe.after(f"rotate_left {at}\n{_bullet(tactics)}", seconds):
-                    closed[at] = _Closed(labels.get(tag), tactics)
-                    break
-            else:
-                if tag not in labels:
-                    return None
+            seconds = _TURN_SECONDS if tag in labels else _END_SECONDS
+            first = await probe.after(f"rotate_left {at}")
+            if first and (tactics := await conditions.closed(first, each, own, seconds)):
+                closed[at] = _Closed(labels.get(tag), tactics)
+            elif tag in labels:
                 del kept[tag]
-        return [*kept.values()], [closed[at] for at in sorted(closed)]
+            else:
+                return None
+        steps = (*self.loop.induction, *[_ARITHMETIC] * bool(by_omega))
+        return _Round([*kept.values()], steps, [closed[at] for at in sorted(closed)])
 
-    def recipe(self, starts: dict[str, str], closed: Sequence[_Closed]) -> Recipe:
+    async def recipe(self, starts: dict[str, str], last_round: _Round) -> Recipe:
+        initial = " ".join(operand(x.initial) for x in self.loop.variables)
+        apply = f"apply invariant {initial} _ rfl"
+        # A `match` that is written again need not be the one in the goal.
+        stated = "\n".join(self.binders([*starts]))
+        fits = await self.goal.probe.after(f"{stated} : {self.claim.text} := ?_\n{apply}")
+
+        def use(kept: Sequence[str]) -> str:
+            if not fits:
+                premises = "".join(f" (by {starts[guess]})" for guess in kept)
+                return f"have := invariant {initial}\n  ({typeable(self.loop.call)}) rfl{premises}\ngrind"
+            at_start = [*dict.fromkeys(starts[guess] for guess in kept)]
+            return (
+                on_each_case(f"{apply} <;> clear invariant <;>", at_start).text if kept else apply
+            )
+
         def write(kept: Sequence[str]) -> str:
             *binders, last = self.binders(kept)
-            tactics = [x.tactics for x in closed if x.guess in (None, *kept)]
+            tactics = [x.tactics for x in last_round.closed if x.guess in (None, *kept)]
             rest = [*map(_bullet, tactics)]
             if len({*tactics}) == 1 and "\n" not in tactics[0]:
                 rest = [f"all_goals {tactics[0]}"]
-            lines = "\n".join([*self.loop.induction, _ARITHMETIC, *rest]).split("\n")
-            use = f"apply invariant {' '.join(operand(x.initial) for x in self.loop.variables)} _ rfl"
-            at_start = [*dict.fromkeys(starts[guess] for guess in kept)]
-            return "\n".join([
-                *(*binders, f"{last} :", statement(f"{self.claim.text} := by")),
-                *(f"  {line}" for line in lines),
-                on_each_case(f"{use} <;>", at_start).text if kept else use,
-            ])  # fmt: skip
+            proof = indent("\n".join([*last_round.steps, *rest]), "  ")
+            claim = statement(f"{self.claim.text} := by")
+            return "\n".join([*binders, f"{last} :", claim, proof, use(kept)])
 
         return Recipe(write, tuple(starts))
-
-
-def closers(goal: str, context: str, definitions: Sequence[str]) -> list[str]:
-    """`grind` is slow on `xs[i]!` after a write, and `simp` is blind to witnesses."""
-    rules = [rule for pattern, some in _WRITES if re.search(pattern, goal) for rule in some]
-    ring = " -ring" * (not re.search(r" [*^] ", f"{goal} {context}"))
-    depth = 1 if _FEEDS_ITSELF.search(context) else 0
-    simp = f"{listing('simp_all', [*definitions, *rules])} <;> grind{ring} (genLocal := 2)"
-    steps = []
-    if re.search(r"\btake \(\w+ \+ 1\)", goal):
-        steps.append("rw [List.take_succ_eq_append_getElem (by grind)]")
-    if re.search(r"\bextract 0 \(\w+ \+ 1\)", goal):
-        steps.append("rw [Array.extract_succ_right (by omega) (by grind)]")
-    if goal.startswith("∃") and re.search(r"\](?![!?])", goal):
-        lemmas = ["Array.getElem_toList"] * (".toList[" in goal)
-        steps.append(listing("simp only", [*lemmas, "← getElem!_pos"]))
-    at_the_end = ["List.take_of_length_le"] * (not steps and bool(re.search(r"\btake\b", context)))
-    grind = "\n".join([*steps, listing(f"grind{' (genLocal := 1)' * depth}", [*definitions, *at_the_end])])
-    return [simp, grind] if (rules or depth) and not steps else [grind, simp]
 
 
 def _bullet(tactics: str) -> str:
@@ -159,7 +146,9 @@ async def _proofs(goal: Situation) -> AsyncIterator[_Proof]:
     facts = [x.type for x in shown.bindings if x.name not in heads]
     async for loop in loops_in(goal, shown.target, names):
         text = shown.target.replace(f"({loop.call})", result).replace(loop.call, result)
-        yield _Proof(goal, loop, Claim(typeable(text), result, facts, collections, position))
+        # Or else Lean would take `run` into the `match`.
+        text = re.sub(rf"match (?={result}\b)", "match (generalizing := false) ", typeable(text))
+        yield _Proof(goal, loop, Claim(text, result, facts, collections, position))
         if (count := count + 1) == _MAX_LOOPS:
             return
 
@@ -171,10 +160,9 @@ async def by_invariant(goal: Situation) -> list[Recipe]:
         guesses = invariants.guesses(proof.loop, proof.claim)[:_MAX_GUESSES]
         starts = {x: tactic for x in guesses if (tactic := await proof.at_the_start(x))}
         while starts and (outcome := await proof.one_round([*starts])):
-            kept, closed = outcome
-            if len(kept) == len(starts):
-                return [proof.recipe(starts, closed)]
-            starts = {guess: starts[guess] for guess in kept}
+            if len(outcome.kept) == len(starts):
+                return [await proof.recipe(starts, outcome)]
+            starts = {guess: starts[guess] for guess in outcome.kept}
     return []
 
 
@@ -186,7 +174,11 @@ async def by_generalising(goal: Situation) -> list[Recipe]:
     recipes = []
     async for proof in _proofs(goal):
         loop, claim = proof.loop, proof.claim
-        if loop.is_tail_recursive or len(loop.variables) != 1 or not (x := loop.variables[0]).stride:
+        if (
+            loop.is_tail_recursive
+            or len(loop.variables) != 1
+            or not (x := loop.variables[0]).stride
+        ):
             continue
         region = invariants.from_on(x.name) if x.stride > 0 else invariants.before(x.name)
         text = region.of(claim.text, invariants.sources_of(loop, claim))

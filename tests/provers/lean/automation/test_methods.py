@@ -43,7 +43,7 @@ async def test_an_unnamed_variable_gets_a_name_and_a_loop_an_invariant(solve):
     unnamed, loop = result.theorems
     assert "rename_i r\n" in unnamed.proof
     assert "brecOn" not in unnamed.proof
-    assert "acc.size = i" in loop.proof
+    assert "acc.size = i)" in loop.proof
 
 
 ABBREVIATED = """\
