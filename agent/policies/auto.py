@@ -84,7 +84,7 @@ def _slower(task: Task, lemmas: LemmaSearch, started: float) -> Iterator[Work]:
     # An author's steps are mended before they are given up for a plan.
     if not task.drafts and task.theorem.effort > QUICK:
         programs = partial(hammer, task, task.hole, Effort.PROGRAMS)
-        yield partial(within, task.settings.timeout * 0.8, programs)
+        yield partial(within, task.settings.timeout * 0.75, programs)
         yield lemmas
     if not task.run.model and not task.parent and task.theorem.effort is DEEP:
         timeout = task.settings.timeout

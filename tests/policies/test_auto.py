@@ -60,6 +60,22 @@ async def test_deep_automation_runs_while_the_model_thinks_and_yields_to_its_ans
     assert happened == ["asked", "deep"]
 
 
+async def test_a_proof_is_delivered_though_time_runs_out_while_it_is_shortened(
+    tmp_path, monkeypatch
+):
+    clock = anyio.CancelScope()
+
+    async def out_of_time(*_):
+        clock.cancel()
+        await anyio.sleep_forever()
+
+    monkeypatch.setattr("agent.tools.closers.hammer.minimise", out_of_time)
+    world = World({}, easy={"top"})
+    with toy_run(world, tmp_path, policy="auto") as run:
+        ending = await search(toy_theorem(replace(run, model=None), world, "top"), [], 60, clock)
+    assert ending.whole.proof == "auto"
+
+
 @pytest.fixture
 def endless_structural_round(monkeypatch):
     """In which the prover's own search closes the goal `searchable`, and no other."""

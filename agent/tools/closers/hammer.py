@@ -135,14 +135,24 @@ class _Round:
             outcome = await task.theorem.steps.run(state, step, limit, task.log)
             if not (isinstance(outcome, Advanced) and outcome.state.done):
                 return None
-            with suppress(Crashed):
-                took = anyio.current_time() - started
-                outcome = await minimise(task.document.session, state, recipe, outcome, took)
-        proof = outcome.found or recipe.text
-        if (self.key, proof) in task.theorem.refused:
+            try:
+                with suppress(Crashed):
+                    took = anyio.current_time() - started
+                    outcome = await minimise(task.document.session, state, recipe, outcome, took)
+            except anyio.get_cancelled_exc_class():
+                # A proof that there was no time to shorten is still a proof.
+                progress = task.theorem.progress
+                if not progress.reserve(state) and (long := self._closed(recipe, outcome)):
+                    progress.add_reserve(state, long)
+                raise
+        if proof := self._closed(recipe, outcome):
+            self._count(method, MethodCount(wins=1))
+        return proof
+
+    def _closed(self, recipe: Recipe, outcome: Advanced) -> Closed | None:
+        if (self.key, proof := outcome.found or recipe.text) in self.task.theorem.refused:
             return None
-        self._count(method, MethodCount(wins=1))
-        return Closed(proof, frozenset({"hammer"}), outcome.uses, task.depth)
+        return Closed(proof, frozenset({"hammer"}), outcome.uses, self.task.depth)
 
     @contextmanager
     def _timing(self, method: str) -> Iterator[None]:

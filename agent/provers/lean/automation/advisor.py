@@ -90,7 +90,7 @@ class LeanAdvisor:
 
         if not fitted(recipe.text, goal.tactics) or self._fence(write(recipe.parts)):
             return None
-        return replace(recipe, write=write, trims=TRIMS)
+        return replace(recipe, write=write, trims=recipe.trims or TRIMS)
 
     async def _situation(self, state: State, hint: str, avoid: frozenset[str]) -> Situation | None:
         """None if Lean cannot say, as for a goal too large to print in time."""

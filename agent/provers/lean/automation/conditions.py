@@ -18,7 +18,7 @@ async def closed(
 ) -> str | None:
     """Tactics for the probe's first goal. Steps that change nothing are left out."""
     for steps in _attempts(goal, definitions):
-        reached, taken = probe, []
+        reached, taken = probe, list[str]()
         for step in steps:
             if after := await reached.after(step, seconds):
                 reached, taken = after, [*taken, step]

@@ -12,6 +12,7 @@ from agent.provers.lean.automation.situation import is_natural, mentions, substi
 from agent.provers.lean.process.server.terms import Term, chunks, parse
 
 _OPPOSITE = {"<": "≥", "≤": ">", ">": "≤", "≥": "<"}
+_ABOUT_PAIRS = re.compile(r"∀ \(\w+ \w+ : ")
 _NAME = r"(?<![\w.'])[^\W\d][\w']*"
 
 
@@ -39,13 +40,14 @@ class Region:
     """Those elements of the list at `{}`, where they are contiguous."""
     size: str = ""
 
+    def at(self, position: str) -> str:
+        return self.has.replace("{}", position)
+
     def of(self, text: str, sources: dict[str, str]) -> str:
         """The text, said of these positions alone."""
 
         def restricted(binder: re.Match[str]) -> str:
-            has = self.has.replace("{}", binder[1] or binder[2])
-            has = f"({has})" if "∨" in has else has
-            return f"{binder[0]}{has} {'→' if binder[1] else '∧'} "
+            return f"{binder[0]}{self.at(binder[1] or binder[2])} {'→' if binder[1] else '∧'} "
 
         text = re.sub(
             r"∀ \((?:\S+ )*?(\S+) : (?:Nat|ℕ)\), |∃ (\w+), (?=\2 [<+≤])", restricted, text
@@ -83,19 +85,16 @@ def sources_of(loop: Loop, claim: Claim) -> dict[str, str]:
 
 def guesses(loop: Loop, claim: Claim) -> list[str]:
     """Some are false, and some have no type."""
-    regions = [*_visited(loop)]
-    kinds = (
-        _of_counters(loop),
-        _of_searches(loop, claim, regions),
-        _of_results(loop, claim, regions),
-    )
-    found = (guess for kind in (*kinds, _of_writes(loop, claim, regions)) for guess in kind)
-    names = [x.name for x in loop.variables]
-    return [
-        guess
-        for guess in dict.fromkeys(found)
-        if "✝" not in guess and any(mentions(guess, name) for name in names)
+    visited = _visited(loop)
+    found = [
+        *_of_counters(loop),
+        *(_of_searches(loop, claim, visited) if visited else ()),
+        *_of_totals(loop, claim, visited),
+        *_of_results(loop, claim, visited),
+        *_of_writes(loop, claim, visited),
     ]
+    names = [x.name for x in loop.variables]
+    return [x for x in dict.fromkeys(found) if "✝" not in x and mentions(x, *names)]
 
 
 def _counters(loop: Loop, stride: int) -> list[Variable]:
@@ -131,24 +130,12 @@ def _guards(loop: Loop) -> Iterator[tuple[str, str, str]]:
             yield small.text, "<" if sign in "<>" else "≤", large.text
 
 
-def _visited(loop: Loop) -> Iterator[Region]:
-    up, down = _counters(loop, 1), _counters(loop, -1)
-    guards = [*_guards(loop)]
-    for i in up[:1]:
-        body = " ".join(path.outcome for path in loop.turns)
-        mirrors = [
-            f"{j.name} < {{}}" for j in down if any(g[::2] == (i.name, j.name) for g in guards)
-        ]
-        for index in re.findall(
-            rf"\.set! \(+([^()]*\b{i.name}\b[^()]* - 1|[^()]* - {i.name})\)", body
-        ):
-            mirrors.append(f"{substituted(index, {i.name: '{}'})} < {i.name}")
-        if mirrors and ".set" in body:
-            yield Region(f"{{}} < {i.name} ∨ {mirrors[0]}")
-        else:
-            yield before(i.name)
-    for j in down[: not up]:
-        yield Region(f"{j.name} < {{}}") if j.initial.endswith("- 1") else from_on(j.name)
+def _visited(loop: Loop) -> Region | None:
+    for i in _counters(loop, 1):
+        return before(i.name)
+    for j in _counters(loop, -1):
+        return Region(f"{j.name} < {{}}") if j.initial.endswith("- 1") else from_on(j.name)
+    return None
 
 
 def _of_counters(loop: Loop) -> Iterator[str]:
@@ -171,90 +158,63 @@ def _of_counters(loop: Loop) -> Iterator[str]:
             yield f"{large} ≤ {numbers[large].initial}"
 
 
-def _of_searches(loop: Loop, claim: Claim, regions: Sequence[Region]) -> Iterator[str]:
+def _of_searches(loop: Loop, claim: Claim, visited: Region) -> Iterator[str]:
     """No position so far has made it stop."""
-    is_for = "ForInStep.done" in loop.general
-    if not (is_for or len(loop.exits) > 1):
+    if "ForInStep.done" in loop.general:
+        yield from (f"{x.name} = none" for x in _accumulators(loop)[:1] if x.initial == "none")
+    elif len(loop.exits) < 2:
         return
-    yield from (f"{x.name} = none" for x in _accumulators(loop)[:is_for] if x.initial == "none")
-    index, *others = [x.name for x in sorted(loop.variables, key=lambda x: x.stride != 1)]
-    tests = [c for c in loop.turns[0].conditions if mentions(c, index) and re.search(r"[\[(]", c)]
-    is_plain = not any("✝" in c or mentions(c, name) for c in tests for name in others)
-    for region in regions:
-        if (
-            tests
-            and is_plain
-            and len(loop.turns) == 1
-            and len(_counters(loop, 1) + _counters(loop, -1)) < 3
-        ):
-            k, start = claim.position, next(x for x in loop.variables if x.name == index)
-            body = " ∧ ".join(_as_conjunct(substituted(test, {index: k})) for test in tests)
-            body = re.sub(rf"\[([^\[\]]*\b{k}\b[^\[\]]*)\](?![!?])", r"[\1]!", body)
-            since = f"{start.initial} ≤ {k} → " * (start.initial != "0" and start.stride > 0)
-            since += f"{k} {'≤' if start.initial.endswith('- 1') else '<'} {start.initial} → " * (
-                start.stride < 0
-            )
-            yield f"∀ ({k} : Nat), {region.has.replace('{}', k)} → {since}{body}"
-            if not re.search(r"∀ \(\w+ \w+ : ", claim.text):
-                continue
-        for statement in (claim.text, *claim.facts):
-            for term in _quantified(parse(statement), claim.result):
-                if (text := region.of(term.text, sources_of(loop, claim))) != term.text:
-                    yield f"¬{text}" if term.head == "∃" else text
-                    if re.match(r"∀ \(\w+ \w+ : ", text):
-                        yield text.replace(f" < {index} →", f" ≤ {index} →", 1)
+    index = [*_counters(loop, 1), *_counters(loop, -1)][0]
+    if passed := _tests_passed(loop, index, claim.position):
+        yield f"∀ ({claim.position} : Nat), {visited.at(claim.position)} → {passed}"
+        if not _ABOUT_PAIRS.search(claim.text):
+            return
+    for text in (claim.text, *claim.facts):
+        for statement in _quantified(parse(text), claim.result):
+            if (part := visited.of(statement, sources_of(loop, claim))) != statement:
+                yield part if part.startswith("∀") else f"¬({part})"
+                if _ABOUT_PAIRS.match(part):
+                    yield part.replace(f" < {index.name} →", f" ≤ {index.name} →", 1)
 
 
-def _as_conjunct(text: str) -> str:
-    return f"({text})" if parse(text).head in ("∨", "→", "↔", "∀", "∃") else text
+def _tests_passed(loop: Loop, index: Variable, k: str) -> str:
+    """What the one way on says of the position `k`, if that depends on the position alone."""
+    others = [x.name for x in loop.variables if x is not index]
+    conditions = loop.turns[0].conditions if len(loop.turns) == 1 else ()
+    tests = [c for c in conditions if mentions(c, index.name) and re.search(r"[\[(]", c)]
+    if not tests or any("✝" in test or mentions(test, *others) for test in tests):
+        return ""
+    tests = [f"({t})" if parse(t).head in ("∨", "→", "↔", "∀", "∃") else t for t in tests]
+    body = substituted(" ∧ ".join(tests), {index.name: k})
+    body = re.sub(rf"\[([^\[\]]*\b{k}\b[^\[\]]*)\](?![!?])", r"[\1]!", body)
+    if index.stride < 0:
+        return f"{k} {'≤' if index.initial.endswith('- 1') else '<'} {index.initial} → {body}"
+    return body if index.initial == "0" else f"{index.initial} ≤ {k} → {body}"
 
 
-def _quantified(term: Term, result: str) -> Iterator[Term]:
+def _quantified(term: Term, result: str) -> Iterator[str]:
     """The outermost statements about all or some elements that do not speak of the result."""
     if term.head in ("∀", "∃", "∈") and not mentions(term.text, result):
-        yield (
-            Term(f"∃ x, x ∈ {term.parts[1].text} ∧ x = {term.parts[0].text}", "∃")
-            if term.head == "∈"
-            else term
-        )
+        yield term.text if " if " in term.text else term.text.partition(" else ")[0]
     elif term.head not in ("∀", "∃"):
         yield from (inner for part in term.parts for inner in _quantified(part, result))
 
 
-def _of_results(loop: Loop, claim: Claim, regions: Sequence[Region]) -> Iterator[str]:
-    sources, accumulators = sources_of(loop, claim), _accumulators(loop)
-    claims = [c for c in conjuncts(parse(claim.text)) if mentions(c.text, claim.result)]
-    names = [x.name for x in _counters(loop, 0)]
-    values = [p.outcome for p in loop.exits if any(mentions(p.outcome, name) for name in names)]
-    if len(names) > 1 and all(is_natural(x.type) for x in loop.variables) and values == names[:1]:
-        values = names
-    if not names and len(loop.exits) > 1 and not any("[" in c for c in loop.turns[0].conditions):
-        values = [x.name for x in loop.variables if any(p.outcome == x.name for p in loop.exits)]
-    limits = [(i, sign, n) for i, sign, n in _guards(loop) if n.isidentifier()]
+def _so_far(text: str, loop: Loop, claim: Claim, visited: Region | None) -> str:
+    """Of the positions visited, or with the counter for its bound if it reads no collection."""
+    if sources := sources_of(loop, claim):
+        return visited.of(text, sources) if visited else text
+    limits = [*_guards(loop)]
     if loop.swept.startswith("List.range'"):
         limits.append((loop.variables[0].name, "<", loop.variables[1].initial))
-    bounds = {n: i if sign == "<" else f"({i} - 1)" for i, sign, n in limits if not sources}
-    totals = [*dict.fromkeys(t for c in claims for t in _totals(c, claim.result))]
-    for x in accumulators:
-        for total in totals:
-            parts = [substituted(r.of(total, sources), bounds) for r in regions]
-            yield from (f"{x.name} = {part}" for part in parts if part != total)
-            for j in _counters(loop, -1):
-                if not sources and (left := substituted(total, {j.initial: j.name})) != total:
-                    sign = "*" if x.initial == "1" else "+"
-                    yield f"{x.name} {sign} {operand(left)} = {total}"
-        if x.initial == "0" and "." in x.name and loop.swept and f"{x.name} + 1" in loop.general:
-            yield f"{x.name} = {loop.variables[0].name}"
-    for value in dict.fromkeys(values) if "ForInStep.done (some" not in loop.general else ():
-        for conjunct in claims:
-            if any(total in conjunct.text for total in totals if mentions(total, *sources)):
-                continue
-            whole = substituted(conjunct.text, {claim.result: operand(value)})
-            parts = [substituted(r.of(whole, sources), bounds) for r in regions if names]
-            is_member = conjunct.head in ("∃", "∈") and "∀" not in whole
-            yield from () if is_member else parts
-            if is_member or not parts or not re.search("∀|↔", whole):
-                yield whole
+    counters = [x.name for x in _counters(loop, 1)]
+    bounds = {n: i if sign == "<" else f"({i} - 1)" for i, sign, n in limits if i in counters}
+    restricted = visited.of(text, {}) if visited else text
+    return restricted if restricted != text else substituted(text, bounds)
+
+
+def _about_the_result(claim: Claim) -> list[Term]:
+    return [c for c in conjuncts(parse(claim.text)) if mentions(c.text, claim.result)]
 
 
 def _totals(term: Term, result: str) -> Iterator[str]:
@@ -262,22 +222,58 @@ def _totals(term: Term, result: str) -> Iterator[str]:
     if not mentions(term.text, result):
         if len(chunks(term.text)) > 1 or re.search(r"\)\.\w+$|\.sum$", term.text):
             yield term.text
-    elif term.head in ("=", "+", "-"):
-        for part in term.parts:
-            if not re.fullmatch(rf"{result}\.(?:size|length)", term.parts[0].text):
-                yield from _totals(part, result)
+    elif term.head in ("=", "+", "-") and not re.match(rf"{result}\.(?:size|length) ", term.text):
+        yield from (total for part in term.parts for total in _totals(part, result))
 
 
-def _of_writes(loop: Loop, claim: Claim, regions: Sequence[Region]) -> Iterator[str]:
-    """An array that is written in place keeps its size, and what has not been visited."""
-    body = " ".join(path.outcome for path in loop.turns)
-    if not re.search(r"\.(?:set|swap|modify)", body):
-        return
+def _of_totals(loop: Loop, claim: Claim, visited: Region | None) -> Iterator[str]:
+    """An accumulator is the total so far, or what a count-down still lacks of it."""
+    totals = dict.fromkeys(t for c in _about_the_result(claim) for t in _totals(c, claim.result))
     for x in _accumulators(loop):
-        if x.type.startswith("Array"):
-            old, k = operand(x.initial), claim.position
-            if not re.search(rf"{claim.result}\.size = ", claim.text):
-                yield f"{x.name}.size = {old}.size"
-            for region in regions if x.initial in claim.collections else ():
-                unvisited = f"¬({region.has.replace('{}', k)})"
-                yield f"∀ ({k} : Nat), {k} < {old}.size → {unvisited} → {x.name}[{k}]! = {old}[{k}]!"
+        for total in totals:
+            if (part := _so_far(total, loop, claim, visited)) != total:
+                yield f"{x.name} = {part}"
+            for j in _counters(loop, -1):
+                if (left := substituted(total, {j.initial: j.name})) != total:
+                    yield f"{x.name} {'*' if x.initial == '1' else '+'} {operand(left)} = {total}"
+
+
+def _returned(loop: Loop) -> list[str]:
+    """What it would return if it stopped now."""
+    outcomes = [*dict.fromkeys(path.outcome for path in loop.exits)]
+    if "ForInStep.done (some" in loop.general:
+        return []
+    if not (held := [x.name for x in _counters(loop, 0)]):
+        reads = any("[" in condition for condition in loop.turns[0].conditions)
+        return [x.name for x in loop.variables if x.name in outcomes and not reads]
+    # Two bounds close in on the result.
+    if len(held) > 1 and all(is_natural(x.type) for x in loop.variables) and outcomes == held[:1]:
+        return held
+    return [outcome for outcome in outcomes if mentions(outcome, *held)]
+
+
+def _of_results(loop: Loop, claim: Claim, visited: Region | None) -> Iterator[str]:
+    sources = sources_of(loop, claim)
+    for value in _returned(loop):
+        for conjunct in _about_the_result(claim):
+            if any(mentions(total, *sources) for total in _totals(conjunct, claim.result)):
+                continue
+            whole = substituted(conjunct.text, {claim.result: operand(value)})
+            is_witness = conjunct.head in ("∃", "∈") and "∀" not in whole
+            part = _so_far(whole, loop, claim, visited) if _counters(loop, 0) else whole
+            yield whole if is_witness else part
+            if not re.search("∀|↔", whole):
+                yield whole
+
+
+def _of_writes(loop: Loop, claim: Claim, visited: Region | None) -> Iterator[str]:
+    """An array that is written in place keeps its size, and what has not been visited."""
+    if not any(re.search(r"\.(?:set|swap|modify)", path.outcome) for path in loop.turns):
+        return
+    for x in (x for x in _accumulators(loop) if x.type.startswith("Array")):
+        old, k = operand(x.initial), claim.position
+        if f"{claim.result}.size = " not in claim.text:
+            yield f"{x.name}.size = {old}.size"
+        if visited and x.initial in claim.collections:
+            same = f"{x.name}[{k}]! = {old}[{k}]!"
+            yield f"∀ ({k} : Nat), {k} < {old}.size → ¬{visited.at(k)} → {same}"

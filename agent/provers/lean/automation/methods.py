@@ -12,9 +12,10 @@ from itertools import islice
 
 from agent.provers.interface import Effort
 from agent.provers.lean.automation import arithmetic, finite, programs, sorting, splits, verifying
-from agent.provers.lean.automation.loops import has_loop
 from agent.provers.lean.automation.recipe import after, citing, listing, on_each_case
+from agent.provers.lean.automation.recursions import has_loop
 from agent.provers.lean.automation.situation import Situation
+from agent.provers.lean.automation.trims import AS_IT_IS
 from agent.provers.lean.process.replies import Library
 from agent.provers.methods import Inquiry, Method, MethodDecorator, Offers, Round, candidates
 from agent.provers.recipe import Recipe, plain
@@ -187,9 +188,9 @@ by_positions = Method(
 )
 
 
-@method("by counting", 3)
+@method("by counting", 10, when=lambda goal: not re.search("foldl|forIn", goal.profile.target))
 def by_counting(goal: Situation) -> Iterator[Recipe]:
-    yield citing("simp […] <;> grind", ["List.isPerm_iff", "List.perm_iff_count", "*"])
+    yield replace(plain("grind"), trims=AS_IT_IS)
 
 
 @once_unfolded
@@ -363,40 +364,32 @@ def _may_be_finite(goal: Situation) -> object:
     return goal.is_non_linear or goal.profile.moduli or goal.profile.calls or goal.definitions
 
 
-invariant = prepared(
-    "",
-    programs.ready_for_loops,
-    Method("invariant", 15, asking(verifying.by_invariant)),
-    has_loop,
-)
+def in_normal_form(inner: Method[Situation]) -> Method[Situation]:
+    return prepared("", programs.ready_for_loops, inner, has_loop)
 
 
 def summarised(inner: Method[Situation]) -> Method[Situation]:
-    return prepared(
-        "sorting, ", sorting.summarised, replace(inner, limit=10), sorting.is_about_sorting
-    )
+    return prepared("sorting, ", sorting.summarised, inner, sorting.is_about_sorting)
 
 
-generalised = prepared(
-    "",
-    programs.ready_for_loops,
-    Method("generalised", 4, asking(verifying.by_generalising)),
-    has_loop,
+invariant, further_invariant = (
+    in_normal_form(Method("invariant", 15, asking(partial(verifying.by_invariant, rounds=rounds))))
+    for rounds in (1, 4)
 )
+generalised = in_normal_form(Method("generalised", 4, asking(verifying.by_generalising)))
+by_grind = unfolding("grind […]", 4, when=lambda goal: not has_loop(goal))
 
 
 def library_search(limit: float) -> Method[Situation]:
     return verbatim("exact?", limit, when=lambda goal: max(goal.profile.goals) == 1)
 
 
-_FOR_PROGRAMS = [
-    specified(by_operators),
-    once_unfolded(summarised(by_counting)),
-    once_unfolded(summarised(invariant)),
-    once_unfolded(invariant),
-    once_unfolded(generalised),
-    specified(by_positions),
-    specified(each_induction),
+_FOR_LOOPS = [
+    summarised(in_normal_form(by_counting)),
+    summarised(invariant),
+    invariant,
+    further_invariant,
+    generalised,
 ]
 
 ROUNDS: Mapping[Effort, Round[Situation]] = {
@@ -415,13 +408,16 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         unfolding("simp […]", 1, when=_has_definitions),
         unfolding("simp_all […]", 1, when=_has_definitions),
         unfolding("simp_all […] <;> omega", 1, when=_has_definitions),
-        unfolding("grind […]", 2),
+        unfolding("grind […]", 2, when=lambda goal: not _is_specification(goal)),
+        unfolding("grind […]", 1, when=_is_specification),
         cited_simp,
         cited_grind,
         premises_grind,
         imported("aesop", 2),
     ],
-    Effort.PROGRAMS: _FOR_PROGRAMS,
+    Effort.PROGRAMS: [
+        *map(specified, [by_operators, *_FOR_LOOPS, by_grind, by_positions, each_induction])
+    ],
     Effort.STRUCTURAL: [
         each_goal_patiently,
         without_facts,
@@ -431,12 +427,12 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         verbatim("bv_omega", 2, when=_has_bit_vectors),
         bv_decide,
         unfolding("simp_all […] <;> grind", 3),
-        *_FOR_PROGRAMS,
-        invariant,
-        generalised,
+        *map(once_unfolded, _FOR_LOOPS),
+        *_FOR_LOOPS,
         once_unfolded(unfolding("grind […]", 2)),
         once_unfolded(by_operators),
         by_operators,
+        once_unfolded(by_positions),
         verbatim("simp +arith <;> omega", 2),
         induction,
         each_induction,

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from agent.provers.lean.automation.loops import has_loop
 from agent.provers.lean.automation.names import Names
 from agent.provers.lean.automation.recipe import listing
+from agent.provers.lean.automation.recursions import calls_in, has_loop
 from agent.provers.lean.automation.rules import (
     BY_INDEX,
     FOR_GRIND,
@@ -105,7 +105,7 @@ def _at(facts: Sequence[str]) -> str:
 async def simplified(goal: Situation, *, by_index: bool = False) -> list[Recipe]:
     """By the rules of its operators. Each branch of a `match` apart, since `simp` cannot see in."""
     rules = await rules_for(goal, FOR_OPERATORS, BY_INDEX if by_index else ())
-    if has_loop(goal) and not rules:
+    if calls_in(goal, goal.statement) or (has_loop(goal) and not rules):
         return []
     has_branches = re.search(r"\b(?:match|if) " if by_index else r"\bmatch ", goal.profile.target)
     opening, rules = [*goal.opening, ""], [*goal.definitions, *rules]

@@ -36,8 +36,8 @@ def citing(template: str, lemmas: Sequence[str], limit: float = inf) -> Recipe:
 
 
 def statement(text: str) -> str:
-    """A further line of a `have`, broken after its connectives. Lean reads the columns of a `match`."""
-    pieces = re.split(r"(?<=[∧∨→↔]) |(?<= =) (?=\S+ \S)|(?<=>) (?=if )", text)
+    """A further line of a `have`, broken after connectives. Lean reads a `match` by columns."""
+    pieces = re.split(r"(?<=[∧∨→↔]) |(?<= =) (?=List\.)", text)
     lines = [f"    {pieces[0]}"]
     for piece in pieces[1:]:
         if len(lines[-1]) + len(piece) < _WIDTH or re.search(r"\b(?:match|let|have) ", text):

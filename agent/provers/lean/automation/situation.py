@@ -41,6 +41,12 @@ class Situation:
         return [f"intro {' '.join(self.profile.introduced)}"] if self.profile.introduced else []
 
     @property
+    def statement(self) -> str:
+        """The conclusion, after the facts that the opening introduces."""
+        premises = [x.type for x in self.facts if x.name in self.profile.introduced]
+        return " → ".join([*(f"({premise})" for premise in premises), self.profile.target])
+
+    @property
     def denial(self) -> list[str]:
         """The opening, and then the step that makes a fact of the goal's negation."""
         return [*self.opening, *["false_or_by_contra"] * (self.profile.target != "False")]

@@ -1,4 +1,4 @@
-"""Lemmas about the user's functions on lists: that they keep the elements, and keep them in order."""
+"""Lemmas about the user's functions on lists: they keep the elements, and keep them in order."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ async def summarised(goal: Situation) -> Unfolded | None:
               if t.head == "List.Pairwise" and t.parts]  # fmt: skip
     signatures = await goal.probe.signatures(goal.definitions[::-1])
     readings = [r for name, text in signatures.items() if (r := _reading(name, text))]
-    probe, steps = goal.probe, []
+    probe, steps = goal.probe, list[str]()
     for function, element, arguments in _callees_first(readings, signatures)[:_MAX_FUNCTIONS]:
         for alternatives in _lemmas(function, element, arguments, orders[:1]):
             for lemma in alternatives:

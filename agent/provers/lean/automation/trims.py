@@ -24,3 +24,5 @@ def _on_the_one_goal(text: str) -> str:
 
 
 TRIMS = (_without_last_closer, _without_generalizing, _by_cases, _on_the_one_goal)
+AS_IT_IS = (str,)
+"""For a proof whose steps were each found to be needed, and which is slow to run again."""

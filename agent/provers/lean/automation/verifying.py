@@ -5,16 +5,19 @@ those that fail are dropped until none does (Flanagan and Leino's Houdini).
 """
 
 import re
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import dataclass, replace
 from textwrap import indent
 
-from agent.provers.lean.automation import conditions, invariants
+from agent.provers.lean.automation import conditions, invariants, loops, recursions
 from agent.provers.lean.automation.invariants import Claim
-from agent.provers.lean.automation.loops import Loop, loops_in, operand, tag_of, typeable
+from agent.provers.lean.automation.loops import Loop, operand, tag_of, typeable
 from agent.provers.lean.automation.names import Names
 from agent.provers.lean.automation.recipe import citing, listing, on_each_case, statement
 from agent.provers.lean.automation.situation import Situation, mentions, substituted
+from agent.provers.lean.automation.trims import AS_IT_IS
+from agent.provers.lean.process.server.goals import PrintedGoal
+from agent.provers.lean.process.server.terms import parse
 from agent.provers.recipe import Recipe
 
 _MAX_LOOPS = 2
@@ -85,17 +88,20 @@ class _Proof:
         probe = by_omega or split
         goals, labels, closed = (await probe.printed())[:-1], dict(kept), {}
         own = [d for d in self.goal.definitions if not self.loop.general.startswith(f"{d} ")]
-        for at, each in sorted(enumerate(goals), key=lambda entry: tag_of(entry[1]) in labels):
-            if (tag := tag_of(each)) in labels and tag not in kept:
-                continue
-            seconds = _TURN_SECONDS if tag in labels else _END_SECONDS
-            first = await probe.after(f"rotate_left {at}")
-            if first and (tactics := await conditions.closed(first, each, own, seconds)):
-                closed[at] = _Closed(labels.get(tag), tactics)
-            elif tag in labels:
-                del kept[tag]
-            else:
-                return None
+        for label in (None, *labels):
+            own_goals = [(at, g) for at, g in enumerate(goals) if label == _label(g, labels)]
+            for at, each in own_goals if label in (None, *kept) else ():
+                first = await probe.after(f"rotate_left {at}")
+                seconds = _TURN_SECONDS if label else _END_SECONDS
+                if first and (tactics := await conditions.closed(first, each, own, seconds)):
+                    closed[at] = _Closed(label and labels[label], tactics)
+                elif label:
+                    del kept[label]
+                    break
+                else:
+                    return None
+            if label in kept:
+                kept = {h: x for h, x in kept.items() if not _are_rivals(x, labels[label])}
         steps = (*self.loop.induction, *[_ARITHMETIC] * bool(by_omega))
         return _Round([*kept.values()], steps, [closed[at] for at in sorted(closed)])
 
@@ -109,7 +115,8 @@ class _Proof:
         def use(kept: Sequence[str]) -> str:
             if not fits:
                 premises = "".join(f" (by {starts[guess]})" for guess in kept)
-                return f"have := invariant {initial}\n  ({typeable(self.loop.call)}) rfl{premises}\ngrind"
+                call = operand(typeable(self.loop.call))
+                return f"have := invariant {initial}\n  {call} rfl{premises}\ngrind"
             at_start = [*dict.fromkeys(starts[guess] for guess in kept)]
             return (
                 on_each_case(f"{apply} <;> clear invariant <;>", at_start).text if kept else apply
@@ -125,7 +132,18 @@ class _Proof:
             claim = statement(f"{self.claim.text} := by")
             return "\n".join([*binders, f"{last} :", claim, proof, use(kept)])
 
-        return Recipe(write, tuple(starts))
+        return Recipe(write, tuple(last_round.kept), trims=AS_IT_IS)
+
+
+def _label(goal: PrintedGoal, labels: Collection[str]) -> str | None:
+    """Of the guess that it is about. None for an exit."""
+    return tag if (tag := tag_of(goal)) in labels else None
+
+
+def _are_rivals(one: str, other: str) -> bool:
+    """Two accumulators do not hold one total, nor one two."""
+    first, second = (re.fullmatch(r"(acc[\w.]*) = (.* .*)", guess) for guess in (one, other))
+    return bool(first and second and (first[1] == second[1]) != (first[2] == second[2]))
 
 
 def _bullet(tactics: str) -> str:
@@ -136,6 +154,16 @@ def _names(goal: Situation) -> Names:
     return Names(" ".join([goal.profile.target, *(f"{x.name}" for x in goal.profile.locals)]))
 
 
+async def _loops(goal: Situation, target: str, names: Names) -> AsyncIterator[Loop]:
+    """The user's own functions first, since a fold is as likely to be the specification's."""
+    for call in recursions.calls_in(goal, target):
+        if loop := await recursions.recursion(goal, call, names.copy()):
+            yield loop
+    for term in {term.text: term for term in parse(target).walk()}.values():
+        if loop := await loops.fold(goal, term, names.copy()):
+            yield loop
+
+
 async def _proofs(goal: Situation) -> AsyncIterator[_Proof]:
     if len(printed := await goal.probe.printed()) != 1:
         return
@@ -144,7 +172,7 @@ async def _proofs(goal: Situation) -> AsyncIterator[_Proof]:
     heads = {x.name: x.head for x in goal.variables if x.name}
     collections = {x: head for x, head in heads.items() if head in ("List", "Array", "String")}
     facts = [x.type for x in shown.bindings if x.name not in heads]
-    async for loop in loops_in(goal, shown.target, names):
+    async for loop in _loops(goal, shown.target, names):
         text = shown.target.replace(f"({loop.call})", result).replace(loop.call, result)
         # Or else Lean would take `run` into the `match`.
         text = re.sub(rf"match (?={result}\b)", "match (generalizing := false) ", typeable(text))
@@ -153,16 +181,20 @@ async def _proofs(goal: Situation) -> AsyncIterator[_Proof]:
             return
 
 
-async def by_invariant(goal: Situation) -> list[Recipe]:
+async def by_invariant(goal: Situation, rounds: int) -> list[Recipe]:
+    """What a round keeps seldom rests on what it drops, so one round mostly gives the proof."""
     async for proof in _proofs(goal):
         if not proof.loop.is_tail_recursive:
             continue
         guesses = invariants.guesses(proof.loop, proof.claim)[:_MAX_GUESSES]
         starts = {x: tactic for x in guesses if (tactic := await proof.at_the_start(x))}
-        while starts and (outcome := await proof.one_round([*starts])):
-            if len(outcome.kept) == len(starts):
-                return [await proof.recipe(starts, outcome)]
-            starts = {guess: starts[guess] for guess in outcome.kept}
+        assumed, outcome = [*starts], None
+        for _ in range(rounds * bool(assumed)):
+            if not (outcome := await proof.one_round(assumed)) or outcome.kept == assumed:
+                break
+            assumed = outcome.kept
+        if outcome:
+            return [await proof.recipe(starts, outcome)]
     return []
 
 

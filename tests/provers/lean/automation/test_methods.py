@@ -61,3 +61,41 @@ async def test_grind_is_not_given_an_abbreviation_which_it_would_refuse(opened):
         outcome = await document.session.step(state, Step((recipe.text,)), 30)
     assert recipe.text == "grind [clamp]"
     assert outcome.state.done
+
+
+PROGRAMS = """\
+def firstBig (a : Array Nat) : Option Nat := go 0
+where go (i : Nat) : Option Nat :=
+  if i < a.size then (if 9 < a[i]! then some i else go (i + 1)) else none
+def Found (a : Array Nat) : Option Nat → Prop := fun r =>
+  ∀ i, r = some i → ∀ k, k < i → a[k]! ≤ 9
+theorem search (a : Array Nat) : Found a (firstBig a) := by sorry
+
+def top (a : Array Nat) : Nat := Id.run do
+  let mut best := 0
+  for i in [0:a.size] do
+    best := max best a[i]!
+  return best
+def Bounds (a : Array Nat) (r : Nat) : Prop := ∀ i, i < a.size → a[i]! ≤ r
+theorem for_loop (a : Array Nat) : Bounds a (top a) := by sorry
+
+def put (x : Nat) : List Nat → List Nat
+  | [] => [x]
+  | y :: ys => if x ≤ y then x :: y :: ys else y :: put x ys
+def Holds (x : Nat) (xs r : List Nat) : Prop := r.isPerm (xs ++ [x])
+theorem keeps (x : Nat) (xs : List Nat) : Holds x xs (put x xs) := by sorry
+
+def marks (s : String) : Nat := s.foldl (fun n c => if c = '!' then n + 1 else n) 0
+def Counts (s : String) (r : Nat) : Prop := r = s.toList.count '!'
+theorem counted (s : String) : Counts s (marks s) := by sorry
+"""
+
+
+async def test_programs_are_shown_to_meet_their_specifications(solve):
+    result = await solve("Programs.lean", PROGRAMS, jobs=1)
+    assert [theorem.status for theorem in result.theorems] == ["proved"] * 4
+    search, for_loop, keeps, counted = (theorem.proof for theorem in result.theorems)
+    assert "fun_induction firstBig.go a" in search
+    assert "List.forIn_cons" in for_loop
+    assert "have count_put" in keeps
+    assert "List.foldl_ite_left" in counted
