@@ -15,7 +15,6 @@ from agent.provers.lean.automation import arithmetic, finite, programs, sorting,
 from agent.provers.lean.automation.recipe import after, citing, listing, on_each_case
 from agent.provers.lean.automation.recursions import has_loop
 from agent.provers.lean.automation.situation import Situation
-from agent.provers.lean.automation.trims import AS_IT_IS
 from agent.provers.lean.process.replies import Library
 from agent.provers.methods import Inquiry, Method, MethodDecorator, Offers, Round, candidates
 from agent.provers.recipe import Recipe, plain
@@ -186,11 +185,6 @@ by_positions = Method(
     asking(partial(programs.simplified, by_index=True)),
     when=lambda goal: not has_loop(goal),
 )
-
-
-@method("by counting", 10, when=lambda goal: not re.search("foldl|forIn", goal.profile.target))
-def by_counting(goal: Situation) -> Iterator[Recipe]:
-    yield replace(plain("grind"), trims=AS_IT_IS)
 
 
 @once_unfolded
@@ -372,12 +366,9 @@ def summarised(inner: Method[Situation]) -> Method[Situation]:
     return prepared("sorting, ", sorting.summarised, inner, sorting.is_about_sorting)
 
 
-invariant, further_invariant = (
-    in_normal_form(Method("invariant", 15, asking(partial(verifying.by_invariant, rounds=rounds))))
-    for rounds in (1, 4)
-)
-generalised = in_normal_form(Method("generalised", 4, asking(verifying.by_generalising)))
-by_grind = unfolding("grind […]", 4, when=lambda goal: not has_loop(goal))
+def invariant(rounds: int) -> Method[Situation]:
+    search = asking(partial(verifying.by_invariant, rounds=rounds))
+    return in_normal_form(Method("invariant", 15, search))
 
 
 def library_search(limit: float) -> Method[Situation]:
@@ -385,11 +376,11 @@ def library_search(limit: float) -> Method[Situation]:
 
 
 _FOR_LOOPS = [
-    summarised(in_normal_form(by_counting)),
-    summarised(invariant),
-    invariant,
-    further_invariant,
-    generalised,
+    summarised(in_normal_form(Method("by counting", 10, sorting.by_counting))),
+    summarised(invariant(1)),
+    invariant(1),
+    invariant(4),
+    in_normal_form(Method("generalised", 4, asking(verifying.by_generalising))),
 ]
 
 ROUNDS: Mapping[Effort, Round[Situation]] = {
@@ -416,7 +407,11 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         imported("aesop", 2),
     ],
     Effort.PROGRAMS: [
-        *map(specified, [by_operators, *_FOR_LOOPS, by_grind, by_positions, each_induction])
+        specified(by_operators),
+        *map(specified, _FOR_LOOPS),
+        specified(unfolding("grind […]", 4, when=lambda goal: not has_loop(goal))),
+        specified(by_positions),
+        specified(each_induction),
     ],
     Effort.STRUCTURAL: [
         each_goal_patiently,
@@ -427,15 +422,14 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         verbatim("bv_omega", 2, when=_has_bit_vectors),
         bv_decide,
         unfolding("simp_all […] <;> grind", 3),
-        *map(once_unfolded, _FOR_LOOPS),
-        *_FOR_LOOPS,
         once_unfolded(unfolding("grind […]", 2)),
         once_unfolded(by_operators),
         by_operators,
-        once_unfolded(by_positions),
         verbatim("simp +arith <;> omega", 2),
         induction,
         each_induction,
+        *map(once_unfolded, _FOR_LOOPS),
+        *_FOR_LOOPS,
         once_unfolded(each_induction),
         each_conjunct,
         each_branch,
@@ -464,6 +458,7 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         each_cited,
         premises_simp,
         each_premise,
+        by_positions,
         Method("each value", 4, asking(finite.by_values), when=_may_be_finite),
         then_closers("ext", 3, when=_head_is("Eq")),
         then_closers("congr 1", 2, when=_head_is("Eq")),

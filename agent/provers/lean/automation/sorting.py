@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from agent.provers.lean.automation.loops import operand
 from agent.provers.lean.automation.names import Names
 from agent.provers.lean.automation.programs import Unfolded
 from agent.provers.lean.automation.recipe import listing
 from agent.provers.lean.automation.situation import Situation
+from agent.provers.lean.automation.trims import AS_IT_IS
 from agent.provers.lean.process.server.terms import chunks, parse
 from agent.provers.lean.process.stepper import BEFORE_EQUATION
+from agent.provers.recipe import Recipe, plain
 
 _MAX_FUNCTIONS = 4
 _SECONDS = 2.5
@@ -36,6 +39,12 @@ async def summarised(goal: Situation) -> Unfolded | None:
                 break
     summary = await goal.at(probe) if steps else None
     return Unfolded(tuple(steps), summary) if summary else None
+
+
+def by_counting(goal: Situation) -> Iterator[Recipe]:
+    """Once the lemmas are at hand. A fold needs an invariant too."""
+    if not re.search(r"\b(?:foldl|forIn)\b", goal.profile.target):
+        yield replace(plain("grind"), trims=AS_IT_IS)
 
 
 Reading = tuple[str, str, list[bool]]
