@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from agent.provers.lean.automation.names import Names
-from agent.provers.lean.automation.situation import Situation
+from agent.provers.lean.automation.situation import Situation, substituted
 from agent.provers.lean.process.server.goals import PrintedGoal
 from agent.provers.lean.process.server.terms import Term, chunks, parse
 
@@ -76,6 +76,8 @@ async def fold(goal: Situation, term: Term, names: Names) -> Loop | None:
         return None
     is_for = term.head == "forIn"
     body, initial, swept = (part.text for part in term.parts[:: -1 if is_for else 1])
+    # Lean's own name for the variables that a `for` changes.
+    body = substituted(body, {"__s": names.new("state")})
     call = f"({term.text}).run" if is_for else term.text
     acc = names.new("acc")
     if not (seen := await inspected(goal, f"∀ {acc}, {acc} = {call}", f"intro {acc}")):

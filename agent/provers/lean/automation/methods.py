@@ -115,6 +115,12 @@ def _is_specification(goal: Situation) -> bool:
     return any(f".{goal.profile.head}".endswith(f".{name}") for name in goal.definitions)
 
 
+def _is_about_a_program(goal: Situation) -> bool:
+    """On lists, the search for lemmas comes first. It cannot read arrays."""
+    has_array = any(x.head == "Array" for x in goal.variables)
+    return _is_specification(goal) or (has_array and _has_definitions(goal))
+
+
 def _head_is(*heads: str) -> Condition:
     return lambda goal: goal.profile.head in heads
 
@@ -408,7 +414,7 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
     ],
     Effort.PROGRAMS: [
         specified(by_operators),
-        *map(specified, _FOR_LOOPS),
+        *(replace(once_unfolded(each), when=_is_about_a_program) for each in _FOR_LOOPS),
         specified(unfolding("grind […]", 4, when=lambda goal: not has_loop(goal))),
         specified(by_positions),
         specified(each_induction),

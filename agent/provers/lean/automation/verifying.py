@@ -5,6 +5,7 @@ those that fail are dropped until none does (Flanagan and Leino's Houdini).
 """
 
 import re
+from collections import Counter
 from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import dataclass, replace
 from textwrap import indent
@@ -40,9 +41,10 @@ class _Closed:
 @dataclass(frozen=True)
 class _Round:
     kept: list[str]
-    steps: tuple[str, ...]
+    by_omega: set[str | None]
+    """The guesses, or the exits, of which `omega` closes a goal."""
     closed: list[_Closed]
-    """The goals that the steps leave."""
+    """The other goals."""
 
 
 @dataclass(frozen=True)
@@ -77,16 +79,17 @@ class _Proof:
                 return tactic
         return None
 
-    async def one_round(self, assumed: Sequence[str]) -> "_Round | None":
+    async def one_round(self, assumed: Sequence[str]) -> _Round | None:
         """The guesses that a turn keeps. None if even all of them do not give the claim."""
         binders, kept = "\n".join(self.binders(assumed)), self.labelled(assumed)
         opening = [f"{binders} : {self.claim.text} := ?_", "rotate_left", "focus"]
         script = "\n".join([*opening, indent("\n".join(self.loop.induction), "  ")])
         if not (split := await self.goal.probe.after(script, _END_SECONDS)):
             return None
-        by_omega = await self.goal.probe.after(f"{script}\n  {_ARITHMETIC}", _END_SECONDS)
-        probe = by_omega or split
+        probe = await self.goal.probe.after(f"{script}\n  {_ARITHMETIC}", _END_SECONDS) or split
         goals, labels, closed = (await probe.printed())[:-1], dict(kept), {}
+        before, left = (Counter(map(tag_of, x)) for x in ((await split.printed())[:-1], goals))
+        by_omega = {labels.get(tag) for tag in before - left}
         own = [d for d in self.goal.definitions if not self.loop.general.startswith(f"{d} ")]
         for label in (None, *labels):
             own_goals = [(at, g) for at, g in enumerate(goals) if label == _label(g, labels)]
@@ -102,8 +105,7 @@ class _Proof:
                     return None
             if label in kept:
                 kept = {h: x for h, x in kept.items() if not _are_rivals(x, labels[label])}
-        steps = (*self.loop.induction, *[_ARITHMETIC] * bool(by_omega))
-        return _Round([*kept.values()], steps, [closed[at] for at in sorted(closed)])
+        return _Round([*kept.values()], by_omega, [closed[at] for at in sorted(closed)])
 
     async def recipe(self, starts: dict[str, str], last_round: _Round) -> Recipe:
         initial = " ".join(operand(x.initial) for x in self.loop.variables)
@@ -128,7 +130,8 @@ class _Proof:
             rest = [*map(_bullet, tactics)]
             if len({*tactics}) == 1 and "\n" not in tactics[0]:
                 rest = [f"all_goals {tactics[0]}"]
-            proof = indent("\n".join([*last_round.steps, *rest]), "  ")
+            arithmetic = [_ARITHMETIC] * bool(last_round.by_omega & {None, *kept})
+            proof = indent("\n".join([*self.loop.induction, *arithmetic, *rest]), "  ")
             claim = statement(f"{self.claim.text} := by")
             return "\n".join([*binders, f"{last} :", claim, proof, use(kept)])
 
@@ -168,7 +171,7 @@ async def _proofs(goal: Situation) -> AsyncIterator[_Proof]:
     if len(printed := await goal.probe.printed()) != 1:
         return
     (shown,), names, count = printed, _names(goal), 0
-    result, position = names.new("result"), names.new("k")
+    result, position = names.new("result"), names.new(*"kmp")
     heads = {x.name: x.head for x in goal.variables if x.name}
     collections = {x: head for x, head in heads.items() if head in ("List", "Array", "String")}
     facts = [x.type for x in shown.bindings if x.name not in heads]
