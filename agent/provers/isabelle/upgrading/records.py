@@ -218,8 +218,11 @@ class Records:
     async def _new_names(self, state: State, kind: str, name: str) -> AsyncIterator[list[Renaming]]:
         """By the strength of their evidence."""
         if "theory" in kind:
-            long = (await self.runner.stepper.evidence("theories", state, name))["theory"]
+            base = name.rpartition(".")[2]
+            long = (await self.runner.stepper.evidence("theories", state, base))["theory"]
             evidence = self.news.cite("@{theory name} requires the long") or ""
+            if base != name:  # It stands in quotes already.
+                yield [Renaming(theory, f"the theory {base} is {theory} now") for theory in long]
             yield [Renaming(f'"{theory}"', evidence) for theory in long]
             return
         successors = self.news.successors(name, by_parts=kind == "fact")

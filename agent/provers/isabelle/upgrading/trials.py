@@ -71,6 +71,8 @@ class Trials:
         step, state = stuck.steps[stuck.index], stuck.states[-1]
         if step.name not in ("by", "done", "apply") or not self.runner.takes_method(state):
             return None
+        if anyio.current_time() > self.deadline:
+            return None
         _, text = await self._candidates.gone(stuck)
         deadline = min(self.deadline, anyio.current_time() + _SECONDS)
         leftovers = Leftovers(self.runner, deadline, await self._candidates.unnamed(stuck, text))

@@ -1,4 +1,5 @@
 theory Shifted imports Main begin
+text \<open>See @{theory "HOL-Library.Wellfounded"}.\<close>
 definition typed :: "nat => nat => bool" ("_ :' _" [51, 51] 50) where "typed a b = (a < b)"
 lemma quoted: "0 :' 1" by (simp add: typed_def)
 locale sized = fixes n :: nat begin

@@ -46,6 +46,7 @@ async def upgraded(provers, tmp_path_factory):
         "(\"_ :'' _\" [51, 51] 50)",
         '"(n choose 0) + 1 = 2" by (simp only: binomial_n_0 one_add_one)',
         "using hd_rev .",
+        '@{theory "HOL.Wellfounded"}',
         'from * obtain k where "n = 4 * k" "0 < k" by (elim exE conjE)',
         "by (rule order.antisym)",
     ],
