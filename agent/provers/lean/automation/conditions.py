@@ -45,11 +45,11 @@ def _attempts(goal: PrintedGoal, definitions: Sequence[str]) -> Iterator[list[st
     whole = ["List.take_of_length_le"] * (not steps and bool(re.search(r"\btake\b", facts)))
     by_grind = [*steps, listing("grind" + " (genLocal := 1)" * bool(is_mirrored), [*own, *whole])]
     yield from [by_simp, by_grind] if writes and not steps else [by_grind, by_simp]
-    if re.search(r"- 1\) \*|\* \([^()]*- 1", text):
-        yield [
-            "simp_all [Nat.sub_mul, Nat.mul_sub, Nat.add_mul, Nat.mul_add]",
-            "grind [Nat.le_mul_self]",
-        ]
+    # `grind` cannot multiply out `i - 1`.
+    for x in goal.bindings if re.search(r"- 1\) \*", text) else ():
+        if re.fullmatch(r"1 ≤ \S+", x.type) and "✝" not in x.name:
+            successor = f"obtain ⟨_, rfl⟩ := Nat.exists_eq_add_of_le' {x.name}"
+            yield [successor, "simp only [Nat.add_sub_cancel] at *", "grind"]
 
 
 def _openings(target: str) -> Iterator[str]:

@@ -92,6 +92,7 @@ def guesses(loop: Loop, claim: Claim) -> list[str]:
         *_of_totals(loop, claim, visited),
         *_of_results(loop, claim, visited),
         *_of_writes(loop, claim, visited),
+        *_of_growth(loop),
     ]
     names = [x.name for x in loop.variables]
     return [x for x in dict.fromkeys(found) if "✝" not in x and mentions(x, *names)]
@@ -203,6 +204,11 @@ def _quantified(term: Term, result: str) -> Iterator[str]:
 def _so_far(text: str, loop: Loop, claim: Claim, visited: Region | None) -> str:
     """Of the positions visited, or with the counter for its bound if it reads no collection."""
     if sources := sources_of(loop, claim):
+        *call, last = chunks(text)
+        sizes = [f"{name}.{size}" for name in sources for size in ("size", "length")]
+        # A function that is told how many elements to take.
+        if visited and visited.size and last in sizes and call and parse(text).head == call[0]:
+            return " ".join([*call, visited.size])
         return visited.of(text, sources) if visited else text
     limits = [*_guards(loop)]
     if loop.swept.startswith("List.range'"):
@@ -277,3 +283,12 @@ def _of_writes(loop: Loop, claim: Claim, visited: Region | None) -> Iterator[str
         if visited and x.initial in claim.collections:
             same = f"{x.name}[{k}]! = {old}[{k}]!"
             yield f"∀ ({k} : Nat), {k} < {old}.size → ¬{visited.at(k)} → {same}"
+
+
+def _of_growth(loop: Loop) -> Iterator[str]:
+    """A collection that gains one element in each turn counts the turns."""
+    grows = all(re.search(r"\.push | \+\+ #?\[| :: ", path.outcome) for path in loop.turns)
+    for i in _counters(loop, 1)[:grows]:
+        for x in _accumulators(loop):
+            if size := {"#[]": "size", "[]": "length"}.get(x.initial):
+                yield f"{x.name}.{size}{f' + {operand(i.initial)}' * (i.initial != '0')} = {i.name}"

@@ -71,7 +71,7 @@ def operand(text: str) -> str:
     return text if len(chunks(text)) == 1 else f"({text})"
 
 
-async def fold(goal: Situation, term: Term, names: Names) -> Loop | None:
+async def fold(goal: Situation, term: Term, target: str, names: Names) -> Loop | None:
     if term.head not in _RULES or len(term.parts) != 3:
         return None
     is_for = term.head == "forIn"
@@ -80,9 +80,16 @@ async def fold(goal: Situation, term: Term, names: Names) -> Loop | None:
     body = substituted(body, {"__s": names.new("state")})
     call = f"({term.text}).run" if is_for else term.text
     acc = names.new("acc")
-    if not (seen := await inspected(goal, f"∀ {acc}, {acc} = {call}", f"intro {acc}")):
+    # What is said of the result gives a numeral its type.
+    claim = f"∀ {acc}, {acc} = {call} → ({target.replace(call, acc)})"
+    if not (seen := await inspected(goal, claim, f"intro {acc}")):
         return None
     type_ = seen[0].bindings[-1].type
+    if type_ == "Nat" and initial.isdigit():
+        # That is also what a numeral is taken for when nothing says otherwise.
+        start, whole = f"({initial} : Int)", operand(swept)
+        signed = f"Id.run (forIn {whole} {start} _)" if is_for else f"List.foldl _ {start} {whole}"
+        type_ = "Int" if await goal.probe.after(f"conv => pattern {signed}") else type_
     counters, rest, (empty, one_more) = sweep(swept, names)
     at_end, at_turn = _RULES[term.head]
     general = f"List.foldl ({body}) {acc} {rest}"

@@ -418,6 +418,7 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         specified(unfolding("grind […]", 4, when=lambda goal: not has_loop(goal))),
         specified(by_positions),
         specified(each_induction),
+        specified(in_normal_form(each_induction)),
     ],
     Effort.STRUCTURAL: [
         each_goal_patiently,

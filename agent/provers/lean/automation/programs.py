@@ -26,7 +26,7 @@ from agent.provers.recipe import Recipe
 
 _MAX_DEPTH = 4
 _UNCHECKED = "(try simp only [← getElem!_pos, exists_prop] at *)"
-_SIMP_SECONDS = 2
+_SIMP_SECONDS = 3
 _MATCHED_LIST = re.compile(r"match (\w+)(?:, \S+)? with \| \[\](?:, \S+)? =>")
 
 

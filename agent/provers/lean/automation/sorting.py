@@ -7,7 +7,6 @@ from dataclasses import replace
 from agent.provers.lean.automation.loops import operand
 from agent.provers.lean.automation.names import Names
 from agent.provers.lean.automation.programs import Unfolded
-from agent.provers.lean.automation.recipe import listing
 from agent.provers.lean.automation.situation import Situation
 from agent.provers.lean.automation.trims import AS_IT_IS
 from agent.provers.lean.process.server.terms import chunks, parse
@@ -30,7 +29,8 @@ async def summarised(goal: Situation) -> Unfolded | None:
     readings = [r for name, text in signatures.items() if (r := _reading(name, text))]
     probe, steps = goal.probe, list[str]()
     for function, element, arguments in _callees_first(readings, signatures)[:_MAX_FUNCTIONS]:
-        for alternatives in _lemmas(function, element, arguments, orders[:1]):
+        halves = "take" in signatures[function]
+        for alternatives in _lemmas(function, element, arguments, orders[:1], halves):
             for lemma in alternatives:
                 if after := await probe.after(lemma, _SECONDS):
                     probe, steps = after, [*steps, lemma]
@@ -76,11 +76,16 @@ def _reading(function: str, declaration: str) -> Reading | None:
 
 
 def _lemmas(
-    function: str, element: str, arguments: Sequence[bool], orders: Sequence[str]
+    function: str, element: str, arguments: Sequence[bool], orders: Sequence[str], halves: bool
 ) -> Iterator[list[str]]:
-    """The forms of each, of which the first that holds is taken. Each needs those before it."""
+    """The forms of each, of which the first that holds is taken. Each needs those before it.
+
+    A function with `halves` cuts its list in two.
+    """
     names = Names(function)
-    variables = [(names.new("xs" if is_list else "x"), is_list) for is_list in arguments]
+    variables = [
+        (names.new("xs", "ys") if is_list else names.new("x"), is_list) for is_list in arguments
+    ]
     binders = " ".join(f"({x} : {'List ' * is_list}{element})" for x, is_list in variables)
     call = " ".join([function, *(x for x, _ in variables)])
     lists, y = [x for x, is_list in variables if is_list], names.new("y")
@@ -93,10 +98,12 @@ def _lemmas(
 
     one = f" ({y} : {element})"
     counted = f"({call}).count {y} = {operand(contents)}.count {y}"
-    rules = ["List.count_cons", "List.count_append", "List.count_nil"]
-    yield [
-        lemma("count", one, counted, closer) for closer in (listing("grind only", rules), "grind")
-    ]
+    counting = ["grind only [List.count_cons, List.count_append, List.count_nil]", "grind"]
+    ordering = "simp_all <;> grind"
+    if halves:
+        counting = ["grind [=_ List.count_append, List.take_append_drop]"]
+        ordering = "first | solve_by_elim | grind [List.pairwise_iff_getElem]"
+    yield [lemma("count", one, counted, closer) for closer in counting]
     for order in orders:
         if len(arguments) > 1:
             yield [lemma("mem", one, f"{y} ∈ {call} ↔ {y} ∈ {contents}", "grind")]
@@ -104,4 +111,4 @@ def _lemmas(
         claims = (
             " → ".join(f"{operand(x)}.Pairwise ({order})" for x in [*xs, call]) for xs in assumed
         )
-        yield [lemma("pairwise", "", claim, "simp_all <;> grind") for claim in claims]
+        yield [lemma("pairwise", "", claim, ordering) for claim in claims]

@@ -163,7 +163,7 @@ async def _loops(goal: Situation, target: str, names: Names) -> AsyncIterator[Lo
         if loop := await recursions.recursion(goal, call, names.copy()):
             yield loop
     for term in {term.text: term for term in parse(target).walk()}.values():
-        if loop := await loops.fold(goal, term, names.copy()):
+        if loop := await loops.fold(goal, term, target, names.copy()):
             yield loop
 
 
