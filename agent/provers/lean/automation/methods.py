@@ -11,7 +11,16 @@ from functools import partial
 from itertools import islice
 
 from agent.provers.interface import Effort
-from agent.provers.lean.automation import arithmetic, finite, programs, sorting, splits, verifying
+from agent.provers.lean.automation import (
+    arithmetic,
+    finite,
+    normal_form,
+    operators,
+    programs,
+    sorting,
+    splits,
+    verifying,
+)
 from agent.provers.lean.automation.recipe import after, citing, listing, on_each_case
 from agent.provers.lean.automation.recursions import has_loop
 from agent.provers.lean.automation.situation import Situation
@@ -184,11 +193,11 @@ def each_induction(goal: Situation) -> Iterator[Recipe]:
         yield citing("\n".join([*goal.opening, f"{opening} <;> grind […]"]), lemmas)
 
 
-by_operators = Method("rules of its operators", 4, asking(programs.simplified))
+by_operators = Method("rules of its operators", 4, asking(operators.simplified))
 by_positions = Method(
     "by positions",
     4,
-    asking(partial(programs.simplified, by_index=True)),
+    asking(partial(operators.simplified, by_index=True)),
     when=lambda goal: not has_loop(goal),
 )
 
@@ -365,7 +374,7 @@ def _may_be_finite(goal: Situation) -> object:
 
 
 def in_normal_form(inner: Method[Situation]) -> Method[Situation]:
-    return prepared("", programs.ready_for_loops, inner, has_loop)
+    return prepared("", normal_form.ready_for_loops, inner, has_loop)
 
 
 def summarised(inner: Method[Situation]) -> Method[Situation]:

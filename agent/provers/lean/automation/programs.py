@@ -1,33 +1,16 @@
 """Goals that say that a program meets its specification. Both have to be unfolded first."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agent.provers.lean.automation.names import Names
 from agent.provers.lean.automation.recipe import listing
-from agent.provers.lean.automation.recursions import calls_in, has_loop
-from agent.provers.lean.automation.rules import (
-    BY_INDEX,
-    FOR_GRIND,
-    FOR_LOOPS,
-    FOR_OPERATORS,
-    UNCHECKED,
-    called_for,
-    constant_in,
-    rules_for,
-)
+from agent.provers.lean.automation.recursions import has_loop
 from agent.provers.lean.automation.situation import Situation, mentions
-from agent.provers.lean.process.server.terms import parse
 from agent.provers.lean.process.stepper import BEFORE_EQUATION
-from agent.provers.lean.session import suggested
 from agent.provers.lean.syntax.lexer import masked
-from agent.provers.recipe import Recipe
 
 _MAX_DEPTH = 4
-_UNCHECKED = "(try simp only [← getElem!_pos, exists_prop] at *)"
-_SIMP_SECONDS = 3
-_MATCHED_LIST = re.compile(r"match (\w+)(?:, \S+)? with \| \[\](?:, \S+)? =>")
 
 
 @dataclass(frozen=True)
@@ -83,7 +66,7 @@ async def _unfolding(goal: Situation, names: Sequence[str]) -> Unfolded | None:
         return [n for n in names if mentions(text.replace(".", " "), n.rpartition(".")[2])]
 
     async def attempt(rules: Sequence[str], facts: Sequence[str]) -> Unfolded | None:
-        steps = (*goal.opening, listing("simp only", rules) + _at(facts))
+        steps = (*goal.opening, listing("simp only", rules) + at_facts(facts))
         after = await goal.after("\n".join(steps))
         return Unfolded(steps, after) if after else None
 
@@ -98,101 +81,8 @@ async def _unfolding(goal: Situation, names: Sequence[str]) -> Unfolded | None:
     return found
 
 
-def _at(facts: Sequence[str]) -> str:
+def at_facts(facts: Sequence[str]) -> str:
     return f" at {' '.join(facts)} ⊢" if facts else ""
-
-
-async def simplified(goal: Situation, *, by_index: bool = False) -> list[Recipe]:
-    """By the rules of its operators. Each branch of a `match` apart, since `simp` cannot see in."""
-    rules = await rules_for(goal, FOR_OPERATORS, BY_INDEX if by_index else ())
-    if calls_in(goal, goal.statement) or (has_loop(goal) and not rules):
-        return []
-    has_branches = re.search(r"\b(?:match|if) " if by_index else r"\bmatch ", goal.profile.target)
-    opening, rules = [*goal.opening, ""], [*goal.definitions, *rules]
-    for first in ["(repeat' split) <;> "] * bool(has_branches) + [""]:
-        opening[-1] = first
-        step = "\n".join(opening) + listing("simp_all?", rules)
-        if probe := await goal.probe.after(step, _SIMP_SECONDS):
-            break
-    else:
-        return []
-    used = [r for r in rules if r[0] == "-" or mentions(" ".join(probe.notes), constant_in(r))]
-    left = " ".join(" ".join(each.text.split()) for each in await probe.printed())
-    if re.search(r"\b(?:foldl|forIn)\b", left):
-        return []
-    hints = called_for(left, FOR_GRIND)
-    grind = "grind" + " (genLocal := 2)" * by_index
-
-    def recipe(*between: str) -> Recipe:
-        def write(kept: Sequence[str]) -> str:
-            simp = listing("simp_all", [rule for rule in kept if rule in used])
-            last = [listing(grind, [rule for rule in kept if rule in hints])] if left else []
-            return "\n".join(opening) + " <;> ".join([simp, *between, *last])
-
-        return Recipe(write, (*used, *hints))
-
-    # A witness is found only among terms of the same form.
-    is_mixed = "]!" in left and re.search(r"\w\](?![!?])", left)
-    return [recipe(), *([recipe(_UNCHECKED)] if is_mixed else [])]
-
-
-async def ready_for_loops(goal: Situation) -> Unfolded:
-    """Past the cases that need no loop, and in the forms that `invariants.py` reads."""
-    steps: list[str] = []
-    for _ in range(_MAX_DEPTH):
-        for step in _past_a_plain_case(goal):
-            if after := await goal.after(step):
-                goal, steps = after, [*steps, step]
-                break
-        else:
-            break
-    for table in (FOR_LOOPS, UNCHECKED):
-        if found := await _normalised(goal, await rules_for(goal, table)):
-            goal, steps = found.goal, [*steps, *found.steps]
-    return Unfolded(tuple(steps), goal)
-
-
-async def _normalised(goal: Situation, rules: Sequence[str]) -> Unfolded | None:
-    """The conclusion, and those facts that gain by it and that the program does not take."""
-    names = [x.name for x in goal.facts if x.name and x.name not in goal.profile.introduced]
-    facts = [name for name in names if not mentions(goal.profile.target, name)]
-    if not rules or not (found := await _rewritten(goal, rules, facts)):
-        return None
-    old, new = ({x.name: x.type for x in each.facts} for each in (goal, found.goal))
-    changed = [name for name in facts if new.get(name, old[name]) != old[name]]
-    return found if changed == facts else await _rewritten(goal, rules, changed)
-
-
-async def _rewritten(
-    goal: Situation, rules: Sequence[str], facts: Sequence[str]
-) -> Unfolded | None:
-    """By those of the rules that apply, since Lean warns of the others."""
-    probe = await goal.probe.after(listing("simp? only", rules) + _at(facts))
-    step = " ".join(((probe and suggested(probe.notes)) or "").split())
-    after = await goal.after(step) if step else None
-    return Unfolded((step,), after) if after else None
-
-
-def _past_a_plain_case(goal: Situation) -> Iterator[str]:
-    target = " ".join(goal.profile.target.split())
-    names = Names(" ".join([target, *(str(x.name) for x in goal.profile.locals)]))
-    closers = listing("grind", goal.definitions), listing("simp_all", goal.definitions)
-    for term in parse(target).walk():
-        if term.head == "match" and (subject := _MATCHED_LIST.match(term.text)):
-            split = f"rcases {subject[1]} with _ | ⟨{names.new('first')}, {subject[1]}⟩"
-            yield from (f"{split}\ncase nil => {closer}\ndsimp only" for closer in closers)
-            return
-        if term.head == "if" and len(term.parts) in (3, 4):
-            *label, test, yes, no = (part.text for part in term.parts)
-            if has_loop(goal, yes) != has_loop(goal, no) and not has_loop(goal, test):
-                plain, other = ("neg", "pos") if has_loop(goal, yes) else ("pos", "neg")
-                fact, rule = names.new("h"), f"{'dif' if label else 'if'}_{other}"
-                for closer in closers:
-                    yield (
-                        f"by_cases {fact} : {test}\ncase {plain} => {closer}\n"
-                        f"simp only [{rule} {fact}]"
-                    )
-                return
 
 
 def unfolds_forever(name: str, declaration: str) -> bool:

@@ -15,7 +15,7 @@ from agent.provers.lean.process.server.connection import Connection
 from agent.provers.lean.process.server.goals import visits_in
 from agent.provers.lean.process.server.messages import Diagnostic, Severity
 from agent.provers.lean.process.server.runner import Output
-from agent.provers.lean.session import _suggested
+from agent.provers.lean.session import suggested
 from agent.provers.lean.setup.toolchain import run, toolchain_in
 from agent.provers.outline import Step
 from agent.source import Source
@@ -138,7 +138,7 @@ def test_an_ignored_argument_is_found_with_no_equation_unless_there_is_recursion
     ],
 )
 def test_a_suggestion_is_read_in_each_of_its_shapes(note):
-    assert _suggested([note]) == "exact Nat.le_of_lt h"
+    assert suggested([note]) == "exact Nat.le_of_lt h"
 
 
 @pytest.mark.parametrize(

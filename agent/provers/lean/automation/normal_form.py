@@ -1,0 +1,79 @@
+"""Brings a goal about a loop into the form from which its invariants are guessed."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from agent.provers.lean.automation.names import Names
+from agent.provers.lean.automation.programs import Unfolded, at_facts
+from agent.provers.lean.automation.recipe import listing
+from agent.provers.lean.automation.recursions import has_loop
+from agent.provers.lean.automation.rules import (
+    FOR_LOOPS,
+    UNCHECKED,
+    rules_for,
+)
+from agent.provers.lean.automation.situation import Situation, mentions
+from agent.provers.lean.process.server.terms import parse
+from agent.provers.lean.session import suggested
+
+_MAX_CASES = 4
+_MATCHED_LIST = re.compile(r"match (\w+)(?:, \S+)? with \| \[\](?:, \S+)? =>")
+
+
+async def ready_for_loops(goal: Situation) -> Unfolded:
+    """Past the cases that need no loop, and in the forms that `invariants.py` reads."""
+    steps: list[str] = []
+    for _ in range(_MAX_CASES):
+        for step in _past_a_plain_case(goal):
+            if after := await goal.after(step):
+                goal, steps = after, [*steps, step]
+                break
+        else:
+            break
+    for table in (FOR_LOOPS, UNCHECKED):
+        if found := await _normalised(goal, await rules_for(goal, table)):
+            goal, steps = found.goal, [*steps, *found.steps]
+    return Unfolded(tuple(steps), goal)
+
+
+async def _normalised(goal: Situation, rules: Sequence[str]) -> Unfolded | None:
+    """The conclusion, and those facts that gain by it and that the program does not take."""
+    names = [x.name for x in goal.facts if x.name and x.name not in goal.profile.introduced]
+    facts = [name for name in names if not mentions(goal.profile.target, name)]
+    if not rules or not (found := await _rewritten(goal, rules, facts)):
+        return None
+    old, new = ({x.name: x.type for x in each.facts} for each in (goal, found.goal))
+    changed = [name for name in facts if new.get(name, old[name]) != old[name]]
+    return found if changed == facts else await _rewritten(goal, rules, changed)
+
+
+async def _rewritten(
+    goal: Situation, rules: Sequence[str], facts: Sequence[str]
+) -> Unfolded | None:
+    """By those of the rules that apply, since Lean warns of the others."""
+    probe = await goal.probe.after(listing("simp? only", rules) + at_facts(facts))
+    step = " ".join(((probe and suggested(probe.notes)) or "").split())
+    after = await goal.after(step) if step else None
+    return Unfolded((step,), after) if after else None
+
+
+def _past_a_plain_case(goal: Situation) -> Iterator[str]:
+    target = " ".join(goal.profile.target.split())
+    names = Names(" ".join([target, *(str(x.name) for x in goal.profile.locals)]))
+    closers = listing("grind", goal.definitions), listing("simp_all", goal.definitions)
+    for term in parse(target).walk():
+        if term.head == "match" and (subject := _MATCHED_LIST.match(term.text)):
+            split = f"rcases {subject[1]} with _ | ⟨{names.new('first')}, {subject[1]}⟩"
+            yield from (f"{split}\ncase nil => {closer}\ndsimp only" for closer in closers)
+            return
+        if term.head == "if" and len(term.parts) in (3, 4):
+            *label, test, yes, no = (part.text for part in term.parts)
+            if has_loop(goal, yes) != has_loop(goal, no) and not has_loop(goal, test):
+                plain, other = ("neg", "pos") if has_loop(goal, yes) else ("pos", "neg")
+                fact, rule = names.new("h"), f"{'dif' if label else 'if'}_{other}"
+                for closer in closers:
+                    yield (
+                        f"by_cases {fact} : {test}\ncase {plain} => {closer}\n"
+                        f"simp only [{rule} {fact}]"
+                    )
+                return
