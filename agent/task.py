@@ -240,13 +240,14 @@ class Task:
         """Whether a child could ask the model about one of its goals."""
         return bool(self.run.model and self.child_samples) and self.depth < self.settings.max_depth
 
-    def rounds(self) -> Iterator["Task"]:
+    def rounds(self, singly: int = 0) -> Iterator["Task"]:
         """This task with 1, 2, 4… samples, so that no hard hole spends before the rest had a turn.
 
-        A child is started again by each round of its parent, and so has just one.
+        Up to `singly`, each has one sample more than the last. A child is started again by each
+        round of its parent, and so has just one.
         """
         width = 1
         while self.parent is None and self.run.model and width < self.samples:
             yield replace(self, samples=width, child_samples=min(width, self.child_samples))
-            width *= 2
+            width += 1 if width < singly else width
         yield self

@@ -71,6 +71,8 @@ class Knowledge:
     answers: dict[str, list[Named]] = field(default_factory=dict)
     """The model's drafts, by prompt. A lost sample is an empty text."""
     lessons: list[Lesson] = field(default_factory=list)
+    helpers: tuple[Helper, ...] = ()
+    """Of the drafts that the model has heard about. Those that did not check have a hole."""
 
     @property
     def state(self) -> str:

@@ -22,7 +22,8 @@ from agent.tools.drafts import each_draft, each_semi_proof, semi_proof_of
 from agent.tools.erp import erp
 from agent.tools.feedback import feedback
 from agent.tools.lemmas.stage import LemmaSearch
-from agent.tools.proofaug import augment, close_holes
+from agent.tools.prompting.prompts import whole_proof_prompt
+from agent.tools.proofaug import augment, close_holes, try_hole
 from agent.tools.race import Work, first_of, in_turn, within
 from agent.tools.repair.mending import fill, mended
 from agent.tools.repair.pooling import pool
@@ -39,6 +40,9 @@ _GLANCE_SECONDS = 1.2
 """For a counterexample, before methods that would have closed the goal in that time."""
 _SEARCH_SECONDS = 8
 """Enough for the search round on one hole."""
+_TRIES_FOR_A_HELPER = 3
+_ANSWERS_ONE_BY_ONE = 8
+"""For a chat model, which gains more from hearing its errors than from a second sample."""
 
 
 async def prove(task: Task) -> Result:
@@ -154,7 +158,8 @@ async def _ask_and_tell(task: Task, lemmas: LemmaSearch) -> Result:
     """Each round hears of the last one's errors. The slow work goes on while the model thinks."""
     answered = 0
     result: Result = GaveUp("nothing to try")
-    for part in task.rounds():
+    is_chat = whole_proof_prompt(task.settings) == "chat"
+    for part in task.rounds(singly=_ANSWERS_ONE_BY_ONE * is_chat):
         slow = [*_slower(task, lemmas, anyio.current_time())]
         slow += [] if task.parent else [_without_model(task, DEEP)]
         if answered:
@@ -162,7 +167,7 @@ async def _ask_and_tell(task: Task, lemmas: LemmaSearch) -> Result:
             slow.insert(0, partial(each_draft, earlier, _at_leisure, teach=False))
         result = await each_draft(
             replace(part, drafts=()),
-            _on_arrival,
+            partial(_on_arrival, asked=task),
             feedback=True,
             skip=answered,
             meanwhile=partial(in_turn, slow),
@@ -176,7 +181,8 @@ async def _ask_and_tell(task: Task, lemmas: LemmaSearch) -> Result:
     return result
 
 
-async def _on_arrival(task: Task, draft: Draft) -> Result:
+async def _on_arrival(task: Task, draft: Draft, asked: Task) -> Result:
+    """The goal of `task` is the one that was `asked` about, or that of a helper."""
     semis = [semi := await semi_proof_of(task, draft)]
     if not semi.holes():
         return semi.assemble(task)
@@ -186,8 +192,14 @@ async def _on_arrival(task: Task, draft: Draft) -> Result:
         return await free_repairs(task, semi)
 
     # A sketch has no error to hear of. It leaves its holes to automation, and then to children.
-    if semi.kept and all(not block.hole or _is_left_open(block) for block in semi.blocks()):
+    is_sketch = all(not block.hole or _is_left_open(block) for block in semi.blocks())
+    if is_sketch and semi.kept:
         result = await _for_a_models_draft(task, semi)
+    elif is_sketch and task.key != asked.key and asked.may_spawn:
+        # Each start of the child asks once more, and tells of the errors so far.
+        tries = range(1, min(_TRIES_FOR_A_HELPER, asked.child_samples) + 1)
+        parents = (replace(asked, theorem=task.theorem, child_samples=n) for n in tries)
+        result = await in_turn(partial(try_hole, p, task.hole, erp(QUICK)) for p in parents)
     else:
         result = await within(_REPAIR_SECONDS, repair)
     return GaveUp(await feedback(task, draft, semis)) if isinstance(result, GaveUp) else result

@@ -2,8 +2,9 @@
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 from agent.provers.text import line_before
 from agent.source import Edit
@@ -95,6 +96,36 @@ def in_use(proof: str, helpers: Sequence[Helper]) -> tuple[Helper, ...]:
     return (*reversed(used),)
 
 
+def in_order(helpers: Sequence[Helper]) -> tuple[Helper, ...]:
+    """As they are, but with each moved above the first that names it."""
+    seen: set[str] = set()
+
+    def with_those_it_names(helper: Helper) -> Iterator[Helper]:
+        if helper.name not in seen:
+            seen.add(helper.name)
+            for other in helpers:
+                if any(mentions(helper.text, name) for name in other.names):
+                    yield from with_those_it_names(other)
+            yield helper
+
+    return (*(needed for helper in helpers for needed in with_those_it_names(helper)),)
+
+
+def merged(
+    old: Sequence[Helper], new: Sequence[Helper], unproved: Container[str | None]
+) -> tuple[Helper, ...]:
+    """A new one takes the place of its namesake, but a proved lemma keeps its proof."""
+    by_name = {helper.name: helper for helper in old}
+    for helper in new:
+        before = by_name.get(helper.name)
+        is_proved = before and before.says == helper.says and helper.name not in unproved
+        by_name[helper.name] = replace(before, rule=helper.rule) if before and is_proved else helper
+    fresh = {helper.name for helper in new}
+    # The new ones stand in the order that they were written in, which their rules rest on.
+    places = iter(new)
+    return in_order([by_name[next(places).name if name in fresh else name] for name in by_name])
+
+
 def renamed_in(text: str, old: str, new: str) -> str:
     """Changes the last part of a name, but not where another qualifier stands before it."""
     *spaces, last = old.split(".")
@@ -117,3 +148,16 @@ def renamed(helper: Helper, old: str, new: str) -> Helper:
         text=renamed_in(helper.text, old, new),
         statement=renamed_in(helper.statement, old, new),
     )
+
+
+def apart_from(
+    others: Sequence[Helper], proof: str, helpers: Sequence[Helper]
+) -> tuple[str, Sequence[Helper]]:
+    """Agents that work side by side may choose one name for different lemmas."""
+    for name in [helper.name for helper in helpers]:
+        if any(name in other.names for other in others):
+            taken = {other.name for other in (*others, *helpers)}
+            fresh = next(new for n in count(2) if (new := f"{name}{n}") not in taken)
+            proof = renamed_in(proof, name, fresh)
+            helpers = [renamed(helper, name, fresh) for helper in helpers]
+    return proof, helpers

@@ -47,7 +47,7 @@ async def ask_for_code(
     may_spawn: bool = False,
 ) -> None:
     """`ask`, with the code around each proof. `asked` is called when the prompt is ready."""
-    material = await material_for(task, task.state, task.goal)
+    material = await material_for(task, task.state, task.goal, as_a_lemma=takes_helpers(task))
     about = material.statement if material.so_far is None else material.goal
     material = replace(
         material,

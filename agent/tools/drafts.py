@@ -12,7 +12,14 @@ from agent.provers.helper import Proposal, mentions
 from agent.task import Draft, Task
 from agent.tools.as_written import as_written
 from agent.tools.ask import ask_for_code
-from agent.tools.helping import Attempt, admitted, line_of, takes_helpers, with_helpers
+from agent.tools.helping import (
+    Attempt,
+    admitted,
+    line_of,
+    takes_helpers,
+    with_earlier,
+    with_helpers,
+)
 from agent.tools.prompting.reading import Reading
 from agent.tools.race import Work, racing
 from agent.tools.reuse import renamed
@@ -46,7 +53,7 @@ async def each_draft(
     async def on_draft(draft: Draft) -> Result:
         text = task.document.syntax.render(draft.block)
         with task.attempting(task.key, draft.origin, draft=text) as (inner, end):
-            result = end(await with_helpers(inner, draft, whole_first))
+            result = end(await with_helpers(inner, draft, whole_first, keep=feedback))
         if isinstance(result, Closed):
             return replace(result, by=result.by | {draft.origin})
         if isinstance(result, GaveUp) and result is not SEEN_BEFORE and teach:
@@ -102,8 +109,9 @@ async def draft_of(task: Task, text: Named, origin: str) -> Draft:
         is_bare = text.code.lstrip().startswith(text.text.partition("\n")[0])
         states = mentions(text.code, target.name) or not is_bare
         if states and (found := await document.helpers.read(text.code, target)):
-            proposal = await admitted(task, found)
-            line = (line_of(text.code, target.statement) or 1) - 1
+            proposal, line = found, (line_of(text.code, target.statement) or 1) - 1
+        if helpers := with_earlier(task, proposal.helpers):
+            proposal = await admitted(task, replace(proposal, helpers=helpers))
     proof = renamed(replace(text, text=proposal.proof), task.goal.names, document.language)
     block = await document.syntax.outline(proof)
     return Draft(block, origin, proposal.helpers, text.code, line, proposal.left_out)

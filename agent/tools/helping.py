@@ -7,7 +7,17 @@ from functools import lru_cache, partial
 from itertools import count
 
 from agent.graph.results import Closed, GaveUp, Refuted, Result
-from agent.provers.helper import Helper, Proposal, in_use, mentions, renamed, renamed_in
+from agent.provers.helper import (
+    Helper,
+    Proposal,
+    apart_from,
+    in_order,
+    in_use,
+    mentions,
+    merged,
+    renamed,
+    renamed_in,
+)
 from agent.provers.interface import Document, Site, Target
 from agent.provers.outline import Block, Rest
 from agent.source import Edit, Source
@@ -19,6 +29,7 @@ Attempt = Callable[[Task, Draft], Awaitable[Result]]
 
 _MOST_HELPERS = 200
 _MOST_RULES_TRIED = 4
+_KEPT = "These helpers are kept. Give only those that you add or change, and the theorem."
 
 
 def takes_helpers(task: Task) -> bool:
@@ -175,11 +186,21 @@ async def _task_in(
     return replace(task, theorem=theorem, hole=Hole(site.state), goal=goal, key=key, drafts=())
 
 
-async def with_helpers(task: Task, draft: Draft, attempt: Attempt) -> Result:
-    """Run `attempt` on the draft, and on each of its helpers whose proof fails or has a hole."""
+def with_earlier(task: Task, helpers: Sequence[Helper]) -> tuple[Helper, ...]:
+    """A model that hears of its errors cites its earlier lemmas, and seldom repeats them."""
+    old, hole = task.knowledge.helpers, task.document.language.holes[0]
+    new = [*{helper.name: helper for helper in helpers}.values()]
+    return merged(old, new, {helper.name for helper in old if mentions(helper.text, hole)})
+
+
+async def with_helpers(task: Task, draft: Draft, attempt: Attempt, *, keep: bool = False) -> Result:
+    """Run `attempt` on the draft, and on each of its helpers whose proof fails or has a hole.
+
+    With `keep`, the helpers of a draft that fails stay with the goal, for `with_earlier`.
+    """
     if not draft.helpers:
         return await attempt(task, draft)
-    result = await _attempt_below(task, draft, attempt)
+    result = await _attempt_below(task, draft, attempt, keep=keep)
     if not isinstance(result, Closed):
         return result
     # Nothing in the text tells whether a rule is used.
@@ -199,7 +220,9 @@ async def replay(task: Task, draft: Draft) -> Result:
     return GaveUp("it does not replay") if semi.holes() else semi.assemble(task)
 
 
-async def _attempt_below(task: Task, draft: Draft, attempt: Attempt) -> Result:
+async def _attempt_below(
+    task: Task, draft: Draft, attempt: Attempt, *, keep: bool = False
+) -> Result:
     syntax, render = task.document.helpers, task.document.syntax.render
     assert syntax
     # Opening a file gives each proof minutes, so one that may loop is better run step by step.
@@ -238,13 +261,41 @@ async def _attempt_below(task: Task, draft: Draft, attempt: Attempt) -> Result:
             [*works, partial(on_part, place.task, replace(own, block=block))]
         )
         proofs = {site: part for (_, _, site), part in zip(sites, parts, strict=True)}
-        return _joined(place, draft.helpers, changed, proofs, main)
+        helpers, failed = _filled(place, draft.helpers, changed, proofs)
+        result = _joined(place, helpers, changed, failed, proofs, main)
+        if keep and isinstance(result, GaveUp):
+            holed = [
+                syntax.with_proof(h, None) if h.name in failed else h
+                for h in helpers
+                if h.statement or h.name not in failed
+            ]
+            task.knowledge.helpers = with_earlier(task, holed)
+            return GaveUp(f"{result.reason}\n\n{_KEPT}")
+        return result
+
+
+def _filled(
+    place: Below, helpers: Sequence[Helper], changed: set[str], proofs: dict[Site, Result]
+) -> tuple[Sequence[Helper], set[str]]:
+    """The helpers with the proofs that were found and all that those bring, and who lacks one."""
+    document, edits, brought = place.task.document, list[Edit](), list[Helper]()
+    assert document.helpers
+    closed = {site: proof for site, proof in proofs.items() if isinstance(proof, Closed)}
+    for site, proof in closed.items():
+        text, own = apart_from([*helpers, *brought], proof.proof, proof.helpers)
+        edits.append(document.syntax.place(site, text))
+        brought += own
+    texts = {h.name: h.text for h in document.helpers.declared(document.source.patched(edits).text)}
+    failed = {h.name for h, target in place.unproved if not closed.keys() >= {*target.sites}}
+    filled = (replace(h, text=texts[h.name]) if h.name in changed else h for h in helpers)
+    return in_order([*filled, *brought]), failed
 
 
 def _joined(
     place: Below,
     helpers: Sequence[Helper],
     unproved: set[str],
+    failed: set[str],
     proofs: dict[Site, Result],
     main: Result,
 ) -> Result:
@@ -252,10 +303,6 @@ def _joined(
     document = place.task.document
     assert document.helpers
     closed = {site: proof for site, proof in proofs.items() if isinstance(proof, Closed)}
-    edits = (document.syntax.place(site, proof.proof) for site, proof in closed.items())
-    texts = {h.name: h.text for h in document.helpers.declared(document.source.patched(edits).text)}
-    failed = {h.name for h, target in place.unproved if not closed.keys() >= {*target.sites}}
-    helpers = [replace(h, text=texts[h.name]) if h.name in unproved else h for h in helpers]
     if isinstance(main, Closed):
         # One that was assumed, and that no step has needed, can go.
         uses = main.including(closed.values()).uses
@@ -267,12 +314,13 @@ def _joined(
             targets = [t for h, t in place.unproved if any(h.name == n.name for n in needed)]
             whole = main.including(closed[site] for t in targets for site in t.sites)
             line = document.helpers.under(needed, "")
+            proof, own = apart_from(needed, main.proof, main.helpers)
             return replace(
                 whole,
-                proof=whole.proof.removeprefix(line),
+                proof=proof.removeprefix(line),
                 uses=whole.uses - {target.id for _, target in place.unproved},
                 pieces=frozenset(),
-                helpers=(*needed, *whole.helpers),
+                helpers=(*needed, *own),
             )
 
     notes = [

@@ -86,3 +86,31 @@ async def test_the_model_sees_the_source_and_then_each_error_at_its_line(solve, 
     assert places == sorted(places)
     assert told.count("The goal there:") == 2
     assert "These check as they are written: `fine`" in told
+
+
+def claim(product):
+    return f"∃ a b : Nat, a * b = {product} ∧ 1 < a ∧ 1 < b"
+
+
+BOTH = f"theorem t : ({claim(PRODUCT)}) ∧ {claim(1000037 * 1000039)} := by\n  sorry\n"
+FIRST = f"theorem one : {claim(PRODUCT)} := by\n  exact ⟨1000003, 1000033, by decide⟩\n\n"
+SECOND = f"theorem other : {claim(1000037 * 1000039)} := by\n  {{}}\n\n".format
+JOINED = BOTH.replace("sorry", "exact ⟨one, other⟩")
+FACTORS = "exact ⟨1000037, 1000039, by decide⟩"
+
+
+async def test_a_later_answer_may_cite_the_helpers_of_an_earlier_one(solve, monkeypatch):
+    monkeypatch.setattr("agent.policies.auto._REPAIR_SECONDS", 0)
+    answers = [FIRST + SECOND("exact nope") + JOINED, SECOND(FACTORS) + JOINED]
+    with scripted(lambda *_: f"```lean\n{answers.pop(0)}```") as server:
+        (theorem,) = (await solve("T.lean", BOTH, samples=2, **server.options)).theorems
+    assert (theorem.status, theorem.model_calls, theorem.helpers) == ("proved", 2, ["one", "other"])
+
+
+async def test_a_helper_that_is_only_stated_goes_to_a_child(solve):
+    own = SECOND(FACTORS).replace("other", "t_part") + SECOND("exact t_part")
+    answers = [FIRST + SECOND("sorry") + JOINED, own]
+    with scripted(lambda *_: f"```lean\n{answers.pop(0)}\n```") as server:
+        (theorem,) = (await solve("T.lean", BOTH, samples=2, **server.options)).theorems
+    assert (theorem.status, theorem.model_calls, theorem.depth) == ("proved", 2, 1)
+    assert theorem.helpers == ["one", "t_part", "other"]

@@ -1,11 +1,10 @@
 """The proofs of a text that have been run step by step, and the text that they make by now."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 
 from agent.graph.results import Closed
-from agent.provers.helper import Helper, Proposal, mentions, renamed, renamed_in
+from agent.provers.helper import Helper, Proposal, apart_from, in_order
 from agent.provers.interface import Site
 from agent.task import Draft, Hole, Task
 from agent.tools.semi_proof import SemiProof
@@ -60,7 +59,7 @@ def absorbed(text: Proposal, parts: Sequence[Part]) -> Proposal:
     for part in parts:
         document, written = part.task.document, part.text
         if closed := part.proof:
-            written, own = _apart_from([*helpers, *brought], written, closed.helpers)
+            written, own = apart_from([*helpers, *brought], written, closed.helpers)
             brought += own
         names = [helper.name for helper in helpers]
         above = helpers[: names.index(part.lemma)] if part.lemma else helpers
@@ -77,31 +76,3 @@ def absorbed(text: Proposal, parts: Sequence[Part]) -> Proposal:
         texts = {helper.name: helper.text for helper in document.helpers.declared(patched)}
         helpers = (*(replace(h, text=texts[h.name]) if h.name in changed else h for h in helpers),)
     return Proposal(proof, in_order([*helpers, *brought]))
-
-
-def _apart_from(
-    others: Sequence[Helper], proof: str, helpers: Sequence[Helper]
-) -> tuple[str, Sequence[Helper]]:
-    """Agents that work side by side may choose one name for different lemmas."""
-    for name in [helper.name for helper in helpers]:
-        if any(name in other.names for other in others):
-            taken = {other.name for other in (*others, *helpers)}
-            fresh = next(new for n in count(2) if (new := f"{name}{n}") not in taken)
-            proof = renamed_in(proof, name, fresh)
-            helpers = [renamed(helper, name, fresh) for helper in helpers]
-    return proof, helpers
-
-
-def in_order(helpers: Sequence[Helper]) -> tuple[Helper, ...]:
-    """As they are, but with each moved above the first that names it."""
-    seen: set[str] = set()
-
-    def with_those_it_names(helper: Helper) -> Iterator[Helper]:
-        if helper.name not in seen:
-            seen.add(helper.name)
-            for other in helpers:
-                if any(mentions(helper.text, name) for name in other.names):
-                    yield from with_those_it_names(other)
-            yield helper
-
-    return (*(needed for helper in helpers for needed in with_those_it_names(helper)),)

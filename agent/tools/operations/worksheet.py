@@ -14,7 +14,7 @@ import anyio
 
 from agent.graph.data import Named
 from agent.graph.results import Closed, GaveUp, Refuted, Result
-from agent.provers.helper import Helper, Proposal, in_use
+from agent.provers.helper import Helper, Proposal, in_use, merged
 from agent.provers.interface import Effort, State
 from agent.task import Draft, Hole, Task
 from agent.tools.as_written import as_written
@@ -22,7 +22,7 @@ from agent.tools.drafts import draft_of, semi_proof_of
 from agent.tools.feedback import feedback
 from agent.tools.helping import admitted, line_of, takes_helpers, with_helpers
 from agent.tools.lemmas.stage import LemmaSearch
-from agent.tools.operations.parts import Part, absorbed, in_order, site_of
+from agent.tools.operations.parts import Part, absorbed, site_of
 from agent.tools.operations.questions import clipped
 from agent.tools.prompting.reading import Reading
 from agent.tools.race import Work, in_turn
@@ -91,22 +91,13 @@ class Worksheet:
     def _merged(
         self, old: Sequence[Helper], new: Sequence[Helper], proof: str | None
     ) -> tuple[Helper, ...]:
-        """A proved lemma keeps its proof. With a new `proof`, unproved ones that it lacks go."""
+        """With a new `proof`, the unproved ones that it lacks go."""
         unproved = self._unproved()
-        merged = {helper.name: helper for helper in old}
-        for helper in new:
-            before = merged.get(helper.name)
-            is_proved = before and before.says == helper.says and helper.name not in unproved
-            merged[helper.name] = (
-                replace(before, rule=helper.rule) if before and is_proved else helper
-            )
-        fresh = {helper.name for helper in new}
-        # The new ones stand in the order that they were written in, which their rules rest on.
-        places = iter(new)
-        helpers = in_order([merged[next(places).name if n in fresh else n] for n in merged])
+        helpers = merged(old, new, unproved)
         if proof is None:
             return helpers
-        wanted = " ".join([proof, *fresh, *(name for name in merged if name not in unproved)])
+        proved = (helper for helper in helpers if helper.name not in unproved)
+        wanted = " ".join([proof, *(helper.name for helper in (*new, *proved))])
         return in_use(wanted, helpers)
 
     def _unproved(self) -> set[str | None]:
