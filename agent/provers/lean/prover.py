@@ -210,6 +210,8 @@ class LeanProver:
         hurried: bool = False,
         async_replay: bool = False,
     ) -> AsyncIterator[ReplScan]:
+        # The layout, which the scan finds cached. Plain `lean` can start while a thread reads it.
+        await anyio.to_thread.run_sync(extent.commands_of, source.text)
         file, final = pool.open_file(), pool is self.checkers
         scan = ReplScan(
             source,

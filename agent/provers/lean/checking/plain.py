@@ -104,7 +104,10 @@ class PlainLean:
         with anyio.move_on_after(limit):
             if text not in self._runs:
                 folder = Path(tempfile.mkdtemp(dir=self._scratch))
-                command = self._command(folder, text)
+                (folder / "compiled").mkdir()
+                command = self._command(
+                    folder, text, "-o", folder / "compiled" / f"{COMPILED}.olean"
+                )
                 run = await self._compiled(command, folder, source)
                 # A process that dies is run once more.
                 self._runs[text] = (
@@ -114,9 +117,9 @@ class PlainLean:
         return Run.late(limit)
 
     async def run_in(self, folder: Path, source: Source, *flags: str) -> Run:
-        """Once, with no limit. It may write in `folder`, which has to be empty."""
-        *command, file = self._command(folder, source.saved.removeprefix("\ufeff"))
-        return await self._compiled([*command, *flags, file], folder, source)
+        """Once, with no limit and no compiled file. It may write in `folder`, which is empty."""
+        command = self._command(folder, source.saved.removeprefix("\ufeff"), *flags)
+        return await self._compiled(command, folder, source)
 
     async def launch(
         self, command: launcher.Command, folder: Path, *paths: Path
@@ -128,23 +131,22 @@ class PlainLean:
         result = await launcher.run(confined, cwd=imports.root, env=env)
         return result.returncode, result.stdout
 
-    def _command(self, folder: Path, text: str) -> launcher.Command:
+    def _command(self, folder: Path, text: str, *flags: str | Path) -> launcher.Command:
         depth = len(self.context.module.split(".")) if self.context.module else 1
         # Generated names depend on the module's name, which is `_stdin` outside a build.
         path = self._path if self.context.module else self._path.with_name("_stdin.lean")
         copy = _mirrored(path, folder / "source", linked=bool(_READS_FILES.search(text)))
         copy.write_bytes(text.encode())
-        (folder / "compiled").mkdir()
-        output = folder / "compiled" / f"{COMPILED}.olean"
         root = copy.parents[min(depth, len(self._path.parents)) - 1]
-        return [*self.context.command(folder), "--json", "-R", root, "-o", output, copy]
+        return [*self.context.command(folder), "--json", "-R", root, *flags, copy]
 
     async def _compiled(self, command: launcher.Command, folder: Path, source: Source) -> Run:
         status, output = await self.launch(command, folder)
         messages, other = read_messages(output, source)
         if not status and parts(folder / "compiled"):
             return Run(tuple(messages), folder / "compiled")
-        if status == 1 and any(message.is_error for message in messages):
+        has_errors = any(message.is_error for message in messages)
+        if (status == 1 and has_errors) or not (status or "-o" in command):
             return Run(tuple(messages))
         words = "\n".join(other).strip()[-300:] or "no message"
         return Run(failure=f"plain `lean` ends early, with status {status} and {words}")
