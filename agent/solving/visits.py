@@ -32,6 +32,7 @@ from agent.solving.stamps import Stamps
 from agent.solving.stop import Stop
 from agent.solving.turns import Turn, turns
 from agent.source import Source
+from agent.supervisor import Found
 from agent.task import Run
 
 _MOST_CHANGES = 2
@@ -46,6 +47,8 @@ class File:
     result: FileResult
     theorems: list[TheoremResult] = field(default_factory=list)
     cases: dict[str, Case] = field(default_factory=dict)
+    tried: dict[str, Case] = field(default_factory=dict)
+    """Those that a first try has proved in vain. They stand in if a stop allows no new search."""
     refuted: frozenset[str] = frozenset()
     unavailable: Unavailable | None = None
     """How its prover failed in its last visit. Another file's may still work."""
@@ -174,9 +177,11 @@ class Visits:
         if solved and not file.imports_changed:
             self._deliver(file, solved)
             return True
+        file.tried = {id: case for id, case in file.cases.items() if isinstance(case.ending, Found)}
         file.cases = {}
         self.run.graph.invalidate()
-        self.stop.watch(opening)
+        if not file.tried:
+            self.stop.watch(opening)
         return False
 
     def _imports_built(self, file: File, prover: Prover) -> AbstractAsyncContextManager[None]:
@@ -226,7 +231,7 @@ class Visits:
             # An editor may save a proof that is half typed, and a repair would write over it.
             failing = document.examination.failing
             targets = [target for target in targets if target.id not in failing]
-        solver.take(targets, file.cases)
+        solver.take(targets, file.cases or (file.tried if self.stop.cause else {}))
         file.cases, solver.below = solver.cases, file.below
         solver.whole = file.job.source if document.source != file.job.source else None
         if self.memory:

@@ -5,9 +5,11 @@ import pytest
 from agent.provers.isabelle.prover import Isabelle
 from agent.provers.lean.checking.abridging import LEAST_SAVED
 from agent.provers.lean.prover import LeanProver
-from agent.record.result import Status
+from agent.record.result import Status, Stopped
+from agent.solving.stop import Stop
 from agent.source import Source
 from tests.conftest import need
+from tests.toy.back_end import ToyProver
 
 pytestmark = pytest.mark.anyio
 
@@ -100,3 +102,17 @@ async def test_a_partial_check_follows_all_that_a_theorem_rests_on(provers, tmp_
     assert "apart" not in found
     assert (found["t"].holes, found["t"].axioms) == (("holed",), ("assumed",))
     assert ["the kernel refuses forged" in fault.message for fault in checked.faults] == [True]
+
+
+async def test_a_stop_in_the_first_try_delivers_what_it_has_found(solve_toys, monkeypatch):
+    async def whole(self, source, asked):
+        return source
+
+    def listen(event):
+        if event.get("outcome") == "found":
+            stop.ask(Stopped.DEADLINE)
+
+    monkeypatch.setattr(ToyProver, "abridged", whole)
+    stop, text = Stop(), "fact a\ntheorem easy: a := sorry\ntheorem hard: b := sorry\n"
+    result = await solve_toys({"A": text}, listen=listen, stop=stop, theorems=("easy", "hard"))
+    assert [theorem.status for theorem in result.theorems] == [Status.PROVED, Status.OPEN]
