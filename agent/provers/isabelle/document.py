@@ -1,10 +1,12 @@
 """Wires the session, syntax and advisor of an open theory."""
 
 from dataclasses import replace
+from functools import cache, partial
 
 from agent.provers.interface import Document, Examination, Site, State
 from agent.provers.isabelle.automation.advisor import IsabelleAdvisor
 from agent.provers.isabelle.automation.guide import IsabelleGuide
+from agent.provers.isabelle.automation.precedents import nearest_proofs, precedents_in
 from agent.provers.isabelle.automation.terms import IsabelleTerms
 from agent.provers.isabelle.checking.scan import Scan
 from agent.provers.isabelle.session import IsabelleSession
@@ -33,7 +35,13 @@ async def document_of(
             target = replace(target, sites=(Site(start, end, state, draft),), seat=seat)
         targets.append(unless_runaway(target, source, LANGUAGE.enclosed, COMMAND_WORDS))
     session = IsabelleSession(stepper, scan.ledger.hole_of, places.keys(), spell)
-    advisor = IsabelleAdvisor(session, stepper, targets, spell, trust_compiler)
+    short_proofs = cache(partial(precedents_in, scan.commands, trust_compiler))
+
+    def precedents(state: State) -> list[str]:
+        place = places.get(state)
+        return nearest_proofs(short_proofs(), place.statement, place.start) if place else []
+
+    advisor = IsabelleAdvisor(session, stepper, targets, spell, trust_compiler, precedents)
     syntax = IsabelleSyntax(stepper.commands, spell, places, trust_compiler)
     helpers = IsabelleHelpers(source.text, syntax, session)
     guide = IsabelleGuide(source.text, stepper.release, stepper, session, helpers, syntax)

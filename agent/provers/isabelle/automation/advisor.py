@@ -1,7 +1,7 @@
 """Asks Isabelle what automation needs to know of a goal, and says what to try there."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from agent.provers.interface import Advanced, Effort, Failed, Session, State, Target
@@ -28,9 +28,11 @@ class IsabelleAdvisor:
         targets: Sequence[Target],
         spell: Spell,
         trust_compiler: bool,
+        precedents: Callable[[State], Sequence[str]],
     ) -> None:
         self._session, self._stepper, self._targets, self._spell = session, stepper, targets, spell
         self._available = [COMPILER] if trust_compiler else []
+        self._precedents = precedents
         self._profiles: dict[State, Profile] = {}
         self._renamings: dict[tuple[State, str], list[str]] = {}
 
@@ -42,7 +44,7 @@ class IsabelleAdvisor:
         if effort is Effort.PAPER:
             goal = Situation(Profile(), inquirer, (), (), Library(), in_induction=False)
         else:
-            cited = await stepper.known_facts(state, _fact_like(hint)) if hint else []
+            cited = await stepper.known_facts(state, mends.fact_like(hint)) if hint else []
             names = [target.name for target in self._targets if target.id in avoid]
             imported = avoid - {target.id for target in self._targets}
             names += sorted(name for name in imported if " " not in name)
@@ -50,7 +52,8 @@ class IsabelleAdvisor:
             profile = await self._profile(state)
             library = await stepper.library(state) if effort is Effort.STRUCTURAL else Library()
             induction = re.search(r"\bproof[\s(]*induct", self._session.proof_so_far(state))
-            goal = Situation(profile, inquirer, cited, without, library, bool(induction))
+            above = self._precedents(state) if effort is Effort.STRUCTURAL else ()
+            goal = Situation(profile, inquirer, cited, without, library, bool(induction), above)
         plainer = trims([*goal.profile.facts, *goal.profile.chained])
 
         def spelled(recipe: Recipe) -> Recipe:
@@ -111,10 +114,3 @@ class IsabelleAdvisor:
             if not isinstance(outcome, Failed):
                 return texts[place:][: isinstance(outcome, Advanced)]
         return []
-
-
-def _fact_like(hint: str) -> list[str]:
-    """The words of a failed step that may name facts: none from a term or a method's place."""
-    bare = re.sub(r'"[^"]*"|\[[^\]]*\]|\b(?:by|apply|proof|qed)\s*\(?\s*\w+', " ", hint)
-    words = re.findall(r"(?<![\w.'<^])[^\W\d][\w']*(?:\.[\w']+)*(?![\w']|!?:)", bare)
-    return [word for word in dict.fromkeys(words) if word not in ("this", "simp", "rule")][:12]

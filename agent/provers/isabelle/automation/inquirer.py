@@ -37,6 +37,9 @@ class Inquirer:
             return None
         return await self.stepper.profile(left.state), await self.stepper.library(left.state)
 
+    async def known(self, names: Sequence[str]) -> list[str]:
+        return await self.stepper.known_facts(self.state, names)
+
     async def formulas(self, facts: Sequence[str]) -> Formulas | None:
         """Of a single goal, with those of the facts that are ground."""
         answer = await self.stepper.formulas(self.state, facts)

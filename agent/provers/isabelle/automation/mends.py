@@ -90,3 +90,10 @@ def reshaped(text: str, message: str, is_claim: bool) -> Iterator[str]:
             yield text.replace(method[1], _OTHER_PROVERS[method[1]])
     elif "Failed to finish" in message and re.fullmatch(r"by\s+(\w+|\([^()]*\))", text):
         yield f"{text} auto"
+
+
+def fact_like(hint: str) -> list[str]:
+    """The words of a step that may name facts: none from a term or a method's place."""
+    bare = re.sub(r'"[^"]*"|\[[^\]]*\]|\b(?:by|apply|proof|qed)\s*\(?\s*\w+', " ", hint)
+    words = re.findall(r"(?<![\w.'<^])[^\W\d][\w']*(?:\.[\w']+)*(?![\w']|!?:)", bare)
+    return [word for word in dict.fromkeys(words) if word not in ("this", "simp", "rule")][:12]

@@ -16,6 +16,7 @@ from agent.provers.isabelle.automation import (
     shapes,
 )
 from agent.provers.isabelle.automation.inquirer import REPLAY_SECONDS
+from agent.provers.isabelle.automation.precedents import by_precedent
 from agent.provers.isabelle.automation.situation import (
     BRIEF,
     COMPILER,
@@ -96,6 +97,13 @@ def lemmas_and_definitions(goal: Situation) -> Iterator[Recipe]:
         for facts in ((), goal.safe):
             yield goal.by("simp", facts, rules)
             yield goal.by("auto", facts, rules)
+
+
+@method("unfolded definitions", BRIEF, when=lambda goal: goal.definitions)
+def unfolded(goal: Situation) -> Iterator[Recipe]:
+    """Also in the facts, and for methods that do not simplify."""
+    for name in ("blast", "auto", "meson", "force", "metis"):
+        yield goal.by(name, goal.facts, unfolding=goal.definitions)
 
 
 @method("intros and splits", USUAL, when=lambda goal: goal.intros or goal.profile.splits)
@@ -246,6 +254,8 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
     Effort.QUICK: _QUICK,
     Effort.STRUCTURAL: [
         evaluation,
+        by_precedent,
+        unfolded,
         inductions.first_inductions,
         arithmetic.products_and_squares(2, most=16),
         numerals.factored,

@@ -44,10 +44,13 @@ class Situation:
         without: Sequence[str],
         library: Library,
         in_induction: bool,
+        precedents: Sequence[str] = (),
     ) -> None:
         """`cited` are the facts that a failed step named, `without` those that are ruled out."""
         self.profile, self.inquirer, self.without = profile, inquirer, without
         self.library, self.in_induction = library, in_induction
+        self.precedents = precedents
+        """The proofs of like lemmas above."""
         self.text = " ".join(profile.goals)
         self.everything = " ".join([self.text, *profile.statements])
         """The goal, and the facts that it may rest on."""

@@ -160,3 +160,21 @@ async def test_products_huge_powers_radicals_quotients_and_small_ranges(solve):
     assert "real_sqrt_mult[of 4 3]" in radicals
     assert "    using assms\n  proof -\n    have " in step
     assert "{0..22}" in few
+
+
+ALIKE = r"""theory Alike imports Main begin
+definition "doubled f xs = concat (map (\<lambda>x. [f x, f x]) xs)"
+definition "tripled f xs = concat (map (\<lambda>x. [f x, f x, f x]) xs)"
+lemma length_doubled: "length (doubled f xs) = 2 * length xs"
+  unfolding doubled_def
+  by (simp add: length_concat comp_def sum_list_triv rev_map)
+lemma length_tripled: "length (tripled f xs) = 3 * length xs" sorry
+end
+"""
+
+
+async def test_a_lemma_is_proved_like_the_one_above_less_what_it_does_not_need(solve):
+    (tripled,) = (await solve("Alike.thy", ALIKE, jobs=1)).theorems
+    assert (
+        tripled.proof == "unfolding tripled_def by (simp add: length_concat comp_def sum_list_triv)"
+    )
