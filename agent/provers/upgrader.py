@@ -53,7 +53,7 @@ class Change:
     """What it has in common with the same change elsewhere. One that has worked is tried first."""
     answers: int | None = None
     """The offset of the one error that it is for, in a place that may have others. As a trial it
-    is then kept if that error goes, and no new one comes on its line or on one that it changes."""
+    is then kept if its line, and each that it changes, has no error but others of the same kind."""
 
 
 class Basis(Enum):

@@ -87,9 +87,14 @@ class Trials:
         def counts(error: Complaint, change: Change) -> bool:
             if change.answers is None or error.place[1] > len(source.text):
                 return True
+            # A step may have several errors of one kind, as for two names that are gone.
             old = known.get((error.offset, error.cause))
             if old and old.offset != change.answers and _is_untouched(old.offset, change):
-                return False
+                kinds = {
+                    c.cause.partition(" ")[0] for c in self.complaints if c.offset == change.answers
+                }
+                if old.cause.partition(" ")[0] in kinds:
+                    return False
             spans = [(change.answers, change.answers), *((e.start, e.end) for e in change.edits)]
             lines = ([*map(source.line_at, moved(span, edits))] for span in spans)
             return any(first <= source.line_at(error.offset) <= last for first, last in lines)

@@ -120,6 +120,8 @@ def _reshaped(goal: Situation, text: str, message: str) -> Iterator[str]:
     if lost and text.startswith(("apply", EXACT)):
         yield "constructor <;> assumption"
         yield "constructor"
+    if "maximum recursion depth" in message:
+        yield from _without_loop(text)
     if text in ("decide", "rfl", "exact rfl"):
         # A function by well-founded recursion has become irreducible.
         yield from ("with_unfolding_all rfl", "decide +kernel")
@@ -136,6 +138,20 @@ def _reshaped(goal: Situation, text: str, message: str) -> Iterator[str]:
         lines = text.split("\n")
         for number in range(len(lines) - 1, 0, -1):
             yield "\n".join(lines[:number] + lines[number + 1 :])
+
+
+def _without_loop(text: str) -> Iterator[str]:
+    """A new default rule of `simp` undoes one that the author has named."""
+    if not (re.match(r"simp +\[", text) and _SLOT not in text and (found := _list_in(text))):
+        return
+    items, where = found[2], text[found[1] :]
+    yield f"simp only [{', '.join(items)}]{where}"
+    for number in range(1, min(len(items), 3)):
+        first, rest = ", ".join(items[:number]), ", ".join(items[number:])
+        yield f"simp only [{first}]{where}\nsimp [{rest}]{where}"
+    yield f"simp only [{', '.join(items)}, decide_eq_true_eq]{where}"
+    for left_out in range(min(len(items), 4)):
+        yield _filtered(text, lambda number, _, left_out=left_out: number != left_out)  # type: ignore[misc]
 
 
 def _distance(old: str, new: str) -> float:

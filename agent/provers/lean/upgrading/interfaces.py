@@ -41,6 +41,7 @@ _REWRITES = (
     _Rewrite(_GONE + r"List\.iota`", "iota", ("(List.range' 1 $r).reverse",), _NOTATION),
     _Rewrite(_NO_FIN, "set", ("$r.set $a1 $b $a2",), "it takes the index and its bound apart"),
     _Rewrite(_NO_FIN, "swap", ("$r.swap $a1 $b1 $a2 $b2",), "it takes indices and bounds apart"),
+    _Rewrite(r"NeZero|→ Fin ", "ofNat", ("Fin.ofNat _ $r",), "it takes the bound first"),
     _Rewrite(_NO_PROOF, "back", ("$r.back!",), "the one that needs no proof is now back!"),
     _Rewrite(
         _NO_PROOF,
@@ -68,7 +69,7 @@ _REWRITES = (
     ),
 )  # fmt: skip
 _FIELD = re.compile(r"\.([\w'!?]+)")
-_SPACES = frozenset({"List", "Array", "String"})
+_SPACES = frozenset({"List", "Array", "String", "Fin"})
 _APPLIED = re.compile(
     rf"[Ff]unction expected at\s+@?({PLAIN_NAME})|[Aa]pplication type mismatch.*"
     rf"\nin the application\s+@?({PLAIN_NAME})",
@@ -168,7 +169,15 @@ def implicit_arguments(
     uses = [use for use in places.names(complaint.place) if use[0].rpartition(".")[2] == last]
     use = next((use for use in reversed(uses) if use.start() <= complaint.offset + 1), None)
     known = filter(None, map(library.named, places.readings(use))) if use else ()
-    if not use or not (lemma := next((d for d in known if d.is_theorem), None)):
+    lemma = next((declared.name for declared in known if declared.is_theorem), None)
+    # The library's index has no constructors.
+    if (
+        use
+        and library.named(use[0].rpartition(".")[0])
+        and places.cannot_change_meaning(use.start())
+    ):
+        lemma = lemma or use[0]
+    if not (use and lemma):
         return
     count = len(arguments(places.text, use.end()))
     first = [range(n) for n in range(1, min(count, _MOST_DROPPED) + 1)]
@@ -178,8 +187,8 @@ def implicit_arguments(
     changes = [
         Change(
             (_without(places, use, dropped),),
-            f"{lemma.name} now takes fewer explicit arguments",
-            f"{lemma.name} {dropped}",
+            f"{lemma} now takes fewer explicit arguments",
+            f"{lemma} {dropped}",
             complaint.offset,
         )
         for dropped in [*first, *last_ones]

@@ -109,7 +109,11 @@ class Names:
             yield Suggestion(place, Basis.RECORD, [change])
             return
         if self.places.cannot_change_meaning(complaint.offset):
-            yield Suggestion(place, Basis.TRIAL, self._in_proof(complaint, name))
+            if (lemma := renamed_lemma(name)) and (edit := self._respelled(complaint, name, lemma)):
+                change = Change((edit,), f"{name} is gone, and Lean has {lemma} in its place")
+                yield Suggestion(place, Basis.RECORD, [change])
+            else:
+                yield Suggestion(place, Basis.TRIAL, self._in_proof(complaint, name))
             return
         # A proof means nothing but its statement, wherever it stands.
         lemmas = self._successors(name, scopes, only_theorems=True)
