@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agent.provers.upgrader import Basis, Change, Complaint, Suggestion, Upgrader, moved
+from agent.source import Edit, Source
 from agent.upgrading.revision import Revision, Span, compatible, edits_of, overlap
 
 _MOST_ROUNDS = 40
@@ -81,28 +82,27 @@ class Trials:
         places = [moved(place, edits) for place, _ in chosen]
         source = self.revision.source.patched(edits)
         said = await self.upgrader.complaints(source, places)
-
-        known = {(moved((c.offset, c.offset), edits)[1], c.cause): c for c in self.complaints}
-
-        def counts(error: Complaint, change: Change) -> bool:
-            if change.answers is None or error.place[1] > len(source.text):
-                return True
-            # A step may have several errors of one kind, as for two names that are gone.
-            old = known.get((error.offset, error.cause))
-            if old and old.offset != change.answers and _is_untouched(old.offset, change):
-                kinds = {
-                    c.cause.partition(" ")[0] for c in self.complaints if c.offset == change.answers
-                }
-                if old.cause.partition(" ")[0] in kinds:
-                    return False
-            spans = [(change.answers, change.answers), *((e.start, e.end) for e in change.edits)]
-            lines = ([*map(source.line_at, moved(span, edits))] for span in spans)
-            return any(first <= source.line_at(error.offset) <= last for first, last in lines)
-
         return [
-            [error for error in _errors_at(place, said) if counts(error, change)]
+            [e for e in _errors_at(place, said) if self._counts(e, change, source, edits)]
             for place, (_, change) in zip(places, chosen, strict=True)
         ]
+
+    def _counts(self, error: Complaint, change: Change, source: Source, edits: set[Edit]) -> bool:
+        """`edits` have made `source`. A step may have several errors of one kind, as for two names
+        that are gone, and a change that answers one is not blamed for the others."""
+        if change.answers is None or error.place[1] > len(source.text):
+            return True
+        spans = [(change.answers, change.answers), *((e.start, e.end) for e in change.edits)]
+        kinds = {c.cause.partition(" ")[0] for c in self.complaints if c.offset == change.answers}
+        others = {
+            (moved((old.offset, old.offset), edits)[1], old.cause)
+            for old in self.complaints
+            if old.cause.partition(" ")[0] in kinds
+            if not any(start <= old.offset <= end for start, end in spans)
+        }
+        lines = ([*map(source.line_at, moved(span, edits))] for span in spans)
+        is_near = any(first <= source.line_at(error.offset) <= last for first, last in lines)
+        return is_near and (error.offset, error.cause) not in others
 
     async def _promising(self, suggestions: Sequence[Suggestion]) -> list[Suggestion]:
         """Less those whose changes do not even help all together."""
@@ -184,7 +184,3 @@ def _errors_at(place: Span, complaints: Sequence[Complaint]) -> list[Complaint]:
 def _compatible(chosen: Chosen) -> Chosen:
     kept = {id(change) for change in compatible(change for _, change in chosen)}
     return [entry for entry in chosen if id(entry[1]) in kept]
-
-
-def _is_untouched(offset: int, change: Change) -> bool:
-    return not any(edit.start <= offset <= edit.end for edit in change.edits)

@@ -106,10 +106,10 @@ def changed_functions(places: Places, complaint: Complaint) -> Iterator[Suggesti
 
 
 def _raw_positions(places: Places, complaint: Complaint) -> Iterator[Suggestion]:
-    uses = (use for use in places.names(complaint.place) if use[0] in ("String.Pos", "Pos"))
-    if _POSITION.match(complaint.message) and (
-        edits := [Edit(*u.span(), f"{u[0]}.Raw") for u in uses]
-    ):
+    written = next(places.names((complaint.offset, complaint.place[1])), None)
+    if _POSITION.match(complaint.message) and written and written[0] in ("String.Pos", "Pos"):
+        uses = (use for use in places.names(complaint.place) if use[0] == written[0])
+        edits = (Edit(*use.span(), f"{use[0]}.Raw") for use in uses)
         change = Change((*edits,), "the type of byte offsets is now String.Pos.Raw")
         yield Suggestion(complaint.place, Basis.RECORD, [change])
 

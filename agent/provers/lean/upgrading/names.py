@@ -66,9 +66,8 @@ class Names:
     def _deprecated(self, complaint: Complaint, old: str, new: str) -> Iterator[Suggestion]:
         """A successor may mean something else, and then only a proof gets it."""
         same_type = "different type" not in complaint.message
-        is_safe = self.aliases.are_equal(old, new) or self.places.cannot_change_meaning(
-            complaint.offset
-        )
+        in_proof = self.places.cannot_change_meaning(complaint.offset)
+        is_safe = in_proof or self.aliases.are_equal(old, new)
         if is_safe and (edit := self._respelled(complaint, old, new)):
             change = Change((edit,), f"Lean: {old} is deprecated for {new}", new)
             yield Suggestion(complaint.place, Basis.RECORD if same_type else Basis.TRIAL, [change])
