@@ -30,6 +30,15 @@ def test_a_long_isabelle_step_breaks_before_its_method_and_never_in_a_term():
     assert " ".join(lines).split() == f'have "P" {proof}'.split()
 
 
+def test_an_isabelle_fact_stays_with_its_attribute_and_a_claim_with_its_have():
+    facts = " ".join(f'{name}[of a "b + c"]' for name in NAMES)
+    claim = f'have each: "{" = ".join(NAMES)}"'
+    lines = in_isabelle("  sorry\n", f"{claim}\n  using {facts} by simp").splitlines()
+    assert lines[0] == f"  {claim}"
+    assert len(lines) > 3
+    assert all(line.count("[") == line.count("]") for line in lines)
+
+
 def test_a_file_of_long_lines_keeps_its_width():
     proof = f"by (simp add: {' '.join(NAMES[:6])})"
     assert proof in in_isabelle(f"(* {'x' * 150} *)\nlemma P sorry\n", proof)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from math import ceil, floor, prod
+from math import ceil, floor, inf, prod
 
 from agent.provers.isabelle.automation.nonlinear.constraints import Node, Reader, Sign, instance
 from agent.provers.isabelle.automation.situation import COMPILER, Situation, method, unique
@@ -67,7 +67,7 @@ def evaluate_each_value(goal: Situation) -> Iterator[Inquiry]:
 
 
 def ranges_in(claims: Sequence[Node]) -> tuple[dict[str, range], list[str]]:
-    """Of the variables that have both bounds, with the lemmas that make those linear.
+    """Of the variables that have few values, with the lemmas that make those linear.
 
     The first claim is the goal, of which only the premises count.
     """
@@ -78,7 +78,7 @@ def ranges_in(claims: Sequence[Node]) -> tuple[dict[str, range], list[str]]:
     for formula in known:
         match formula.head, formula.arguments:
             case "dvd", [Node(head="", type="nat", text=name), Node(head="#", text=multiple)]:
-                upper[name] = min(upper.get(name, int(multiple)), int(multiple))
+                upper[name] = min(upper.get(name, _MOST_VALUES), int(multiple))
                 lemmas.append(instance("dvd_imp_le", name, multiple))
         for type in ("nat", "int"):
             for sign in Reader(type).constraints(formula, ""):
@@ -89,7 +89,7 @@ def ranges_in(claims: Sequence[Node]) -> tuple[dict[str, range], list[str]]:
                     lower[name] = max(lower.get(name, least), least)
     variables = {v.text: v.type for claim in claims for v in claim.arguments[1:]}
     lower |= {name: 0 for name, type in variables.items() if type == "nat"}
-    bounded = [name for name in variables if name in lower and name in upper]
+    bounded = [n for n in variables if upper.get(n, inf) - lower.get(n, -inf) < _MOST_VALUES]
     return {name: range(lower[name], upper[name] + 1) for name in bounded}, lemmas
 
 

@@ -146,20 +146,27 @@ proof -
     using assms by (rule dvd_refl)
 qed
 lemma few: fixes i :: int assumes "0 \<le> i \<and> i < 23" "i ^ 3 mod 23 = 2" shows "i = 16" sorry
+lemma square: fixes i :: int shows "i ^ 2 mod 5 \<noteq> 2" sorry
+lemma ratios: fixes u v :: real assumes "u \<noteq> 0" "v \<noteq> 0" "u * v = 2 * u + 2 * v"
+  shows "u / v + v / u = u * v / 4 - 2" sorry
 end
 """
 
 
 async def test_products_huge_powers_radicals_quotients_and_small_ranges(solve):
     result = await solve("Numbers.thy", NUMBERS, jobs=1)
-    assert [theorem.status for theorem in result.theorems] == ["proved"] * 5
-    tight, huge, radicals, step, few = (theorem.proof for theorem in result.theorems)
+    assert [theorem.status for theorem in result.theorems] == ["proved"] * 7
+    tight, huge, radicals, step, few, square, ratios = (
+        theorem.proof for theorem in result.theorems
+    )
     assert 'zero_le_power2[of "t - 3"]' in tight
     assert "assms(2)" not in tight
     assert "del: power_numeral" in huge
     assert "real_sqrt_mult[of 4 3]" in radicals
     assert "    using assms\n  proof -\n    have " in step
     assert "{0..22}" in few
+    assert "i mod 5" in square
+    assert ratios.endswith(" algebra")
 
 
 ALIKE = r"""theory Alike imports Main begin

@@ -3,6 +3,7 @@
 A linear program chooses them. Isabelle finds the weights again, so rounding costs no soundness.
 """
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -131,7 +132,8 @@ def _solve(
     columns += [(-polynomial, False) for polynomial, _ in columns[len(products) :]]
     costs = [p.cost for p in products]
     costs += [0.1 + 2 * len(monomial) for _, monomial in multiples] * 2
-    if not (weights := _weights(columns, costs, seconds)):
+    sizes = (abs(c.numerator) for polynomial, _ in columns for _, c in polynomial.terms)
+    if max(sizes) > sys.float_info.max or not (weights := _weights(columns, costs, seconds)):
         return None
     used = [p for p, weight in zip(products, weights, strict=False) if weight]
     factors = defaultdict[Sign, list[tuple[Monomial, float]]](list)

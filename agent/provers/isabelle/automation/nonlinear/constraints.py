@@ -135,7 +135,9 @@ class Reader:
             case "-", [left, right] if self.type != "nat":
                 return read(left) - read(right)
             case "*", [left, right]:
-                return self._noted(read(left) * read(right))
+                one, other = read(left), read(right)
+                if len(one.terms) * len(other.terms) <= _MOST_TERMS**2:
+                    return self._noted(one * other)
             case "negative", [body]:
                 return -read(body)
             case "divide", [top, bottom] if self.type == "real":
@@ -146,7 +148,7 @@ class Reader:
                 self.squared.append(factor := read(base))
                 if len(factor.terms) ** int(digits) <= _MOST_TERMS**2:
                     return self._noted(prod([factor] * int(digits), start=number(1)))
-        # An operator has no text, and stands here only as a difference of natural numbers.
+        # An operator has no text: it is a difference of natural numbers, or a huge product.
         text = term.text or repr(term)
         self.atoms.setdefault(text, term)
         return product(text)
@@ -162,8 +164,8 @@ class Reader:
         while new := [atom for text, atom in self.atoms.items() if text not in done]:
             done |= self.atoms.keys()
             found += tuple(constraint for atom in new for constraint in self._laws(atom))
-        logarithms = [atom for atom in self.atoms.values() if atom.head == "ln"][:3]
-        for one, other in permutations(logarithms, 2):
+        logarithms = [a for a in self.atoms.values() if (a.head, len(a.arguments)) == ("ln", 1)]
+        for one, other in permutations(logarithms[:3], 2):
             (x,), (y,) = one.arguments, other.arguments
             cite, at = instance("ln_le_cancel_iff", x.text, y.text), self.polynomial
             unless = (

@@ -16,7 +16,7 @@ val operators =
    (\<^const_name>\<open>plus\<close>, ("+", 2)), (\<^const_name>\<open>minus\<close>, ("-", 2)),
    (\<^const_name>\<open>times\<close>, ("*", 2)), (\<^const_name>\<open>uminus\<close>, ("negative", 1))];
 
-val largest = 600;
+val largest = 400;
 
 fun type_name (Type (name, _)) = Long_Name.base_name name
   | type_name _ = "";

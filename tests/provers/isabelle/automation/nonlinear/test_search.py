@@ -1,6 +1,8 @@
 """The search for products and squares, on formulas that no prover has read."""
 
 import ast
+import random
+from fractions import Fraction
 
 import pytest
 
@@ -63,6 +65,25 @@ def test_a_false_goal_gets_no_hints(goal):
     assert hints(goal) is None
 
 
+@pytest.mark.parametrize("seed", range(25))
+def test_a_goal_that_is_false_where_its_facts_hold_gets_no_hints(seed):
+    dice = random.Random(seed)
+    values = {"u": Fraction(dice.randint(-3, 3)), "v": Fraction(dice.randint(-3, 3))}
+
+    def term(depth):
+        if not depth:
+            return dice.choice(["u", "v", "u", "v", "2", "3"])
+        form = dice.choice(["{} + {}", "{} - {}", "{} * {}", "{} ** 2", "abs({})"])
+        return f"({form.format(term(depth - 1), term(depth - 1))})"
+
+    def comparison(holds):
+        low, high = sorted((term(2), term(1)), key=lambda text: eval(text, {**values}))
+        return f"{low} <= {high}" if holds else f"{high} < {low}"
+
+    facts = {"first": claim(comparison(True)), "second": claim(comparison(True))}
+    assert hints_for(Formulas(claim(comparison(False)), [], facts), 0.1) is None
+
+
 def test_a_polynomial_is_written_with_the_brackets_that_it_needs():
     x, root, ratio = product("x"), product("sqrt 2"), product("a / b")
     assert (
@@ -77,7 +98,8 @@ def test_bounds_come_from_sums_of_natural_numbers_and_from_divisors():
     assert lemmas == ["dvd_imp_le[of d 35]"]
 
 
-def test_an_integer_with_one_bound_has_no_range():
+def test_an_integer_with_one_bound_has_no_range_nor_has_a_divisor_of_a_huge_number():
+    assert ranges_in([claim("d == 1", "nat"), claim(f"dvd(d, {10**400})", "nat")])[0] == {}
     assert ranges_in([claim("i == j", "int"), claim("i < 4", "int")])[0] == {}
 
 
