@@ -60,13 +60,15 @@ class Mender:
         self, state: State, step: Step, stated: State
     ) -> tuple[Step, State] | None:
         """A claim whose proof checks only if its operators have their old priorities."""
-        runner, proof = self.records.runner, text_of(step.proof)
         new = step.becoming(terms.in_terms(step.text, terms.with_old_priorities), terms.REGROUPED)
-        if new.text == step.text or isinstance(await runner.run(stated, proof), State):
+        if new.text == step.text or re.search(r"\bsorry\b|\boops\b", text_of(step.proof)):
             return None
-        if isinstance(restated := await runner.run(state, new.text), State):
-            steps, end = await Mender(self.records, Counter(), 0).block(restated, step.proof)
-            if end and not first_failing(steps) and not re.search(r"\bsorry\b", proof):
+        on_record = Mender(self.records, Counter(), 0)
+        if not first_failing((await on_record.block(stated, step.proof))[0]):
+            return None
+        if isinstance(restated := await self.records.runner.run(state, new.text), State):
+            steps, end = await on_record.block(restated, step.proof)
+            if end and not first_failing(steps):
                 return replace(new, proof=steps), end
         return None
 

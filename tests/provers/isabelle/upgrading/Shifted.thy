@@ -6,6 +6,7 @@ locale sized = fixes n :: nat begin
 lemma captured: "length mask = n \<Longrightarrow> length (rev mask) = n" by simp
 end
 lemma grouped: "n choose 0 + 1 = 2" by (simp only: binomial_n_0 one_add_one)
+lemma as_today: "n choose 0 + card {} = n choose 0 + 0" by (simp only: card_empty)
 lemma premise_gone: assumes "xs \<noteq> []" shows "hd (rev xs) = last xs"
   using hd_rev[OF assms] .
 lemma variable_renamed: "rev (rev [a]) = [a]" by (rule rev_rev_ident[where zs = "[a]"])

@@ -45,6 +45,7 @@ async def upgraded(provers, tmp_path_factory):
         "begin\n\nhide_const (open) mask\n",
         "(\"_ :'' _\" [51, 51] 50)",
         '"(n choose 0) + 1 = 2" by (simp only: binomial_n_0 one_add_one)',
+        '"n choose 0 + card {} = n choose 0 + 0" by (simp only: card.empty)',
         "using hd_rev .",
         '@{theory "HOL.Wellfounded"}',
         'from * obtain k where "n = 4 * k" "0 < k" by (elim exE conjE)',
