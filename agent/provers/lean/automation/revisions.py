@@ -31,7 +31,6 @@ _RULES = (
     (r"\)\s*∧", "and_assoc"),
     (r">>=|\bdo\b", "bind, Except.bind"),
     (r"<\$>", "Functor.map, Except.map"),
-    (r"\bunattach\b", "List.unattach, List.map_pmap, -List.map_subtype"),
     (r"\bpure\b", "pure, Except.pure"),
 )
 _FLAGS = ((r":=", "+zetaDelta"), (r"", "+decide"), (r"inst", "+instances"))
