@@ -25,6 +25,10 @@ def _without_cartouche(text: str) -> str:
     return re.sub(r" in (?:\\<open>|‹)(\w+)(?:\\<close>|›)\)$", r" in \1)", text)
 
 
+def _without_brackets(text: str) -> str:
+    return re.sub(r"(?<=\) )\((\w+)\)$", r"\1", text)
+
+
 def _once(text: str) -> str:
     return re.sub(r"(?<=[\w)])\+$", "", text)
 
@@ -43,4 +47,4 @@ def _joined(facts: Collection[str], text: str) -> str:
 def trims(facts: Collection[str]) -> list[Callable[[str], str]]:
     """`facts` are the local ones."""
     forms = [_without_arbitrary, _by_cases, _without_cases, _by_simp, _once, _without_cartouche]
-    return [*forms, partial(_joined, facts)]
+    return [*forms, _without_brackets, partial(_joined, facts)]
