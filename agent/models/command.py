@@ -35,7 +35,10 @@ class Command:
         if not self._words:
             raise BadInput("Name a program, as in --model 'command:my-assistant --print'.")
         if not shutil.which(self._words[0]):
-            raise Unavailable(f"--model names {self._words[0]}, which is no program on PATH.")
+            raise Unavailable(
+                f"--model names {self._words[0]}, which is no program on PATH."
+                " For one in this folder, put ./ before its name."
+            )
         named = settings.api_key_env
         self._key = {named: os.environ[named]} if named and named in os.environ else {}
 
