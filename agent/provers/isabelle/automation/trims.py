@@ -26,7 +26,7 @@ def _without_cartouche(text: str) -> str:
 
 
 def _without_brackets(text: str) -> str:
-    return re.sub(r"(?<=\) )\((\w+)\)$", r"\1", text)
+    return re.sub(r"(\) |\bby \w+ )\((\w+)\)$", r"\1\2", text)
 
 
 def _once(text: str) -> str:

@@ -18,6 +18,7 @@ def test_numbered_facts_are_joined_and_all_of_them_go_by_their_name():
 
     assert trimmed("using h(3) h(1) by argo+") == "using h(1,3) by argo"
     assert trimmed("using h(2) by (induct n) (auto)") == "using h(2) by (induct n) auto"
+    assert trimmed("by transfer (simp)") == "by transfer simp"
     assert trimmed("using h(1) h(2) by simp") == "using h(1,2) by simp"
     assert trimmed("using h(2) h(1) h(3) by simp") == "using h by simp"
     assert trimmed("using h(1) h(2)[of x] by simp") == "using h(1) h(2)[of x] by simp"
