@@ -55,7 +55,7 @@ async def test_a_search_keeps_to_its_effort_and_the_next_repeats_no_round(tmp_pa
     world, events = World({}), []
     with toy_run(world, tmp_path, events, **NO_MODEL) as run:
         run = replace(run, model=None)
-        later = ["structural", "search", "deep"]
+        later = ["programs", "structural", "search", "deep"]
         for effort, rounds in (Effort.QUICK, ["quick"]), (Effort.DEEP, later):
             events.clear()
             theorem = replace(toy_theorem(run, world, "hard"), effort=effort)
