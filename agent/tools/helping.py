@@ -190,7 +190,9 @@ def with_earlier(task: Task, helpers: Sequence[Helper]) -> tuple[Helper, ...]:
     """A model that hears of its errors cites its earlier lemmas, and seldom repeats them."""
     old, hole = task.knowledge.helpers, task.document.language.holes[0]
     new = [*{helper.name: helper for helper in helpers}.values()]
-    return merged(old, new, {helper.name for helper in old if mentions(helper.text, hole)})
+    unproved = {helper.name for helper in old if mentions(helper.text, hole)}
+    # Ordering compares each pair, and an answer may have any number until `admitted` cuts them.
+    return (*merged(old, new[:_MOST_HELPERS], unproved), *new[_MOST_HELPERS:])
 
 
 async def with_helpers(task: Task, draft: Draft, attempt: Attempt, *, keep: bool = False) -> Result:

@@ -120,16 +120,22 @@ async def test_a_draft_whose_failing_step_stays_open_is_given_up_in_time(
     assert ending.whole.proof == "auto"
 
 
-async def test_steps_that_loop_get_little_time_once_one_has_had_its_share(tmp_path, monkeypatch):
+def limits_given_to(text, monkeypatch):
+    """That step now always runs out of time. The list gains the limit of each run."""
     limits, step = [], ToySession.step
 
     async def looping(self, state, drafted, limit):
-        if drafted.text != "use_loop":
+        if drafted.text != text:
             return await step(self, state, drafted, limit)
         limits.append(limit)
         return TimedOut(limit)
 
     monkeypatch.setattr(ToySession, "step", looping)
+    return limits
+
+
+async def test_steps_that_loop_get_little_time_once_one_has_had_its_share(tmp_path, monkeypatch):
+    limits = limits_given_to("use_loop", monkeypatch)
     world = World({}, easy={"a", "b", "c"})
     with toy_run(world, tmp_path, policy="auto", timeout=30) as run:
         theorem = toy_theorem(replace(run, model=None), world, "top")
@@ -142,15 +148,7 @@ async def test_steps_that_loop_get_little_time_once_one_has_had_its_share(tmp_pa
 async def test_a_slow_step_gets_its_whole_limit_only_if_nothing_replaces_it(
     tmp_path, monkeypatch, easy, limits
 ):
-    given, step = [], ToySession.step
-
-    async def slow(self, state, drafted, limit):
-        if drafted.text != "use_slow":
-            return await step(self, state, drafted, limit)
-        given.append(limit)
-        return TimedOut(limit)
-
-    monkeypatch.setattr(ToySession, "step", slow)
+    given = limits_given_to("use_slow", monkeypatch)
     world = World({}, easy=easy)
     with toy_run(world, tmp_path, policy="auto", timeout=30) as run:
         theorem = toy_theorem(replace(run, model=None), world, "top")
