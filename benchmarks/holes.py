@@ -121,7 +121,7 @@ async def main(arguments: argparse.Namespace) -> None:
     if arguments.lean:
         files = lean_library.population(arguments.lean, 10, 500)
     else:
-        files = isabelle_library.population(arguments.most_lines)
+        files = isabelle_library.material(arguments.most_lines)
     arguments.results.touch()
     results = [json.loads(line) for line in arguments.results.read_text().splitlines()]
     with tempfile.TemporaryDirectory() as runs:

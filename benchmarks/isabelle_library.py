@@ -30,6 +30,14 @@ from agent.solving.run import solve_files
 from agent.source import Edit, Source
 
 FOLDERS = ("Library", "Data_Structures", "IMP", "ex")
+TOOL_SETUP = re.compile(r"ex/|/(BNF|Cancellation|Code|Old|Predicate_Compile)")
+"""Theories that show a tool at work or set it up. Their proofs are there to use that tool."""
+TUNED_ON = (
+    "AList_Upd_Del", "Centered_Division", "Comparator", "Diagonal_Subsequence", "Groups_Big_Fun",
+    "Lub_Glb", "Nonpos_Ints", "Periodic_Fun", "Preorder", "Quadratic_Discriminant",
+    "Quotient_Option", "Quotient_Product", "Quotient_Set", "Signed_Division",
+    "Transitive_Closure_Table", "Tree23_of_List", "Tree_Real", "Uprod", "While_Combinator",
+)  # fmt: skip
 HOL = Path(
     subprocess.check_output(["isabelle", "getenv", "-b", "ISABELLE_HOME"], text=True).strip(),
     "src/HOL",
@@ -54,6 +62,12 @@ def population(most_lines: int) -> list[Path]:
         if len(re.findall(r"^(?:lemma|theorem|corollary)\b", path.read_text(), re.MULTILINE)) >= 10
         and sum(file.read_text().count("\n") for file in closure(path)) <= most_lines
     ]
+
+
+def material(most_lines: int) -> list[Path]:
+    """Those of the population that develop mathematics or programs, and were not tuned on."""
+    paths = [path for path in population(most_lines) if path.stem not in TUNED_ON]
+    return [path for path in paths if not TOOL_SETUP.search(f"{path.parent.name}/{path.name}")]
 
 
 def proofs_of(commands: list) -> list[list]:
