@@ -14,7 +14,7 @@ from tests.conftest import ROOT, need
 
 pytestmark = pytest.mark.anyio
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 COMMANDS = typer.main.get_command(app).commands
 
 
@@ -56,6 +56,11 @@ async def test_the_isabelle_example_is_solved(solve):
 def test_the_usage_page_has_every_flag_of_solve():
     shown = {*re.findall(r"--[a-z-]+", (ROOT / "docs" / "usage.md").read_text())}
     assert flags(COMMANDS["solve"]) - shown == {"files", "-v", "--reuse", "--helpers"}
+
+
+@pytest.mark.parametrize("name", ["bench", "probe"])
+def test_a_command_for_problems_lacks_the_flags_for_a_users_files(name):
+    assert not flags(COMMANDS[name]) & {"--in-place", "--output", "--partial", "--summary"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

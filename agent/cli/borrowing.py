@@ -8,7 +8,7 @@ from agent.cli.solve import solve
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-OF_FILES = {"files", "lines", "output", "in_place", "deadline", "watch"}
+OF_FILES = {"files", "lines", "output", "in_place", "partial", "summary", "deadline", "watch"}
 
 
 def given(**values: Any) -> dict[str, Any]:

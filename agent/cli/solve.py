@@ -94,8 +94,8 @@ def solve(
     policy: Annotated[
         str | None,
         option(
-            "auto (default), direct, hammer, dsp, proofaug, erp, feedback, poetry, best-first, "
-            "htps or mixed.",
+            "auto (default), agent, direct, hammer, dsp, proofaug, erp, feedback, poetry, "
+            "best-first, htps or mixed.",
             panel="Search",
             metavar="NAME",
         ),
