@@ -1,1 +1,1 @@
-"""Finds the lemmas that a goal needs, with no model. `docs/recursion.md` tells how."""
+"""Finds the lemmas that a goal needs, with no model. `docs/architecture.md` tells how."""
