@@ -38,13 +38,7 @@ def _included(places: Places, complaint: Complaint) -> _Found:
     name = unknown["name"].partition(".")[0]
     uses = (u for u in places.names(complaint.place) if u[0].partition(".")[0] == name)
     is_first = next((use.start() for use in uses), None) == complaint.offset
-    bound = re.compile(rf"[({{\[⦃](?:[^\s:()]+ +)*{re.escape(name)}(?: +[^\s:()]+)* *:")
-    is_variable = any(
-        command.keyword == "variable" and bound.search(places.code, *command.span)
-        for command in places.commands
-        if command.span[1] <= complaint.place[0]
-    )
-    if not (is_first and is_variable):
+    if not (is_first and places.has_variable(name, complaint.place[0])):
         return None
     evidence = f"the theorem had the variable {name} because its proof names it: Lean now asks"
     return [places.before(complaint.place, f"include {name} in")], f"{evidence} for `include`"
@@ -83,14 +77,21 @@ def _parents_last(places: Places, complaint: Complaint) -> _Found:
 
 
 def _reworded(places: Places, complaint: Complaint) -> _Found:
-    """An expected message is a test, so only its capitals, quotes and layout may change."""
+    """An expected message is a test, so only its wording may change."""
     if _MISMATCH not in complaint.message:
         return None
     lines = [line for line in complaint.message.split("\n")[1:] if line]
     old, new = ("\n".join(line[2:] for line in lines if line[0] != other) for other in "+-")
     comment = re.compile(r"/--(\s*)(.*?)\s*-/", re.DOTALL).match(places.text, complaint.place[0])
-    if not comment or len({re.sub(r"[\s'`‘’]", "", t).lower() for t in (old, new, comment[2])}) > 1:
+    if not comment or len({*map(_content, (old, new, comment[2]))}) > 1:
         return None
     return [
         Edit(*comment.span(2), new)
     ], "Lean words the same message with other quotes or capitals"
+
+
+def _content(message: str) -> str:
+    """Without layout and quotes. An `info` may be a computed value, in which capitals count."""
+    if "info:" in message:
+        return " ".join(re.sub(r"[`‘’]", "'", message).split())
+    return re.sub(r"[\s'`‘’]", "", message).lower()

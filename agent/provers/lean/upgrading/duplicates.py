@@ -39,6 +39,8 @@ class Duplicates:
     library: Library
     rechecker: Rechecker
     own: Collection[str]
+    broken: Collection[str]
+    """The project's definitions that do not elaborate."""
     renamed: dict[str, str]
     """The project's theorems that have got a new name, by their old ones."""
 
@@ -59,6 +61,8 @@ class Duplicates:
         names = [w.name for command in self.places.commands for w in command.written]
         if written.span[1] < complaint.place[1] or names.count(written.name) > 1:
             return None
+        if self.places.used(complaint.place, self.broken) - {written.name}:
+            return None  # Lean would compare it as one about the library's definition.
         return _Duplicate(said[1], complaint.place, written, spelled.span())
 
     async def _same(self, found: Sequence[_Duplicate]) -> list[_Duplicate]:
@@ -113,12 +117,15 @@ class Duplicates:
 
 
 def follow_renamings(
-    places: Places, complaints: Sequence[Complaint], renamed: Mapping[str, str]
+    places: Places,
+    complaints: Sequence[Complaint],
+    renamed: Mapping[str, str],
+    own: Collection[str],
 ) -> Iterator[Suggestion]:
     """A proof that works with the library's theorem keeps it. One that fails gets its own back."""
     for place in dict.fromkeys(c.place for c in complaints if c.breaks):
         for old, new in renamed.items():
-            if edits := (*_uses(places, place, old, new),):
+            if new in own and (edits := (*_uses(places, place, old, new),)):
                 yield Suggestion(place, Basis.RECORD, [Change(edits, _evidence(old, new))])
 
 

@@ -20,17 +20,18 @@ def missing(places: Places, library: Library, own: Collection[str]) -> Iterator[
     """An import that a library has dropped is removed. The errors then show what is needed."""
     if "Init" not in library.modules:
         return
-    roots = {parts_of(module)[0] for module in library.modules}
+    roots = {parts_of(module)[0] for module in (*library.modules, *_MERGED)}
+    roots -= {parts_of(module)[0] for module in own}
     for line in _LINE.finditer(places.code, 0, places.body + 1):
-        module, root = line["module"], parts_of(line["module"])[0]
-        if module in library.modules or root in {parts_of(name)[0] for name in own}:
+        module = places.text[slice(*line.span("module"))]
+        root = parts_of(module)[0]
+        # A package that has not been fetched has lost nothing.
+        if module in library.modules or root not in roots:
             continue
         if new := _MERGED.get(root) or _moved(module, library):
             edit, evidence = Edit(*line.span("module"), new), f"{module} is gone, and {new} exists"
-        elif root in roots:
-            edit, evidence = _replaced(places, line, []), f"{root} has no module {module} any more"
         else:
-            continue
+            edit, evidence = _replaced(places, line, []), f"{root} has no module {module} any more"
         yield Suggestion(places.whole, Basis.RECORD, [Change((edit,), evidence)])
 
 

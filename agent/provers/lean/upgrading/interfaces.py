@@ -68,7 +68,6 @@ _REWRITES = (
         r"String\.Slice", "drop take dropWhile takeWhile", ("($r.$f $a).copy",), "it gives a slice"
     ),
 )  # fmt: skip
-_FIELD = re.compile(r"\.([\w'!?]+)")
 _SPACES = frozenset({"List", "Array", "String", "Fin"})
 _APPLIED = re.compile(
     rf"[Ff]unction expected at\s+@?({PLAIN_NAME})|[Aa]pplication type mismatch.*"
@@ -90,7 +89,7 @@ def changed_functions(places: Places, complaint: Complaint) -> Iterator[Suggesti
             continue
         found = [
             edit
-            for use in _FIELD.finditer(places.code, *complaint.place)
+            for use in places.fields(complaint.place)
             if use[1] in rewrite.functions.split() and line(use.start()) <= line(complaint.offset)
             if (edit := _rewritten(places, use.span(), rewrite.forms))
         ]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from agent.provers.lean.automation.successors import (
     likely_successors,
@@ -43,7 +44,8 @@ class Names:
                     complaint.place, Basis.RECORD, [Change((edit,), f"Lean: {found[0]}")]
                 )
         elif found := UNKNOWN.match(message):
-            yield from self._unknown(complaint, found["name"])
+            if not self._is_own(found["name"], complaint.offset):
+                yield from self._unknown(complaint, found["name"])
         elif found := _NOT_ATOMIC.match(message):
             yield from self._not_atomic(complaint, found[1])
         elif _AMBIGUOUS.match(message):
@@ -86,13 +88,41 @@ class Names:
         written = before[0] + last
         if not (f".{old}".endswith(f".{written}") or written.endswith(f".{old}")):
             return Edit(start, end, new_last) if old_space == new_space else None
-        # One of the project's own names, or a variable, could capture a short name.
-        is_taken = new_last in (name.rpartition(".")[2] for name in self.own) or any(
-            name[0] == new_last for name in self.places.names(complaint.place)
+        short = [before[0] + new_last] * (old_space == new_space)
+        return Edit(start - len(before[0]), end, self._spelling(complaint, new, *short))
+
+    def _spelling(self, complaint: Complaint, name: str, *shorter: str) -> str:
+        """The first way to write a full name there that no variable or other name captures."""
+        places, offset = self.places, complaint.offset
+        # A proof that takes the wrong one only fails, so it is spared the library's index.
+        in_proof = places.cannot_change_meaning(offset)
+        words = {word[0].partition(".")[0] for word in places.names(complaint.place)}
+        for spelling in (*shorter, name):
+            if spelling == name and in_proof:
+                return name
+            others = {f"{scope}.{spelling}".lstrip(".") for scope in places.scopes_at(offset)}
+            if not (
+                spelling in words
+                or places.has_variable(spelling, offset)
+                or any(
+                    other in self.own or (not in_proof and self.library.named(other))
+                    for other in others - {name}
+                )
+            ):
+                return spelling
+        return f"_root_.{name}"
+
+    def _is_own(self, name: str, offset: int) -> bool:
+        """Then it is unknown because its declaration is broken, and nothing may replace it."""
+        starts = [*accumulate(name.split("."), "{}.{}".format)]
+        scopes = self.places.scopes_at(offset)
+        return (
+            self.places.has_variable(starts[0], offset)
+            or any(f".{own}".endswith(f".{name}") for own in self.own)
+            or any(
+                f"{scope}.{start}".lstrip(".") in self.own for scope in scopes for start in starts
+            )
         )
-        if old_space == new_space and (before[0] or not is_taken):
-            return Edit(start - len(before[0]), end, before[0] + new_last)
-        return Edit(start - len(before[0]), end, new)
 
     def _unknown(self, complaint: Complaint, name: str) -> Iterator[Suggestion]:
         place, library = complaint.place, self.library
@@ -165,7 +195,8 @@ class Names:
                 space = new.removesuffix(f".{name}")
                 edits = {self.places.before(complaint.place, f"open {space} ({name}) in")}
             uses = (u for u in self.places.names(complaint.place) if u[0] == name and not alone)
-            others = [Edit(*use.span(), new) for use in uses if use.start() > complaint.offset]
+            spelled = self._spelling(complaint, new)
+            others = [Edit(*use.span(), spelled) for use in uses if use.start() > complaint.offset]
             if edits:
                 evidence = f"{name} is gone, and {new} checks in its place: {why}"
                 answers = complaint.offset if alone else None

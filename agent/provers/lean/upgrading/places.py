@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from agent.provers.lean.checking.layout import Command, commands, regions
@@ -29,6 +29,7 @@ _OF_A_PROOF = re.compile(r"\(deterministic\) timeout|maximum recursion|\(kernel\
 _OF_TERMINATION = re.compile(r"fail to show termination|failed to prove termination")
 _QUOTED = re.compile(r" [`'‘][^\n]*")
 _NAME = re.compile(NAME)
+_FIELD = re.compile(r"\.([\w'!?]+)")
 _CONSTRUCTOR = re.compile(rf"\s\| +({NAME})")
 
 
@@ -79,9 +80,29 @@ class Places:
     def names(self, span: Span) -> Iterator[re.Match[str]]:
         return _NAME.finditer(self.code, *span)
 
+    def fields(self, span: Span) -> Iterator[re.Match[str]]:
+        """Each word after a dot, as the first group."""
+        return _FIELD.finditer(self.code, *span)
+
     def readings(self, use: re.Match[str]) -> set[str]:
         """The full names that a name may stand for."""
         return {f"{scope}.{use[0]}".lstrip(".") for scope in self.scopes_at(use.start())}
+
+    def used(self, place: Span, among: Collection[str]) -> set[str]:
+        """Those of some full names that it may use. As a field, one needs its type to be near."""
+        uses = [*self.names(place)]
+        named = {part for use in uses for part in use[0].split(".")}
+        near = named.union(*(scope.split(".") for scope in self.scopes_at(place[1])))
+        fields = [field[1] for field in self.fields(place)]
+        as_fields = {f"{space}.{field}" for space in near for field in fields}
+        read = set[str]().union(*map(self.readings, uses))
+        return {n for n in among if n in read or ".".join(n.split(".")[-2:]) in as_fields}
+
+    def has_variable(self, name: str, offset: int) -> bool:
+        """Whether a `variable` command above binds it."""
+        bound = re.compile(rf"[({{\[⦃](?:[^\s:()]+ +)*{re.escape(name)}(?: +[^\s:()]+)* *:")
+        above = (command for command in self.commands if command.span[1] <= offset)
+        return any(c.keyword == "variable" and bound.search(self.code, *c.span) for c in above)
 
     def scopes_at(self, offset: int) -> list[str]:
         """The namespaces in which a name may be meant there, the root first."""

@@ -114,10 +114,12 @@ class LeanUpgrader:
         if any(complaint.place == places.whole for complaint in complaints):
             return [*imports.missing(places, library, self._copied.modules if self._copied else ())]
         own = self._declared_under(source)
-        duplicates = Duplicates(places, library, self._rechecker, own, self._renamed)
+        duplicates = Duplicates(
+            places, library, self._rechecker, own, self._all_broken, self._renamed
+        )
         await self._aliases.probe(places, complaints)
         names, errors = Names(places, library, own, self._aliases), dict[Span, list[Complaint]]()
-        found = [*follow_renamings(places, complaints, self._renamed)]
+        found = [*follow_renamings(places, complaints, self._renamed, own)]
         found += names.hidden_namespaces(complaints)
         is_broken = any(complaint.breaks for complaint in complaints)
         for complaint in complaints:
@@ -145,18 +147,21 @@ class LeanUpgrader:
             seen |= self._builder.imports(file)
         return own
 
+    @property
+    def _all_broken(self) -> set[str]:
+        return set[str]().union(*self._broken.values())
+
     def _with_consequences(self, places: Places, said: list[Complaint]) -> list[Complaint]:
         """A proof about a broken definition may well be right, so nothing is tried on it."""
         written = (places.written_at(c.offset) for c in said if c.breaks and not c.in_proof)
         self._broken[places.source.path] = {
             w.name for w in written if w and w.name and w.keyword not in THEOREMS
         }
-        broken = set[str]().union(*self._broken.values())
+        broken = self._all_broken
 
         def explained(complaint: Complaint) -> Complaint:
             own = places.written_at(complaint.offset)
-            used = set[str]().union(*map(places.readings, places.names(complaint.place)))
-            if not (causes := used & broken - {own and own.name}):
+            if not (causes := places.used(complaint.place, broken) - {own and own.name}):
                 return complaint
             return replace(complaint, cause=_CONSEQUENCE + min(causes), in_proof=False)
 

@@ -53,7 +53,13 @@ def test_only_a_variable_that_the_proof_does_not_bind_is_included(proof, include
 
 @pytest.mark.parametrize(
     ("old", "new", "changes"),
-    [("error: unknown name 'a'", "error: Unknown name `a`", True), ("info: 1", "info: 2", False)],
+    [
+        ("error: unknown name 'a'", "error: Unknown name `a`", True),
+        ("info: 'a' has no axioms", "info: `a` has no axioms", True),
+        ("info: 1", "info: 2", False),
+        ('info: "A"', 'info: "a"', False),
+        ('info: "1 2"', 'info: "12"', False),
+    ],
 )
 def test_an_expected_message_changes_in_its_wording_alone(old, new, changes):
     text = "/-- {} -/\n{}#guard_msgs in\n#check a\n"

@@ -34,6 +34,7 @@ theorem Nat.add_comm (a b : Nat) : a + b = b + a := by omega
 
 theorem Nat.mul_comm (a : Nat) : a * 1 = a := by omega
 def List.length (xs : List α) := 0
+theorem List.length_nil : ([] : List α).length = 0 := rfl
 """
 USE = """\
 import P.Base
@@ -71,8 +72,9 @@ async def test_a_project_is_mended_outside_its_proofs_and_no_meaning_is_guessed(
         .replace("_self 1 []", "_self")
         .replace("s.drop 1", "(s.drop 1).copy")
     )
-    ((cause, [(_, place)]),) = result.left_by_cause().items()
-    assert (cause, place.line) == ("an import has a declaration of this name", 15)
+    ((cause, places),) = result.left_by_cause().items()
+    assert cause == "an import has a declaration of this name"
+    assert [place.line for _, place in places] == [15, 16]
     assert (result.builds, result.exit_status) == (False, 1)
     assert not (tmp_path / ".lake").exists()
 
