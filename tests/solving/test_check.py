@@ -52,6 +52,16 @@ async def test_each_changed_definition_beneath_the_same_statement_is_refused(
     assert "same: its statement" not in result.text()
 
 
+async def test_a_new_overloading_may_not_settle_what_the_original_leaves_open(
+    isabelle_provers, tmp_path
+):
+    claim = 'lemma t: "(x::int) ^^ 2 = 1"'
+    forged = f"""overloading up == "compow :: nat => int => int" begin
+        definition up :: "nat => int => int" where "up n x = 1" end {claim} by (simp add: up_def)"""
+    result = await check(isabelle_provers, tmp_path, forged, f"{claim} sorry")
+    assert f"t: its statement, or a definition beneath it, {CHANGED}" in result.text()
+
+
 async def test_lean_imports_are_compared_and_new_ones_get_the_kernel_again(provers, tmp_path):
     need(".lean")
     cheat = "theorem cheat : 1 = 2 := by set_option debug.skipKernelTC true in decide +kernel"

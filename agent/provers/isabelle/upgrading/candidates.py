@@ -143,7 +143,7 @@ class Candidates:
         if not self.runner.takes_method(state):
             return []
         goal = (await self.runner.stepper.describe(state)).text
-        names = [name for name in NAME.findall(goal) if name not in self.records.written]
+        names = [name for name in NAME.findall(goal) if name not in self.records.memory.words]
         facts = await self.runner.known(state, [f"{name}_def" for name in dict.fromkeys(names)])
         return facts[:_MOST_DEFINITIONS]
 

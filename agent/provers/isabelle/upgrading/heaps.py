@@ -4,14 +4,11 @@ A theory sees only what it imports. So a heap of just those theories checks it t
 """
 
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent.errors import BadInput
 from agent.provers.interface import digest
 from agent.provers.isabelle.setup.roots import Session
-from agent.provers.isabelle.syntax.header import read_header
 from agent.provers.isabelle.upgrading.sessions import Layout
 from agent.source import Edit, Source
 
@@ -67,25 +64,11 @@ def _small_heaps(layout: Layout, built: Collection[str]) -> Iterator[SmallHeap]:
                 break
         if not missing or name not in built or not missing[-1].root.is_relative_to(layout.home):
             continue
-        needed = _imported(layout, missing)
+        needed = {file: s for file, s in layout.reached.items() if s in missing}
         whole = [file for s in missing for folder in s.folders for file in folder.glob("*.thy")]
         if _size(needed) <= _LARGEST_SHARE * _size(whole):
             names = sorted(f"{session.name}.{file.stem}" for file, session in needed.items())
             yield SmallHeap(parent, name, (*names,))
-
-
-def _imported(layout: Layout, among: Collection[Session]) -> dict[Path, Session]:
-    """The theories of these sessions that the project imports, at any remove."""
-    reached, pending = dict(layout.theories), [*layout.theories.items()]
-    while pending:
-        file, session = pending.pop()
-        with suppress(BadInput):  # which its own check reports
-            for word in read_header(Source.read(file)).imports:
-                found = layout.find(word.value, file.parent, session)
-                if found.file and found.session and found.file not in reached:
-                    reached[found.file] = found.session
-                    pending += [(found.file, found.session)] * (found.session.name != "HOL")
-    return {file: session for file, session in reached.items() if session in among}
 
 
 def _size(files: Collection[Path]) -> int:

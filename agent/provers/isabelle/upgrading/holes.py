@@ -3,18 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from agent.provers.helper import mentions
 from agent.provers.interface import State
 from agent.provers.isabelle.process.stepper import Oracle
-from agent.provers.isabelle.syntax.commands import HOLES
-from agent.provers.isabelle.syntax.lexer import masked
 from agent.provers.isabelle.upgrading.proofs import Block, Mender
 from agent.provers.isabelle.upgrading.records import Records
 from agent.provers.isabelle.upgrading.variants import cited
-
-
-def has_hole(text: str) -> bool:
-    return any(hole in text and mentions(masked(text), hole) for hole in HOLES)
 
 
 async def rests_on_new_hole(records: Records, stated: State, old: Block, new: Block) -> bool:

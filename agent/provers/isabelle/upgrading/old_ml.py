@@ -1,34 +1,38 @@
 """Renames in a project's ML, by `NEWS` and by the sources of Isabelle/Pure. It needs no prover."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from agent.provers.isabelle.syntax.lexer import masked
+from agent.provers.isabelle.syntax.lexer import masked, quoted
 from agent.provers.isabelle.upgrading.news import News
 from agent.provers.isabelle.upgrading.old_syntax import without_verbatim
+from agent.provers.text import blanked, overwritten
 from agent.provers.upgrader import Change
 from agent.source import Edit, Source
 
 _QUALIFIED = re.compile(r"(?<![\w.'])([A-Z]\w*)\.([a-z][\w']*)(?![\w']|\.\w)")
 _STRUCTURE = re.compile(r"^\s*structure (\w+)", re.MULTILINE)
+_ANY_STRUCTURE = re.compile(r"\b(?:structure|and)\s+([A-Z]\w*)\s*[:=]")
 _DECLARATION = re.compile(
     r"Local_Theory\.declaration\s*\{\s*(?:(?:syntax|pervasive)\s*=\s*\w+\s*,?\s*){2}(?<!\s)()\s*\}"
 )
 _INLINE = re.compile(
     r'\b(?:ML|(?:local_)?setup|declaration|\w+_translation|\w+_setup\s[^=]*=)\s*("\s*")'
 )
-_NO_CODE = re.compile(r'\(\*(?!\)).*?\*\)|"(?:[^"\\]|\\.)*"|@\{[^}]*\}', re.DOTALL)
+_OPENER = re.compile(
+    r'\(\*(?!\))|\\<open>|‹|(?P<whole>"(?:[^"\\]|\\.)*"|@\{(?:"[^"]*"|[^}"])*\})', re.S
+)
 
 
 @dataclass
 class OldML:
     home: Path
     news: News
-    texts: Sequence[str]
-    """All of the project's, since a structure of its own hides one of Isabelle's."""
+    texts: Iterable[str]
+    """Of the project and its imports, since a structure of theirs hides one of Pure's."""
 
     def changes(self, source: Source) -> Iterator[Change]:
         """In an ML file, or in the commands of a theory that take ML."""
@@ -39,7 +43,7 @@ class OldML:
             yield from self._between(source.text, body.start(1) + 1, body.end(1) - 1)
 
     def _between(self, text: str, start: int, end: int) -> Iterator[Change]:
-        code = _NO_CODE.sub(lambda skipped: " " * len(skipped[0]), text[start:end])
+        code = _code(text[start:end])
         for use in _QUALIFIED.finditer(code):
             if found := self._successor(use[1], use[2]):
                 yield Change((Edit(start + use.start(), start + use.end(), found[0]),), found[1])
@@ -71,7 +75,7 @@ class OldML:
             text = file.read_text(errors="replace")
             for name in _STRUCTURE.findall(text):
                 found.setdefault(name, {})[file.stem] = text
-        own = {name for text in self.texts for name in _STRUCTURE.findall(text)}
+        own = {name for text in self.texts for name in _ANY_STRUCTURE.findall(text)}
         # Later files may define it again, with more names.
         sources = {n: "".join(files.values()) for n, files in found.items() if n.lower() in files}
         return {
@@ -81,3 +85,12 @@ class OldML:
             and re.search(rf"structure {name}\b[^=]*=\s*struct", source)
             and not re.search(rf"^\s*open (?!Basic_|{name}\b)", source, re.MULTILINE)
         }
+
+
+def _code(ml: str) -> str:
+    """Blanks for its comments, strings and antiquotations, in which a name is no ML."""
+    covers, position = [], 0
+    while opener := _OPENER.search(ml, position):
+        position = opener.end() if opener["whole"] else next(quoted(ml, opener.start())).end
+        covers.append((opener.start(), blanked(ml[opener.start() : position])))
+    return overwritten(ml, covers)

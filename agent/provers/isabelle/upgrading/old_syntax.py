@@ -127,7 +127,7 @@ def _define(text: str, bare: str, keyword: re.Match[str]) -> tuple[Edit, ...]:
 
 def _terminators(bare: str) -> Iterator[Edit]:
     """Today a semicolon joins methods: in brackets, or in the body of an Eisbach `method`."""
-    if re.search(r"^\s*method\b", bare, re.MULTILINE):
+    if re.search(r"^\s*(?:private\s+|qualified\s+)?method\b", bare, re.MULTILINE):
         return
     depth = 0
     for sign in re.finditer(r"[()\[\]]|;(?=[ \t]*$)", bare, re.MULTILINE):

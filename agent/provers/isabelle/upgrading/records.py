@@ -5,13 +5,14 @@ These keep the meaning, so they may change a statement or a definition.
 
 import re
 from collections.abc import AsyncIterator, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from agent.provers.interface import Failed, State
 from agent.provers.isabelle.automation.mends import nearest_facts, respelled_facts, with_fact
-from agent.provers.isabelle.checking.blockage import NAME, declared_by
+from agent.provers.isabelle.checking.blockage import NAME, Blockage, declared_by
 from agent.provers.isabelle.checking.free_names import fixed_by
 from agent.provers.isabelle.upgrading import terms
+from agent.provers.isabelle.upgrading.memory import Memory
 from agent.provers.isabelle.upgrading.news import News, Renaming
 from agent.provers.isabelle.upgrading.runner import Runner
 from agent.provers.isabelle.upgrading.steps import Outcome, Step
@@ -50,12 +51,9 @@ _OLD_WORDS = [
 class Records:
     news: News
     runner: Runner
-    constants: dict[str, Renaming] = field(default_factory=dict)
-    """The old names that are known to mean a constant in this project."""
-    own: set[str] = field(default_factory=set)
-    """The names of its own constants and of its locales' parameters, which never change."""
-    written: Collection[str] = ()
-    """All of its words."""
+    memory: Memory
+    blockage: Blockage
+    """Of this theory and its imports."""
 
     async def run(
         self, state: State, step: Step, limit: float | None = None
@@ -76,7 +74,7 @@ class Records:
         """For a step of a proof that cannot be reached. `labels` are the proof's own names."""
         used = terms.names_in(step.text)
         step = with_constants(
-            step, {old: new for old, new in self.constants.items() if old in used}
+            step, {old: new for old, new in self.memory.constants.items() if old in used}
         )
         names = [n for n in cited(step.text) if re.search("[._]", n) and n not in labels]
         known = await self.runner.known(state, names)
@@ -107,13 +105,21 @@ class Records:
         }
         if not names and not defined:
             return {}
-        declared = {*self.own, *fixed_by(step.command), *_introduced(step)}
+        fixed = {*fixed_by(step.command), *_introduced(step)}
+        declared = self.memory.own | fixed
         successors = {n: self.news.successors(n) for n in names if n not in declared}
         asked = [*defined, *successors, *(new.name for news in successors.values() for new in news)]
         meanings = await self.runner.stepper.evidence("meanings", state, *asked)
         constants = [name for name in meanings["constant"] if not name.startswith("Pure.")]
+        # A name of the project's hides the library's.
+        homes = await self._homes(state, constants)
+        taken = fixed | {name for name, theory in homes.items() if theory in self.memory.theories}
         found = {
-            name: _nearest([new for new in news if new.name in constants])
+            name: [
+                new
+                for new in _nearest([new for new in news if new.name in constants])
+                if new.name not in taken
+            ]
             for name, news in successors.items()
             if name in meanings["free"]
             or (is_ill_typed and name in constants and news[0].name.endswith(f".{name}"))
@@ -121,15 +127,21 @@ class Records:
         found |= {n: defined[n] for n in defined if n in meanings["free"] and n not in declared}
         return {name: news for name, news in found.items() if news}
 
+    async def _homes(self, state: State, names: Sequence[str]) -> dict[str, str]:
+        """Those that are constants, each with the theory that declares it."""
+        entries = (await self.runner.stepper.evidence("homes", state, *names))["constant"]
+        return dict(entry.split() for entry in entries)
+
     async def captors(self, state: State, step: Step) -> dict[str, str]:
         """The library's new constants that have taken the names of its variables, with evidence."""
         if not step.failure or not _IN_A_TERM.search(step.failure.message):
             return {}
         used = terms.names_in(step.text)
-        names = [name for name, is_applied in used.items() if not (is_applied or name in self.own)]
+        names = [
+            name for name, is_applied in used.items() if not (is_applied or name in self.memory.own)
+        ]
         found = {}
-        for entry in (await self.runner.stepper.evidence("homes", state, *names))["constant"]:
-            name, theory = entry.split()
+        for name, theory in (await self._homes(state, names)).items():
             if evidence := self.news.introduces(name, theory):
                 found[name] = f"{evidence}, and this reads only if `{name}` is a variable"
         renamings = {name: Renaming(f"{name}'0", "") for name in found}
@@ -153,14 +165,14 @@ class Records:
         constants = await self._hidden(state, error) | {
             name: news
             for name, news in old.items()
-            if name in (*self.constants, *_extra_in(error))
+            if name in (*self.memory.constants, *_extra_in(error))
             or is_coined(name, step)
             or news[0].name.endswith(f".{name}")
         }
         certain = {name: news[0] for name, news in constants.items() if len(news) == 1}
         for new in self._notations(with_constants(step, certain)) if certain else ():
             if await self._is_read(state, new):
-                self.constants |= certain
+                self.memory.constants |= certain
                 return new, []
         # Types may rule out all but one.
         fitting = [
@@ -217,6 +229,8 @@ class Records:
 
     async def _new_names(self, state: State, kind: str, name: str) -> AsyncIterator[list[Renaming]]:
         """By the strength of their evidence."""
+        if self._is_broken(name):
+            return
         if "theory" in kind:
             base = name.rpartition(".")[2]
             long = (await self.runner.stepper.evidence("theories", state, base))["theory"]
@@ -227,7 +241,7 @@ class Records:
             return
         successors = self.news.successors(name, by_parts=kind == "fact")
         if kind != "fact":
-            yield _nearest(successors)
+            yield [new for new in _nearest(successors) if new.name not in self.memory.own]
             return
         # A fact that has moved is no longer found under its old theory's name.
         theory, _, rest = name.partition(".")
@@ -246,13 +260,17 @@ class Records:
         """A definition has no free variable, so each of these was a constant."""
         found = {}
         for name in _extra_in(error):
-            if not self.news.renames(name):
+            if not (self.news.renames(name) or self._is_broken(name)):
                 same = (await self.runner.stepper.evidence("namesakes", state, name))["constant"]
                 evidence = (
                     f"`{name}` is no constant now, and of its name only {{}} has a fitting type"
                 )
                 found[name] = [Renaming(new, evidence.format(new)) for new in same]
         return found
+
+    def _is_broken(self, name: str) -> bool:
+        """It is the project's own, and missing only until its command is mended."""
+        return name.partition(".")[0] in self.blockage.places
 
     async def _error(self, state: State, step: Step) -> str:
         outcome = await self.runner.run(state, step.text, _READING_SECONDS)

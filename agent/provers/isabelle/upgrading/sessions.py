@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from agent.errors import BadInput
+from agent.provers.isabelle.setup.project import loaded_by
 from agent.provers.isabelle.setup.roots import Session, sessions_under
 from agent.provers.isabelle.syntax.header import Header, Word, read_header, words
 from agent.provers.isabelle.upgrading.news import News
@@ -71,6 +72,28 @@ class Layout:
         known = (*sessions_under([self.home]), *self.others, *self.own)
         return {session.name: session for session in known}
 
+    @cached_property
+    def reached(self) -> dict[Path, Session]:
+        """The project's theories and those that they import, at any remove, down to `HOL`."""
+        reached, pending = dict(self.theories), [*self.theories.items()]
+        while pending:
+            file, session = pending.pop()
+            with suppress(BadInput):  # which its own check reports
+                for word in _header(file).imports:
+                    found = self.find(word.value, file.parent, session)
+                    if found.file and found.session and found.file not in reached:
+                        reached[found.file] = found.session
+                        pending += [(found.file, found.session)] * (found.session.name != "HOL")
+        return reached
+
+    def texts(self) -> Iterator[str]:
+        """Of the theories that are `reached`, and of the ML files that they load."""
+        for file in self.reached:
+            with suppress(BadInput):
+                yield (source := Source.read(file)).text
+                programs = (path for path, _ in loaded_by(source) if path.suffix == ".ML")
+                yield from (path.read_text("utf-8", "replace") for path in programs)
+
     def _follow(self, word: Word, file: Path, folder: Path, session: Session) -> Found:
         found = self.find(word.value, folder, session)
         if found.written is not None and not (found.bundle and file.suffix == ".thy"):
@@ -82,9 +105,7 @@ class Layout:
             assert found.session is not None
             self.theories[found.file] = found.session
             with suppress(BadInput):  # which its own check reports
-                source = Source.read(found.file)
-                header = read_header(Source(source.path, without_verbatim(source.text)))
-                self._follow_imports(found.file, header, found.session)
+                self._follow_imports(found.file, _header(found.file), found.session)
         return found
 
     def _follow_imports(self, file: Path, header: Header, session: Session) -> None:
@@ -104,7 +125,7 @@ class Layout:
             named = self.sessions.get(qualifier)
             if named and (file := named.file_of(theory) or self._listed(named, theory)):
                 return Found(named, file)
-            return self._moved(name, qualifier, theory)
+            return self._moved(name, qualifier, theory, bool(named) or qualifier.startswith("HOL"))
         if "$" in name:
             return Found()
         path = re.sub(r"^~~(?=/)", lambda _: str(self.home), name)
@@ -112,7 +133,8 @@ class Layout:
         if not file.is_file():
             if "/" not in name and (beside := session.file_of(name)):
                 return Found(session, beside)
-            return self._moved(name, Path(name).parent.name, theory)
+            was_here = file.parent.is_dir() or name.startswith("~~")
+            return self._moved(name, Path(name).parent.name, theory, was_here)
         holder = self._holder(file.resolve(), session)
         if not holder or holder is session:
             # Resolved, a path that leaves the project would lead from the copy to the user's file.
@@ -133,12 +155,14 @@ class Layout:
         found = session.folders[0].rglob(f"{theory}.thy") if session in self.own else ()
         return next((file.resolve() for file in found), None)
 
-    def _moved(self, name: str, hint: str, theory: str) -> Found:
+    def _moved(self, name: str, hint: str, theory: str, was_here: bool) -> Found:
+        """A session or a folder that the user has not given has lost nothing to a namesake."""
         for match, evidence in self.news.find(_BUNDLE):
             if match[1] == theory:
                 return Found(written="Main", evidence=evidence, bundle=match[2])
         for new, trail in self._names(hint, theory):
             homes = [s for s in self.sessions.values() if s.file_of(new)]
+            homes = [s for s in homes if was_here or trail or s.name == hint or s in self.own]
             # The examples have many theories with common names.
             homes = [s for s in homes if self._is_library(s)] or homes
             homes = [s for s in homes if s.name.endswith(hint)] or homes
@@ -226,6 +250,10 @@ class Layout:
 
     def _change(self, file: Path, evidence: str, *edits: Edit) -> None:
         self.changes[file].append(Change(edits, evidence))
+
+
+def _header(file: Path) -> Header:
+    return read_header(Source(file, without_verbatim(Source.read(file).text)))
 
 
 def _below(session: Session) -> list[str]:

@@ -54,10 +54,18 @@ class _Item:
 
 
 def in_terms(command: str, rewrite: Callable[[str], str]) -> str:
-    """The command with the inside of each string and cartouche rewritten."""
+    """The command with the inside of each string and cartouche rewritten, but no HOL string."""
     for start, end in reversed([*_terms(command)]):
-        command = command[:start] + rewrite(command[start:end]) + command[end:]
+        command = command[:start] + _beside_strings(command[start:end], rewrite) + command[end:]
     return command
+
+
+def _beside_strings(term: str, rewrite: Callable[[str], str]) -> str:
+    strings = [found for found in _COMMENT.findall(term) if found.startswith("''")]
+    numbers = {string: f"''{number}''" for number, string in enumerate(strings)}
+    texts = {number: string for string, number in numbers.items()}
+    new = rewrite(_COMMENT.sub(lambda found: numbers.get(found[0], found[0]), term))
+    return _COMMENT.sub(lambda found: texts.get(found[0], found[0]), new)
 
 
 def names_in(command: str) -> dict[str, bool]:

@@ -20,6 +20,7 @@ from agent.provers.isabelle.syntax.lexer import masked
 from agent.provers.isabelle.upgrading.build import Stalled, build
 from agent.provers.isabelle.upgrading.guesses import GUESS_IS_GONE
 from agent.provers.isabelle.upgrading.heaps import PREFIX, use_small_heaps
+from agent.provers.isabelle.upgrading.memory import Memory
 from agent.provers.isabelle.upgrading.news import News
 from agent.provers.isabelle.upgrading.old_ml import OldML
 from agent.provers.isabelle.upgrading.old_syntax import old_syntax
@@ -28,7 +29,7 @@ from agent.provers.isabelle.upgrading.records import UNKNOWN, Records
 from agent.provers.isabelle.upgrading.runner import Runner
 from agent.provers.isabelle.upgrading.sessions import Layout
 from agent.provers.isabelle.upgrading.steps import change_of, read_steps, with_guesses_as_claims
-from agent.provers.isabelle.upgrading.walk import UNFINISHED, Memory, Place, Walk
+from agent.provers.isabelle.upgrading.walk import UNFINISHED, Place, Walk
 from agent.provers.patience import SLOW_SECONDS
 from agent.provers.upgrader import Basis, Change, Complaint, Project, Suggestion, moved
 from agent.settings import Settings
@@ -74,7 +75,7 @@ class IsabelleUpgrader:
         loaded = {file for source in sources for file, _ in loaded_by(source)}
         programs = [f for f in loaded if f.suffix == ".ML" and f.is_relative_to(self.project.root)]
         sources += map(Source.read, programs)
-        ml = OldML(self.toolchain.home, self._news, [source.text for source in sources])
+        ml = OldML(self.toolchain.home, self._news, layout.texts())
         found = {}
         for source in sources:
             changes = found[source.path] = [*layout.changes[source.path], *ml.changes(source)]
@@ -85,6 +86,8 @@ class IsabelleUpgrader:
 
     async def files(self) -> Sequence[Path]:
         layout = self._layout()
+        if not (self.project.whole or layout.theories.keys() & {*self.project.named}):
+            raise BadInput(f"No session of {self.project.original} has one of the theories.")
         self._undecided = layout.undecided
         for heap in () if self.settings.session else use_small_heaps(layout, self.toolchain.heaps):
             self.announce(
@@ -93,6 +96,7 @@ class IsabelleUpgrader:
             )
         files = self._asked(layout)
         self._memory.texts = [Source.read(file).text for file in files]
+        self._memory.theories = {file.stem for file in files}
         return files
 
     async def build(self) -> str | None:
@@ -154,13 +158,12 @@ class IsabelleUpgrader:
             raise BadInput(f"An import is gone. It may be {' or '.join(candidates)}.")
         limit = self.settings.check_timeout or SLOW_SECONDS
         async with self.prover.stepper(source, header) as (stepper, imports):
-            memory, blockage = self._memory, Blockage()
+            blockage = Blockage()
             for theory in (*imports.project.built, *imports.project.theories):
                 blockage.places |= self._blockages.get(theory.source.path, Blockage()).places
-            runner = Runner(stepper, limit)
-            records = Records(self._news, runner, memory.constants, memory.own, memory.words)
+            records = Records(self._news, Runner(stepper, limit), self._memory, blockage)
             limits = self.settings.timeout, self.settings.check_limit
-            walk = Walk(source, records, memory, *limits, blockage, _citable(source))
+            walk = Walk(source, records, *limits, _citable(source))
             self._last = walk
             commands = await stepper.commands(with_guesses_as_claims(source.text))
             body = [command for command in commands if command.start >= header.end]

@@ -3,15 +3,16 @@
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 
 from agent.provers.interface import State, TimedOut
-from agent.provers.isabelle.checking.blockage import NAME, Blockage, declared_by
+from agent.provers.isabelle.checking.blockage import declared_by
 from agent.provers.isabelle.checking.free_names import fixed_by
 from agent.provers.isabelle.process.stepper import Expected
 from agent.provers.isabelle.syntax.commands import Command, theorem_name
 from agent.provers.isabelle.upgrading import terms
-from agent.provers.isabelle.upgrading.holes import has_hole, rests_on_new_hole
+from agent.provers.isabelle.upgrading.holes import rests_on_new_hole
+from agent.provers.isabelle.upgrading.memory import Memory
 from agent.provers.isabelle.upgrading.news import Renaming
 from agent.provers.isabelle.upgrading.proofs import Block, Mender, first_failing
 from agent.provers.isabelle.upgrading.prose import (
@@ -45,27 +46,6 @@ class Place:
 
 
 @dataclass
-class Memory:
-    """What the theories of a project learn from each other."""
-
-    lessons: Counter[str] = field(default_factory=Counter)
-    constants: dict[str, Renaming] = field(default_factory=dict)
-    own: set[str] = field(default_factory=set)
-    hopeless: set[str] = field(default_factory=set)
-    """The proofs on which all trials were spent."""
-    texts: Sequence[str] = ()
-    """Of all its theories."""
-
-    @cached_property
-    def words(self) -> set[str]:
-        return {word for text in self.texts for word in NAME.findall(text)}
-
-    @cached_property
-    def has_holes(self) -> bool:
-        return any(map(has_hole, self.texts))
-
-
-@dataclass
 class _Captured(Exception):
     names: dict[str, str]
     """Of variables that are now read as constants, each with its evidence."""
@@ -76,20 +56,22 @@ class _Captured(Exception):
 class Walk:
     source: Source
     records: Records
-    memory: Memory
     seconds: float
     """For the trials in one proof."""
     whole_limit: float
     """For a command outside a proof, which nothing could replace."""
-    blockage: Blockage = field(default_factory=Blockage)
     citable: Collection[str] = ()
     places: list[Place] = field(default_factory=list)
     _hidden: set[str] = field(default_factory=set)
 
+    @property
+    def _memory(self) -> Memory:
+        return self.records.memory
+
     async def through(self, start: int, steps: Sequence[Step]) -> None:
         """The steps between the `begin` of the theory, which ends at `start`, and its `end`."""
         hiding = Step(Command("thy_decl", "hide_const", (), start, start), "", None)
-        blocked = dict(self.blockage.places)
+        blocked = dict(self.records.blockage.places)
         while True:
             try:
                 return await self._from(hiding, steps)
@@ -98,8 +80,9 @@ class Walk:
                 for name, evidence in captured.names.items():
                     text = hiding.text or "\n\nhide_const (open)"
                     hiding = hiding.becoming(f"{text} {name}", evidence)
-                self.places, self.blockage.places = [Place(hiding, captured.error)], dict(blocked)
-                self.memory.hopeless.clear()
+                self.places = [Place(hiding, captured.error)]
+                self.records.blockage.places = dict(blocked)
+                self._memory.hopeless.clear()
 
     async def _from(self, first: Step, steps: Sequence[Step]) -> None:
         stepper = self.records.runner.stepper
@@ -115,9 +98,9 @@ class Walk:
                 plan.popleft()
             stepper.expect(plan)
             if step.name in ("locale", "class", "context", "experiment"):
-                self.memory.own.update(fixed_by(step.command))
+                self._memory.own.update(fixed_by(step.command))
             elif step.command.kind != "thy_goal_stmt" and step.name != "lemmas":
-                self.memory.own.update(declared_by(step.command))
+                self._memory.own.update(declared_by(step.command))
             after = await self._command(state, step)
             skipped += opens and after is None
             state = after or state
@@ -159,7 +142,7 @@ class Walk:
         plain = {
             name: renamings[0]
             for name, renamings in old.items()
-            if name in records.constants
+            if name in records.memory.constants
             or (not step.states_goal and len(renamings) == 1 and is_coined(name, new))
         }
         if plain and isinstance(
@@ -176,7 +159,7 @@ class Walk:
     def _with_quotes(self, step: Step) -> Step:
         if step.command.kind == "thy_goal_stmt":
             return step
-        is_used = partial(terms.is_written, texts=self.memory.texts)
+        is_used = partial(terms.is_written, texts=self._memory.texts)
         text = terms.with_quotes_escaped(step.text, is_used)
         evidence = text != step.text and self.records.news.cite("A literal single quote needs")
         return step.becoming(text, evidence) if evidence else step
@@ -198,7 +181,7 @@ class Walk:
             said = "" if isinstance(whole, State) else whole.message
             self._note(Place(replace(step, proof=attempt), error or said))
             return state
-        mender = Mender(self.records, self.memory.lessons, 0)
+        mender = Mender(self.records, self._memory.lessons, 0)
         if grouped := await mender.as_grouped(state, step, stated):
             self._note(Place(grouped[0], error or "Its proof fails"))
             return grouped[1]
@@ -208,7 +191,7 @@ class Walk:
             if found := await self._with_constants(state, step, old):
                 (stated, new, end), error, in_proof = found, error or _has_become_free(old), False
             else:
-                self.memory.hopeless.discard(text_of([new]))
+                self._memory.hopeless.discard(text_of([new]))
                 new, end = await self._proof(stated, new, self.seconds)
         if error or first_failing([new]) or text_of([new]) != text_of([step]):
             said = UNFINISHED if isinstance(whole, State) else whole.message
@@ -221,18 +204,18 @@ class Walk:
     async def _proof(self, stated: State, step: Step, seconds: float) -> tuple[Step, State | None]:
         runner = self.records.runner
         runner.stepper.pin(stated)
-        if step.is_schematic or self._needs(step) or text_of([step]) in self.memory.hopeless:
+        if step.is_schematic or self._needs(step) or text_of([step]) in self._memory.hopeless:
             seconds = 0
-        mender = Mender(self.records, self.memory.lessons, seconds)
+        mender = Mender(self.records, self._memory.lessons, seconds)
         proof, end = await mender.block(stated, step.proof, theorem_name(step.command))
-        may_rest = seconds and self.memory.has_holes and text_of(proof) != text_of(step.proof)
+        may_rest = seconds and self._memory.has_holes and text_of(proof) != text_of(step.proof)
         if may_rest and await rests_on_new_hole(self.records, stated, step.proof, proof):
             return await self._proof(stated, step, 0)  # The search can avoid that hole.
         new = replace(step, proof=proof)
         if end and step.command.states_theorem and runner.in_proof(end):
             new, end = replace(new, failure=Failure(UNFINISHED)), None
         if first_failing([new]):
-            self.memory.hopeless.add(text_of([new]))
+            self._memory.hopeless.add(text_of([new]))
         return new, end
 
     async def _with_constants(
@@ -253,7 +236,7 @@ class Walk:
         new, end = await self._proof(stated, new, self.seconds if is_certain else 0)
         if not is_certain and first_failing([new]):
             return None
-        self.records.constants |= renamings
+        self._memory.constants |= renamings
         return stated, new, end
 
     async def _abandoned(self, stated: State, proof: Block) -> Block:
@@ -270,10 +253,12 @@ class Walk:
         names = [*filter(None, [theorem_name(command)] if is_theorem else declared_by(command))]
         needs = self._needs(broken)
         for name in names:
-            self.blockage.add_name(name, needs or f"`{names[0]}` of {self.source.path.name}")
+            self.records.blockage.add_name(
+                name, needs or f"`{names[0]}` of {self.source.path.name}"
+            )
 
     def _needs(self, step: Step) -> str | None:
-        return self.blockage.cause(inner.command for inner in step.walk())
+        return self.records.blockage.cause(inner.command for inner in step.walk())
 
     def _note(self, place: Place) -> None:
         self.places.append(replace(place, needs=self._needs(place.step)))

@@ -19,6 +19,11 @@ PURE = {
         ("A.thy", "ML ‹Args.moved› text ‹Args.moved›", "ML ‹Parse.moved› text ‹Args.moved›"),
         ("a.ML", "Args.stays Args.twice Args.unknown", None),
         ("a.ML", "structure Args = Mine; Args.moved", None),
+        ("A.thy", "ML ‹structure Args = Mine› ML ‹Args.moved›", None),
+        ("a.ML", "structure A = B and Args = Mine; Args.moved", None),
+        ("a.ML", r"\<^const_name>‹Args.moved› \<^term>\<open>Args.moved\<close>", None),
+        ("a.ML", '@{term "{} = Args.moved"} "Args.moved" (* (* *) Args.moved *)', None),
+        ("a.ML", '`f #"(" Args.moved', '`f #"(" Parse.moved'),
     ],
 )
 def test_a_name_follows_to_the_one_structure_that_has_it(tmp_path, news, name, old, new):

@@ -36,6 +36,7 @@ def test_old_outer_syntax_becomes_todays(news, old, new):
         'assume def: "x == y" from def have "P" unfolding x_def def by simp',
         'translations "a" --> "b"',
         "method m = rule a;\n simp",
+        "private method m = rule a;\n simp",
         "text {* never closed",
     ],
 )

@@ -69,6 +69,19 @@ def test_of_two_theories_that_may_be_meant_neither_is_chosen(survey):
     )
 
 
+@pytest.mark.parametrize("name", ["Entry.Moved", "../Entry/Moved"])
+def test_a_session_that_is_not_given_has_lost_no_theory_to_the_distribution(survey, name):
+    files = {"ROOT": "session S = HOL + theories T", "T.thy": f'theory T imports "{name}" begin'}
+    assert survey(files)[1] == {}
+
+
+def test_the_texts_beneath_a_project_include_the_programs_of_its_imports(survey, tmp_path):
+    layout = on_library(survey, "List2")
+    (tmp_path / "home/src/Library/Base.thy").write_text('theory Base imports Main begin "a.ML"')
+    (tmp_path / "home/src/Library/a.ML").write_text("structure Args = Mine")
+    assert "structure Args = Mine" in layout.texts()
+
+
 def test_a_project_of_today_is_left_alone(survey):
     files = {
         "ROOT": 'session S = HOL + sessions "HOL-Library" directories sub theories T '

@@ -16,6 +16,7 @@ from agent.provers.isabelle.upgrading.terms import (
     [
         ("map (op + 1) (fold op * xs) = (op #)", "map ((+) 1) (fold (*) xs) = (#)"),
         ("stop + op x", "stop + op x"),
+        ("op @ ''op + (* a *)'' x'' = ''( * )''", "(@) ''op + (* a *)'' x'' = ''( * )''"),
         ("( * ) a (* b_c *)", r"(*) a \<comment> \<open>\<open>b_c\<close>\<close>"),
         ("g = f (h t) x(a |-> b)", "g = (f (h t) x)(a |-> b)"),
         ("if c then m(a |-> b)(c |-> d) else m", "if c then m(a |-> b, c |-> d) else m"),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from agent.errors import BadInput
 from agent.provers.isabelle.upgrading.upgrader import IsabelleUpgrader
 from agent.settings import Settings
 from agent.upgrading.run import upgrade_folders
@@ -64,6 +65,27 @@ async def test_the_projects_own_constant_keeps_a_name_that_the_library_has_chang
     assert '"sublist (map ((+) 1) []) A = []"' in upgraded[1]
 
 
+@pytest.mark.parametrize("text", ["= these {None}", "own_card = card_infinite"])
+async def test_the_library_does_not_take_the_place_of_a_broken_declaration(upgraded, text):
+    assert text in upgraded[1]
+
+
+async def test_an_old_name_does_not_become_the_projects_own_constant(upgraded):
+    assert '"product_of xs = listprod xs"' in upgraded[1]
+
+
+async def test_a_theory_that_no_session_has_is_not_said_to_build(provers, tmp_path, monkeypatch):
+    need(".thy")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    (tmp_path / "ROOT").write_text("session S = HOL + theories T")
+    for name in "TU":
+        (tmp_path / f"{name}.thy").write_text(f"theory {name} imports Main begin end")
+    with pytest.raises(BadInput, match="No session"):
+        await upgrade_folders(
+            [tmp_path / "U.thy"], Settings(runs_dir=tmp_path / "runs"), provers=provers
+        )
+
+
 async def test_a_mend_rests_on_a_hole_only_if_the_old_proof_named_it(upgraded):
     assert "by (rule size_of_smaller)" in upgraded[1]
     assert "by (simp add: size_of_small)" in upgraded[1]
@@ -78,8 +100,8 @@ async def test_a_proof_that_makes_its_own_statement_is_left_to_its_author(upgrad
 
 async def test_what_cannot_be_mended_is_reported_and_untouched(upgraded):
     result, text = upgraded
-    left = [(p.line, p.cause) for file in result.files for p in file.places if not p.mended]
-    assert [place for place in left if "size_of" not in place[1]] == [
+    (old,) = (file for file in result.files if file.file.endswith("Old.thy"))
+    assert [(place.line, place.cause) for place in old.places if not place.mended] == [
         (22, "unknown fact `no_such_rule`"),
         (23, "type unification failed"),
         (24, "it needs `broken` of Old.thy, which is broken"),

@@ -68,15 +68,17 @@ fun symbols t =
 fun meaning thy =
   let
     val own = own_names thy;
+    (* An overloading of the heap's constant at the heap's type may lie beneath any of its others. *)
+    val everything = "";
     fun subjects t =
-      (case try Logic.dest_equals (Logic.strip_imp_concl t) of
-        SOME (lhs, _) => symbols (Term.head_of lhs) |> (fn names =>
-          (case Term.head_of lhs of Const (c, _) => if own c then [c] else names | _ => symbols t))
-      | NONE => symbols t);
+      (case try (Term.head_of o #1 o Logic.dest_equals o Logic.strip_imp_concl) t of
+        SOME (head as Const (c, _)) =>
+          if own c then [c] else (case filter own (symbols head) of [] => [everything] | types => types)
+      | _ => filter own (symbols t));
     val about = Symtab.build (own_axioms thy |> fold (fn axiom =>
-      fold (fn c => Symtab.cons_list (c, axiom)) (filter own (subjects (#2 axiom)))));
+      fold (fn c => Symtab.cons_list (c, axiom)) (subjects (#2 axiom))));
     fun reach c (seen, axioms) =
-      if Symset.member seen c orelse not (own c) then (seen, axioms)
+      if Symset.member seen c then (seen, axioms)
       else
         let val new = Symtab.lookup_list about c in
           fold reach (maps (symbols o #2) new) (Symset.insert c seen, fold Symtab.update new axioms)
@@ -84,7 +86,7 @@ fun meaning thy =
   in
     fn terms =>
       digest (terms @ map #2 (Symtab.dest (#2
-        (fold reach (maps symbols terms) (Symset.empty, Symtab.empty)))))
+        (fold reach (everything :: maps symbols terms) (Symset.empty, Symtab.empty)))))
   end;
 
 end;
