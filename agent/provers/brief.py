@@ -36,28 +36,28 @@ class Brief:
     """Of the tactics that only some imports and releases have: those here, and the others."""
 
 
-def nearby(above: Sequence[Helper], about: str) -> tuple[str, ...]:
-    return (*(lemma.statement for lemma in _nearest(above, about, _MOST_NEARBY)),)
+def nearby(above: Sequence[Helper], about: str) -> Brief:
+    """With `nearby` and `proofs` alone, each in the order of the file."""
+    ranked = _nearest_last(above, about)
+    short = [d for d in ranked if len(d.text) <= _LONGEST_PROOF and not mentions(d.text, "sorry")]
+    stated, proved = {*ranked[-_MOST_NEARBY:]}, {*short[-_MOST_PROOFS:]}
+    return Brief(
+        nearby=(*(lemma.statement for lemma in above if lemma in stated),),
+        proofs=(*(lemma.text for lemma in above if lemma in proved),),
+    )
 
 
-def nearby_proofs(above: Sequence[Helper], about: str) -> tuple[str, ...]:
-    short = [d for d in above if len(d.text) <= _LONGEST_PROOF and not mentions(d.text, "sorry")]
-    return (*(lemma.text for lemma in _nearest(short, about, _MOST_PROOFS)),)
-
-
-def _nearest(above: Sequence[Helper], about: str, most: int) -> list[Helper]:
-    """The lemmas that share most definitions with a text, then most words, then the last."""
+def _nearest_last(above: Sequence[Helper], about: str) -> list[Helper]:
+    """The lemmas, by the definitions that they share with a text, then the words, then place."""
     defined = [name for d in above if not d.statement for name in d.names if mentions(about, name)]
     lemmas = [d for d in above if d.statement and len(d.statement) <= _LONGEST]
     words = {*_WORD.findall(about)}
 
-    def merit(index: int) -> tuple[int, int, int]:
-        statement = lemmas[index].statement
-        shared = sum(mentions(statement, name) for name in defined)
-        return shared, len(words.intersection(_WORD.findall(statement))), index
+    def merit(lemma: Helper) -> tuple[int, int]:
+        shared = sum(mentions(lemma.statement, name) for name in defined)
+        return shared, len(words.intersection(_WORD.findall(lemma.statement)))
 
-    best = sorted(range(len(lemmas)), key=merit)[-most:]
-    return [lemmas[index] for index in sorted(best)]
+    return sorted(lemmas, key=merit)
 
 
 def as_premises(declarations: Sequence[str]) -> tuple[str, ...]:

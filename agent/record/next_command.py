@@ -17,19 +17,26 @@ _REPEATED = {"drafts": "--draft", "session_dirs": "--session-dir", "pass_env": "
 def next_try(
     theorem: TheoremResult, file: FileResult, result: RunResult, settings: Settings
 ) -> list[str]:
-    """This theorem alone, with four times the budget and without what the server has refused."""
+    """This theorem alone, with four times the budget and without what the server has refused.
+
+    A model that has failed gets no more samples: it has to be mended first.
+    """
     in_place = file.output == file.file
     line = line_after(file.diff, theorem.line) if in_place else theorem.line
     # A theorem that its author has abandoned is a target only when it is named.
     named = [name for name in settings.theorems if f".{theorem.name}".endswith(f".{name}")]
     arguments = [theorem.file, *(["--theorem", named[0]] if named else ["--line", str(line)])]
     for name in ("samples", "max_calls") if settings.model else ():
-        arguments += [_flag(name), str(_MORE * max(1, getattr(settings, name)))]
+        more = 1 if result.unavailable else _MORE
+        arguments += [_flag(name), str(more * max(1, getattr(settings, name)))]
     arguments += ["--timeout", f"{_MORE * settings.timeout:.10g}"]
     for name in _CARRIED_OVER:
         value = getattr(settings, name)
         if value != Settings.model_fields[name].default and name not in result.refused_options:
             arguments += [_flag(name), str(value)]
+    if "jobs" in settings.model_fields_set:  # Its default depends on the memory that is free.
+        arguments += ["--jobs", str(settings.jobs)]
+    arguments += [f"--no-{name}" for name in ("reuse", "helpers") if not getattr(settings, name)]
     if settings.price:
         arguments += ["--price", ",".join(f"{price:g}" for price in settings.price)]
     if settings.trust_compiler is not None:

@@ -34,7 +34,8 @@ def _milestone(event: Event) -> str | None:
         case {"event": "file_ended", "file": file, "error": _}:
             return f"{file}: cannot be opened"
         case {"event": "search_ended", "theorem": name, "outcome": outcome, "seconds": seconds}:
-            return f"  {name}: {outcome} ({seconds:.1f} s)"
+            how = "reused an earlier proof" if event.get("reused") else outcome
+            return f"  {name}: {how} ({seconds:.1f} s)"
         case {"event": "final_check_started"}:
             return "Running the final check"
         case {"event": "proof_refused", "theorem": name, "reason": reason}:

@@ -217,7 +217,8 @@ class Solver:
                 ending = await search(replace(theorem, copies=copies), self.drafts, seconds, clock)
         case.seconds += (spent := anyio.current_time() - started)
         outcome = {Found: "found", Refuted: "refuted", Unfinished: "open"}[type(ending)]
-        log.info("search_ended", outcome=outcome, seconds=round(case.seconds, 3))
+        is_reused = isinstance(ending, Found) and ending.whole.by == {"reuse"}
+        log.info("search_ended", outcome=outcome, seconds=round(case.seconds, 3), reused=is_reused)
 
         if has_proof and isinstance(ending, Unfinished):
             return

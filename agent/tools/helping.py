@@ -247,7 +247,10 @@ async def _attempt_below(
             block = apart.get(helper.name) or site.draft or Block(rest=Rest())
             inner = await place.task_at(target, site)
             result = await on_part(inner, replace(own, block=block, line=line - 1))
-            is_kept = isinstance(result, Closed) and result.proof == render(block)
+            is_kept = isinstance(result, Closed) and (result.proof, result.helpers) == (
+                render(block),
+                (),
+            )
             if not (is_kept and helper.name in apart):
                 changed.add(helper.name)
             return result
@@ -263,7 +266,13 @@ async def _attempt_below(
             [*works, partial(on_part, place.task, replace(own, block=block))]
         )
         proofs = {site: part for (_, _, site), part in zip(sites, parts, strict=True)}
-        helpers, failed = _filled(place, draft.helpers, changed, proofs)
+        failed = {h.name for h, _, site in sites if not isinstance(proofs[site], Closed)}
+        found = [
+            (helper.name, site, Proposal(closed.proof, closed.helpers))
+            for helper, _, site in sites
+            if helper.name in changed and isinstance(closed := proofs[site], Closed)
+        ]
+        helpers = filled(place.task.document, draft.helpers, found)
         result = _joined(place, helpers, changed, failed, proofs, main)
         if keep and isinstance(result, GaveUp):
             holed = [
@@ -276,21 +285,21 @@ async def _attempt_below(
         return result
 
 
-def _filled(
-    place: Below, helpers: Sequence[Helper], changed: set[str], proofs: dict[Site, Result]
-) -> tuple[Sequence[Helper], set[str]]:
-    """The helpers with the proofs that were found and all that those bring, and who lacks one."""
-    document, edits, brought = place.task.document, list[Edit](), list[Helper]()
+def filled(
+    document: Document, helpers: Sequence[Helper], proofs: Sequence[tuple[str, Site, Proposal]]
+) -> tuple[Helper, ...]:
+    """The helpers of a copy, with a new proof at each site of a named one, and what it brings."""
     assert document.helpers
-    closed = {site: proof for site, proof in proofs.items() if isinstance(proof, Closed)}
-    for site, proof in closed.items():
-        text, own = apart_from([*helpers, *brought], proof.proof, proof.helpers)
-        edits.append(document.syntax.place(site, text))
+    names, edits, brought = [helper.name for helper in helpers], list[Edit](), list[Helper]()
+    for name, site, new in proofs:
+        text, own = apart_from([*helpers, *brought], new.proof, new.helpers)
+        rules = document.helpers.under(helpers[: names.index(name)], "")
+        edits.append(document.syntax.place(site, text.removeprefix(rules)))
         brought += own
-    texts = {h.name: h.text for h in document.helpers.declared(document.source.patched(edits).text)}
-    failed = {h.name for h, target in place.unproved if not closed.keys() >= {*target.sites}}
-    filled = (replace(h, text=texts[h.name]) if h.name in changed else h for h in helpers)
-    return in_order([*filled, *brought]), failed
+    changed = {name for name, _, _ in proofs}
+    declared = document.helpers.declared(document.source.patched(edits).text) if edits else ()
+    texts = {helper.name: helper.text for helper in declared if helper.name in changed}
+    return in_order([*(replace(h, text=texts.get(h.name, h.text)) for h in helpers), *brought])
 
 
 def _joined(

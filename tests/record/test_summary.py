@@ -42,3 +42,16 @@ def test_an_untouched_line_is_found_again(proofs):
         new += [f"lemma {n}", *(f"++ new {n} {i}" for i in range(added))]
     for head in (line for line in old if line.startswith("lemma")):
         assert line_after(diff(old, new), old.index(head) + 1) == new.index(head) + 1
+
+
+def test_the_next_command_asks_no_more_of_a_model_that_has_failed_and_keeps_the_options(capsys):
+    theorem = TheoremResult(name="t", file="T.thy", line=3, status="open")
+    files = [FileResult(file="T.thy", output="out.thy")]
+    result = RunResult(
+        run="r", seconds=1, theorems=[theorem], files=files, usage=Usage(), unavailable="lost"
+    )
+    settings = Settings(model="command:m", samples=2, max_calls=5, timeout=1, jobs=3, reuse=False)
+    print_summary(result, settings, ["proof-agent"])
+    assert (
+        "--samples 2 --max-calls 5 --timeout 4 --model command:m --jobs 3 --no-reuse\n"
+    ) in capsys.readouterr().out

@@ -7,6 +7,7 @@ import pytest
 
 from agent.errors import BadInput, Unavailable
 from agent.graph.store import Store
+from agent.record.progress import progress_lines
 from agent.record.summary import print_summary
 from agent.settings import Settings
 from agent.solving.plan import plan
@@ -170,3 +171,11 @@ async def test_a_diff_has_no_line_after_the_last_of_the_file(solve_toys):
         "-theorem t: a := sorry",
         "+theorem t: a := auto",
     ]
+
+
+async def test_a_proof_from_the_store_is_announced_as_reused(solve_toys):
+    lines = []
+    for _ in range(2):
+        await solve_toys({"A": EASY}, listen=progress_lines(lines.append, verbose=False))
+    ends = [line.partition(" (")[0] for line in lines if line.startswith("  t: ")]
+    assert ends == ["  t: found", "  t: reused an earlier proof"]

@@ -1,6 +1,7 @@
 """Helpers, on the real provers and each of their steppers."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,6 +9,7 @@ from agent.provers.helper import Helper
 from agent.settings import Settings
 from agent.solving.run import solve_files
 from agent.source import Source
+from agent.tools.helping import with_earlier
 from tests.conftest import need
 from tests.scripted import asked, scripted
 
@@ -339,3 +341,14 @@ async def test_a_stored_proof_leaves_its_comments_behind(solve_with, provers):
         _, first = await solve_with(provers, "T.lean", SMALL, **options)
     result, again = await solve_with(provers, "T.lean", SMALL, policy="direct")
     assert (result.exit_status, first.count("Secret"), again.count("Secret")) == (0, 2, 0)
+
+
+def test_only_as_many_helpers_are_put_in_order_as_can_be_admitted():
+    language = SimpleNamespace(holes=("sorry",))
+    task = SimpleNamespace(
+        knowledge=SimpleNamespace(helpers=()), document=SimpleNamespace(language=language)
+    )
+    helpers = [Helper((f"h{n}",), f"def h{n} := 0") for n in range(202)]
+    helpers[0] = Helper(("h0",), "def h0 := h199 + h200")
+    names = [helper.name for helper in with_earlier(task, helpers)]
+    assert (names[:2], names[-3:]) == (["h199", "h0"], ["h198", "h200", "h201"])

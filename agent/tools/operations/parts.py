@@ -1,12 +1,13 @@
 """The proofs of a text that have been run step by step, and the text that they make by now."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from agent.graph.results import Closed
-from agent.provers.helper import Helper, Proposal, apart_from, in_order
+from agent.provers.helper import Proposal, apart_from, in_order
 from agent.provers.interface import Site
 from agent.task import Draft, Hole, Task
+from agent.tools.helping import filled
 from agent.tools.semi_proof import SemiProof
 
 
@@ -48,6 +49,15 @@ class Part:
         proofs = {hole.state: proof for hole in semi.holes() if (proof := known(hole.state))}
         return semi.snapshot(self.task.document.syntax, proofs).text
 
+    @property
+    def proposal(self) -> Proposal:
+        return Proposal(self.text, proof.helpers if (proof := self.proof) else ())
+
+    @property
+    def is_changed(self) -> bool:
+        written = self.task.document.syntax.render(self.draft.block)
+        return not self.proof or self.proposal != Proposal(written)
+
 
 def site_of(task: Task) -> Site:
     return next(site for site in task.theorem.target.sites if site.state == task.state)
@@ -55,24 +65,16 @@ def site_of(task: Task) -> Site:
 
 def absorbed(text: Proposal, parts: Sequence[Part]) -> Proposal:
     """The text with its parts as they are now, and with the lemmas that their proofs bring."""
-    proof, helpers, edits, brought = text.proof, text.helpers, [], list[Helper]()
-    for part in parts:
-        document, written = part.task.document, part.text
-        if closed := part.proof:
-            written, own = apart_from([*helpers, *brought], written, closed.helpers)
-            brought += own
-        names = [helper.name for helper in helpers]
-        above = helpers[: names.index(part.lemma)] if part.lemma else helpers
-        if document.helpers:
-            written = written.removeprefix(document.helpers.under(above, ""))
-        if part.lemma is None:
-            proof = written
-        elif part.text != document.syntax.render(part.draft.block) or not part.proof:
-            edits.append((part, document.syntax.place(site_of(part.task), written)))
-    if edits:
-        document, changed = edits[0][0].task.document, {part.lemma for part, _ in edits}
-        assert document.helpers
-        patched = document.source.patched(edit for _, edit in edits).text
-        texts = {helper.name: helper.text for helper in document.helpers.declared(patched)}
-        helpers = (*(replace(h, text=texts[h.name]) if h.name in changed else h for h in helpers),)
-    return Proposal(proof, in_order([*helpers, *brought]))
+    proof, helpers = text.proof, text.helpers
+    if lemmas := [
+        (part.lemma, site_of(part.task), part.proposal)
+        for part in parts
+        if part.lemma and part.is_changed
+    ]:
+        helpers = filled(parts[0].task.document, helpers, lemmas)
+    for part in (part for part in parts if part.lemma is None):
+        syntax, new = part.task.document.helpers, part.proposal
+        proof, own = apart_from(helpers, new.proof, new.helpers)
+        proof = proof.removeprefix(syntax.under(text.helpers, "") if syntax else "")
+        helpers = (*helpers, *own)
+    return Proposal(proof, in_order(helpers))

@@ -2,16 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from agent.provers.brief import (
-    MOST_FOUND,
-    MOST_PREMISES,
-    Brief,
-    as_premises,
-    nearby,
-    nearby_proofs,
-)
+from agent.provers.brief import MOST_FOUND, MOST_PREMISES, Brief, as_premises, nearby
 from agent.provers.interface import Advanced, Failed, Goal, HelperSyntax, Session, State, Target
 from agent.provers.isabelle.automation.mends import nearest_facts
 from agent.provers.isabelle.checking.causes import UNDEFINED_FACT
@@ -71,12 +64,11 @@ class IsabelleGuide:
             self._premises[state] = await self._from_the_library(
                 state, {d.name for d in lemmas}, avoid
             )
-        return Brief(
-            self.release,
-            definitions,
+        return replace(
+            nearby(lemmas, "\n".join([about, *definitions])),
+            release=self.release,
+            definitions=definitions,
             scope=(*(f"context {name} begin" for name in blocks),),
-            nearby=nearby(lemmas, "\n".join([about, *definitions])),
-            proofs=nearby_proofs(lemmas, about),
             premises=self._premises[state],
             tactics=(*(name for name, has in self._methods.items() if has),),
             missing=(*(name for name, has in self._methods.items() if not has),),

@@ -5,14 +5,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from agent.provers.brief import (
-    MOST_FOUND,
-    MOST_PREMISES,
-    Brief,
-    as_premises,
-    nearby,
-    nearby_proofs,
-)
+from agent.provers.brief import MOST_FOUND, MOST_PREMISES, Brief, as_premises, nearby
 from agent.provers.interface import Failed, Goal, HelperSyntax, State, Target
 from agent.provers.lean.automation.tactics import OPTIONAL_TACTICS
 from agent.provers.lean.process.errors import Hung, Rejected
@@ -66,13 +59,14 @@ class LeanGuide:
             has = {text.split()[0]: text in parsed for text in _WORTH_SAYING}
         if state not in self._of_imports:
             self._of_imports[state] = await self._from_the_library(state)
+        of_imports = self._of_imports[state]
         return replace(
-            self._of_imports[state],
+            nearby(lemmas, about),
+            imported=of_imports.imported,
+            premises=of_imports.premises,
             release=self.release,
             definitions=(*sources, *notations, *await self._inner_functions(state, goal)),
             scope=(*namespace, *own.context, *(seat.context.splitlines() if seat else ())),
-            nearby=nearby(lemmas, about),
-            proofs=nearby_proofs(lemmas, about),
             tactics=(*(name for name in has if has[name]),),
             missing=(*(name for name in has if not has[name]),),
         )

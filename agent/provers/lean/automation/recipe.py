@@ -9,6 +9,11 @@ from agent.provers.recipe import Recipe
 
 _WIDTH = 94
 """That leaves room for the proof's own indentation."""
+_FURTHER = " " * 6
+_BY_COLUMNS = re.compile(r"\b(?:match|let|have) ")
+_CONNECTIVE = re.compile(r"(?<=[∧∨→↔]) |(?<= =) (?=List\.)")
+_WORD = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|' '|\bby [^()]*|\S)+""")
+"""A literal is one, and so is a tactic block."""
 _NEVER_LEAVE_GOALS = (
     "assumption",
     "omega",
@@ -36,14 +41,18 @@ def citing(template: str, lemmas: Sequence[str], limit: float = inf) -> Recipe:
 
 
 def statement(text: str) -> str:
-    """A further line of a `have`, broken after connectives. Lean reads a `match` by columns."""
-    pieces = re.split(r"(?<=[∧∨→↔]) |(?<= =) (?=List\.)", text)
-    lines = [f"    {pieces[0]}"]
-    for piece in pieces[1:]:
-        if len(lines[-1]) + len(piece) < _WIDTH or re.search(r"\b(?:match|let|have) ", text):
-            lines[-1] += f" {piece}"
-        else:
-            lines.append(f"      {piece}")
+    """Further lines of a `have`, broken after connectives, and between words where that is not
+    enough. Lean reads a `match` and its like by columns, so a text with one stays whole."""
+    if _BY_COLUMNS.search(text):
+        return f"    {text}"
+    lines = ["   "]
+    for piece in _CONNECTIVE.split(text):
+        is_long = len(_FURTHER + piece) > _WIDTH and " do " not in text
+        for part in _WORD.findall(piece) if is_long else [piece]:
+            if lines[-1].strip() and len(lines[-1]) + len(part) >= _WIDTH:
+                lines.append(_FURTHER + part)
+            else:
+                lines[-1] += f" {part}"
     return "\n".join(lines)
 
 

@@ -108,7 +108,12 @@ def is_natural(type_: str) -> bool:
 
 def mentions(text: str, *names: str) -> bool:
     """Any of them."""
-    return any(re.search(rf"(?<![\w.']){re.escape(name)}(?![\w'])", text) for name in names)
+    return any(re.search(as_a_word(name), text) for name in names)
+
+
+def as_a_word(name: str) -> str:
+    """A pattern that finds it neither inside another name nor as a field."""
+    return rf"(?<![\w.']){re.escape(name)}(?![\w'])"
 
 
 def substituted(text: str, values: Mapping[str, str]) -> str:

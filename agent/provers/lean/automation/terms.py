@@ -10,6 +10,7 @@ from agent.provers.helper import Helper
 from agent.provers.interface import HelperSyntax, State, Target
 from agent.provers.lean.automation import plans
 from agent.provers.lean.automation.printer import LeanPrinter
+from agent.provers.lean.automation.situation import as_a_word
 from agent.provers.lean.process.errors import Hung, Rejected
 from agent.provers.lean.process.stepper import Stepper
 from agent.provers.lean.session import QUERY_SECONDS
@@ -60,7 +61,7 @@ def _with_section_variables(problem: Problem, target: Target) -> Problem:
 
 def is_of_section(name: str, scope: Sequence[str], statement: str) -> bool:
     """Only as an implicit variable with no instances, which a lemma would get even if unused."""
-    word = rf"(?<![\w'.]){re.escape(name)}(?![\w'])"
+    word = as_a_word(name)
     variables = " ".join(line for line in scope if line.startswith("variable "))
     brackets = re.findall(rf"([({{⦃])[\w' ]*?{word}[\w' ]*[:)}}⦄]", variables)
     has_instances = re.search(rf"\[[^\]]*{word}", f"{variables} {statement}")
