@@ -140,3 +140,7 @@ def moved(span: tuple[int, int], edits: Iterable[Edit]) -> tuple[int, int]:
         if edit.start <= span[1]:
             end += growth if edit.end <= span[1] else edit.start + len(edit.text) - span[1]
     return start, end
+
+
+def overlap(one: tuple[int, int], other: tuple[int, int]) -> bool:
+    return one == other or (one[0] < other[1] and other[0] < one[1])

@@ -86,7 +86,8 @@ def working_copy(folder: RunFolder) -> WorkingCopy:
     home = platformdirs.user_cache_path("proof-agent").resolve() / "upgrades"
     base = home / digest(str(folder.path.resolve()))[:12]
     try:
-        base.mkdir(parents=True, exist_ok=True)
+        # The folders of the copy do not keep the modes that hide the user's from others.
+        base.mkdir(0o700, parents=True, exist_ok=True)
     except OSError as error:
         message = f"Cannot make {base}: {error.strerror}. Set XDG_CACHE_HOME to another folder."
         raise BadInput(message) from error

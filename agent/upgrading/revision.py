@@ -83,7 +83,3 @@ def compatible(changes: Iterable[Change]) -> list[Change]:
             taken.append(change)
             made.update(change.edits)
     return taken
-
-
-def overlap(one: Span, other: Span) -> bool:
-    return one == other or (one[0] < other[1] and other[0] < one[1])

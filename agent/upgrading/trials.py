@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agent.provers.upgrader import Basis, Change, Complaint, Suggestion, Upgrader, moved
+from agent.provers.upgrader import Basis, Change, Complaint, Suggestion, Upgrader, moved, overlap
 from agent.source import Edit, Source
-from agent.upgrading.revision import Revision, Span, compatible, edits_of, overlap
+from agent.upgrading.revision import Revision, Span, compatible, edits_of
 
 _MOST_ROUNDS = 40
 

@@ -352,3 +352,17 @@ def test_only_as_many_helpers_are_put_in_order_as_can_be_admitted():
     helpers[0] = Helper(("h0",), "def h0 := h199 + h200")
     names = [helper.name for helper in with_earlier(task, helpers)]
     assert (names[:2], names[-3:]) == (["h199", "h0"], ["h198", "h200", "h201"])
+
+
+async def test_a_repaired_helper_gets_the_rules_of_those_above_it_once(
+    solve_with, provers, tmp_path
+):
+    (tmp_path / "draft").write_text(
+        f"lemma {HOP.format(' [simp]')}"
+        'lemma zero: "hop n 0 = 2 * n" by (simp add: no_such_lemma)\n'
+        'lemma first: "hop n 0 = n + n" by (simp only: zero)'
+    )
+    text = ISABELLE.partition("locale")[0] + 'lemma first: "hop n 0 = n + n" sorry\nend\n'
+    result, text = await solve_with(provers, "T.thy", text, drafts=[tmp_path / "draft"])
+    assert (result.exit_status, result.theorems[0].helpers) == (0, ["general", "zero"])
+    assert text[text.index("lemma zero") : text.index("lemma first")].count("supply") == 1

@@ -64,6 +64,16 @@ async def test_the_users_files_stay_and_git_applies_the_patch(upgrade, tmp_path)
     assert not any((tmp_path / "cache").rglob("*.toy"))
 
 
+async def test_no_other_user_can_read_the_working_copy(upgrade, tmp_path):
+    modes = set()
+
+    def listen(event):
+        modes.update(copy.stat().st_mode & 0o77 for copy in tmp_path.glob("cache/*/upgrades/*"))
+
+    await upgrade({"A": "fact a\n"}, listen=listen)
+    assert modes == {0}
+
+
 async def test_one_run_shows_what_is_left_behind_a_file_that_stays_broken(upgrade, capsys):
     files = {
         "Z": "junk\ntheorem hard: h := auto\n",

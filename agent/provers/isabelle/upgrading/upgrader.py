@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from agent.errors import BadInput
-from agent.provers.interface import Announce
+from agent.provers.interface import Announce, encoding_faults
 from agent.provers.isabelle.checking.blockage import Blockage
 from agent.provers.isabelle.prover import Isabelle
 from agent.provers.isabelle.setup.project import loaded_by
@@ -103,6 +103,9 @@ class IsabelleUpgrader:
         layout = self._layout()
         sources = [Source.read(file) for file in self._asked(layout)]
         is_first, self._is_first = self._is_first, False
+        for source in sources:
+            if faults := encoding_faults(source, "Isabelle"):
+                return f"{source.path}: {faults[0].message}."
         if is_first and any(map(self._is_surely_broken, sources)):
             return "It has words that this release does not know."
         patience = _patience(layout.own, sources) if is_first else None

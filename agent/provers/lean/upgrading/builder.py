@@ -16,6 +16,7 @@ from subprocess import CompletedProcess
 import anyio
 
 from agent import launcher
+from agent.provers.interface import encoding_faults
 from agent.provers.lean.checking.locating import TIMED_OUT
 from agent.provers.lean.checking.plain import Message, read_messages
 from agent.provers.lean.setup import lake, lakefile
@@ -73,8 +74,8 @@ class Builder:
 
     async def check(self, source: Source) -> Verdict:
         """The text may be left in the file."""
-        if source.saved.startswith("\ufeff"):
-            return Verdict(failure="Lean refuses a file that starts with a BOM. Save it without.")
+        if faults := encoding_faults(source, "Lean"):
+            return Verdict(failure=faults[0].message)
         if source not in self._verdicts:
             source.write(source.path)
             others = [] if source.path in self._seen else self._ready_beside(source)

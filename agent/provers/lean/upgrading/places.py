@@ -14,7 +14,7 @@ from agent.provers.lean.syntax.keywords import THEOREMS
 from agent.provers.lean.syntax.lexer import NAME, masked
 from agent.provers.lean.upgrading.builder import WORTH_ANSWERING, Verdict
 from agent.provers.text import column
-from agent.provers.upgrader import Complaint
+from agent.provers.upgrader import Complaint, overlap
 from agent.source import Edit, Source
 
 UNKNOWN = re.compile(
@@ -157,7 +157,7 @@ class Places:
             Edit(*written.value, ":= by sorry")
             for command in self.commands
             if command.span[1] < end and command.keyword != "mutual"
-            if not any(a < command.span[1] and command.span[0] < b for a, b in within)
+            if not any(overlap(command.span, place) for place in within)
             for written in command.written
             if written.keyword in THEOREMS and written.value
             if re.match(r":=\s*by\s+(?!rfl\s*\Z)", self.code[slice(*written.value)])

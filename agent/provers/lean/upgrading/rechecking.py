@@ -23,6 +23,7 @@ from agent.provers.lean.setup.project import Context, Projects
 from agent.provers.lean.syntax.keywords import THEOREMS
 from agent.provers.lean.upgrading.builder import Builder, Verdict
 from agent.provers.lean.upgrading.places import Places
+from agent.provers.upgrader import overlap
 from agent.source import Source
 
 _OPTIONS = re.compile(r"(?:set_option \S+ \S+ in\s+)*")
@@ -56,7 +57,7 @@ class Rechecker:
         is_alike = built and (built.path, built.frame) == (places.source.path, _frame(places))
         if built and is_alike and all(key in keys for key in built.fixed):
             unknown = [c.span for key, c in keys.items() if key not in built.said]
-            wanted = [s for s in unknown if not within or any(_meet(s, w) for w in within)]
+            wanted = [s for s in unknown if not within or any(overlap(s, w) for w in within)]
             verdict = await self.part(places, wanted) if wanted else Verdict()
             if _is_settled(verdict):
                 said = _by_command(places, verdict.messages)
@@ -142,7 +143,3 @@ def _frame(places: Places) -> list[str]:
 def _is_settled(verdict: Verdict) -> bool:
     """A syntax error may be reported at the next command, and hide some of those below."""
     return not verdict.failure and not any(m.problem.syntactic for m in verdict.messages)
-
-
-def _meet(one: Span, other: Span) -> bool:
-    return one[0] < other[1] and other[0] < one[1]

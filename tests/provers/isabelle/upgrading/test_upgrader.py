@@ -86,6 +86,14 @@ async def test_a_theory_that_no_session_has_is_not_said_to_build(provers, tmp_pa
         )
 
 
+async def test_a_bom_is_named_as_the_reason_why_nothing_builds(provers, tmp_path, monkeypatch):
+    need(".thy")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    (file := tmp_path / "T.thy").write_text("\ufefftheory T imports Main begin end")
+    result = await upgrade_folders([file], Settings(runs_dir=tmp_path / "runs"), provers=provers)
+    assert f"{file}: the file starts with a byte order mark" in result.build_errors
+
+
 async def test_a_mend_rests_on_a_hole_only_if_the_old_proof_named_it(upgraded):
     assert "by (rule size_of_smaller)" in upgraded[1]
     assert "by (simp add: size_of_small)" in upgraded[1]
