@@ -247,10 +247,8 @@ async def _attempt_below(
             block = apart.get(helper.name) or site.draft or Block(rest=Rest())
             inner = await place.task_at(target, site)
             result = await on_part(inner, replace(own, block=block, line=line - 1))
-            is_kept = isinstance(result, Closed) and (result.proof, result.helpers) == (
-                render(block),
-                (),
-            )
+            alone = result.proof if isinstance(result, Closed) and not result.helpers else None
+            is_kept = alone == render(block)
             if not (is_kept and helper.name in apart):
                 changed.add(helper.name)
             return result
