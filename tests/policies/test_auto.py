@@ -60,20 +60,23 @@ async def test_deep_automation_runs_while_the_model_thinks_and_yields_to_its_ans
     assert happened == ["asked", "deep"]
 
 
-async def test_a_proof_is_delivered_though_time_runs_out_while_it_is_shortened(
+async def test_a_proof_is_shortened_and_delivered_though_time_runs_out_meanwhile(
     tmp_path, monkeypatch
 ):
     clock = anyio.CancelScope()
 
-    async def out_of_time(*_):
-        clock.cancel()
-        await anyio.sleep_forever()
+    async def out_of_time(minimiser):
+        if not clock.cancel_called:
+            clock.cancel()
+            await anyio.sleep_forever()
+        await anyio.sleep(0)
+        minimiser.best = replace(minimiser.best, found="shorter")
 
-    monkeypatch.setattr("agent.tools.closers.hammer.minimise", out_of_time)
+    monkeypatch.setattr("agent.provers.minimise.Minimiser.run", out_of_time)
     world = World({}, easy={"top"})
     with toy_run(world, tmp_path, policy="auto") as run:
         ending = await search(toy_theorem(replace(run, model=None), world, "top"), [], 60, clock)
-    assert ending.whole.proof == "auto"
+    assert ending.whole.proof == "shorter"
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Methods as values, and the one minimiser."""
 
+import anyio
 import pytest
 
 from agent.provers.interface import Advanced, Failed, State
@@ -7,7 +8,7 @@ from agent.provers.isabelle.automation import arithmetic, inductions, shapes
 from agent.provers.isabelle.automation import methods as isabelle
 from agent.provers.lean.automation import methods as lean
 from agent.provers.methods import Inquiry, Interleaved, Method, candidates, methods_in
-from agent.provers.minimise import minimise
+from agent.provers.minimise import Minimiser
 from agent.provers.outline import Step
 from agent.provers.recipe import Recipe, plain
 
@@ -72,7 +73,7 @@ class Needing:
 async def minimised(session, parts, **facts):
     recipe, state = Recipe(lambda kept: " ".join(["by", *kept, "end"]), parts, **facts), State("s")
     proved = await session.step(state, Step((recipe.text,)), 1)
-    return (await minimise(session, state, recipe, proved, 0)).found
+    return (await Minimiser(session, state, recipe, proved, 0).run()).found
 
 
 async def test_minimising_keeps_just_the_parts_that_are_needed():
@@ -85,3 +86,22 @@ async def test_minimising_keeps_just_the_parts_that_are_needed():
 
 async def test_minimising_never_trades_a_part_for_an_unproved_lemma():
     assert await minimised(Needing("a"), ("lemma", "a")) == "by a end"
+
+
+async def test_minimising_that_was_cancelled_goes_on_without_repeating_a_run():
+    class Interrupted(Needing):
+        async def step(self, state, step, limit):
+            if len(asked) == 3 and not clock.cancel_called:
+                clock.cancel()
+                await anyio.sleep_forever()
+            asked.append(step.text)
+            return await super().step(state, step, limit)
+
+    asked, state = [], State("s")
+    recipe = Recipe(" ".join, (*"abcdefgh",))
+    minimiser = Minimiser(Interrupted("b", "g"), state, recipe, Advanced(state), 0)
+    with anyio.CancelScope() as clock:
+        await minimiser.run()
+    assert clock.cancelled_caught
+    assert (await minimiser.run()).found == "b g"
+    assert len(asked) == len({*asked})

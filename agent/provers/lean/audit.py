@@ -14,7 +14,7 @@ from agent.provers.lean.process.replies import NO_VALUES
 from agent.provers.lean.process.stepper import Stepper
 from agent.provers.lean.syntax.keywords import THEOREMS
 from agent.provers.lean.syntax.lexer import masked
-from agent.provers.minimise import minimise
+from agent.provers.minimise import Minimiser
 from agent.provers.outline import Step
 from agent.provers.statements import Operation, Reading, Statement, Statements, Variable
 from agent.source import Edit, Source
@@ -91,7 +91,8 @@ class LeanStatements:
                         continue
                     if outcome.state.done and not outcome.uses & self._unproved:
                         took = time.monotonic() - started
-                        short = await minimise(document.session, state, recipe, outcome, took)
+                        minimiser = Minimiser(document.session, state, recipe, outcome, took)
+                        short = await minimiser.run()
                         return "\n".join([*steps, short.found or recipe.text])
         return None
 

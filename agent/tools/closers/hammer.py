@@ -10,7 +10,7 @@ import anyio
 from agent.graph.results import Closed, GaveUp, Result
 from agent.provers.interface import Advanced, Crashed, Effort, State
 from agent.provers.methods import Candidate, Inquiry
-from agent.provers.minimise import minimise
+from agent.provers.minimise import Minimiser
 from agent.provers.outline import Step
 from agent.provers.recipe import Recipe
 from agent.tally import MethodCount
@@ -20,6 +20,8 @@ from agent.tools.reuse import work_once
 
 _ALONE_SECONDS = 1
 """A round that takes longer gets every core."""
+_GRACE_SECONDS = 2
+"""To finish minimising a proof that was found just before its time ran out."""
 
 
 async def hammer(task: Task, hole: Hole, effort: Effort) -> Result:
@@ -135,19 +137,27 @@ class _Round:
             outcome = await task.theorem.steps.run(state, step, limit, task.log)
             if not (isinstance(outcome, Advanced) and outcome.state.done):
                 return None
+            took = anyio.current_time() - started
+            minimiser = Minimiser(task.document.session, state, recipe, outcome, took)
             try:
                 with suppress(Crashed):
-                    took = anyio.current_time() - started
-                    outcome = await minimise(task.document.session, state, recipe, outcome, took)
+                    await minimiser.run()
             except anyio.get_cancelled_exc_class():
-                # A proof that there was no time to shorten is still a proof.
-                progress = task.theorem.progress
-                if not progress.reserve(state) and (long := self._closed(recipe, outcome)):
-                    progress.add_reserve(state, long)
+                await self._keep_in_reserve(minimiser)
                 raise
-        if proof := self._closed(recipe, outcome):
+        if proof := self._closed(recipe, minimiser.best):
             self._count(method, MethodCount(wins=1))
         return proof
+
+    async def _keep_in_reserve(self, minimiser: Minimiser) -> None:
+        progress = self.task.theorem.progress
+        if progress.reserve(self.state):
+            return
+        if self.state == self.task.state:
+            with anyio.move_on_after(_GRACE_SECONDS, shield=True), suppress(Crashed):
+                await minimiser.run()
+        if proof := self._closed(minimiser.recipe, minimiser.best):
+            progress.add_reserve(self.state, proof)
 
     def _closed(self, recipe: Recipe, outcome: Advanced) -> Closed | None:
         if (self.key, proof := outcome.found or recipe.text) in self.task.theorem.refused:
