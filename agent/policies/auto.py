@@ -85,13 +85,14 @@ def _without_model(task: Task, effort: Effort) -> Work:
 
 
 def _slower(task: Task, lemmas: LemmaSearch, started: float) -> Iterator[Work]:
+    # Under --deadline a target may have far less than its time-out.
+    timeout = min(task.settings.timeout, anyio.current_effective_deadline() - started)
     # An author's steps are mended before they are given up for a plan.
     if not task.drafts and task.theorem.effort > QUICK:
         programs = partial(hammer, task, task.hole, Effort.PROGRAMS)
-        yield partial(within, task.settings.timeout * 0.75, programs)
+        yield partial(within, timeout * 0.75, programs)
         yield lemmas
     if not task.run.model and not task.parent and task.theorem.effort is DEEP:
-        timeout = task.settings.timeout
         half_time = started + timeout / 2
         yield partial(_glance, task, task.hole)
         if lemmas.is_promising:
@@ -99,7 +100,7 @@ def _slower(task: Task, lemmas: LemmaSearch, started: float) -> Iterator[Work]:
             yield partial(within, half_time - anyio.current_time(), partial(lemmas, patient=True))
         patience = min(timeout / 3, half_time - anyio.current_time())
         patience = timeout / 5 if task.theorem.target.errors else patience
-        yield partial(_structural_or_search, task, lemmas, patience)
+        yield partial(_structural_or_search, task, lemmas, patience, timeout)
     yield partial(counterexample, task, task.hole)
     yield _without_model(task, STRUCTURAL)
     if not task.parent and task.theorem.effort is DEEP:
@@ -110,13 +111,17 @@ def _slower(task: Task, lemmas: LemmaSearch, started: float) -> Iterator[Work]:
 
 
 async def _glance(task: Task, hole: Hole) -> Result:
-    seconds = min(_GLANCE_SECONDS, task.document.language.glance_seconds)
+    seconds = min(
+        _GLANCE_SECONDS, task.document.language.glance_seconds, task.settings.timeout / 16
+    )
     return await counterexample(task, hole, seconds=seconds)
 
 
-async def _structural_or_search(task: Task, lemmas: LemmaSearch, patience: float) -> Result:
+async def _structural_or_search(
+    task: Task, lemmas: LemmaSearch, patience: float, timeout: float
+) -> Result:
     """On hard holes the structural round outlasts the time-out, so all else gets a turn in it."""
-    timeout, progress = task.settings.timeout, task.theorem.progress
+    progress = task.theorem.progress
 
     async def in_reserve(seconds: float, work: Work) -> None:
         proof = progress.reserve(task.state) or await within(seconds, work)
@@ -142,7 +147,7 @@ async def _structural_or_search(task: Task, lemmas: LemmaSearch, patience: float
     if not isinstance(result, GaveUp):
         return result
     if not task.drafts:
-        return await _search(task, task.hole)
+        return progress.reserve(task.state) or await _search(task, task.hole)
     # A proof that has run out of time once already has had its wait.
     if not task.theorem.target.slow:
         task.theorem.steps.hurry()
