@@ -35,7 +35,9 @@ def document_of(scan: Scan, stepper: Stepper, *, trust_compiler: bool) -> Docume
     }
     fence = partial(refusal, trust_compiler=trust_compiler)
     session = LeanSession(stepper, scan.ledger, source, header, fence)
-    advisor = LeanAdvisor(stepper, scan.ledger, fence, source.text)
+    advisor = LeanAdvisor(
+        stepper, scan.ledger, fence, source.text, (s for t in targets for s in t.sites)
+    )
     syntax = LeanSyntax(fence, edits)
     helpers = LeanHelpers(source.text, fence, session)
     release = f"Lean {scan.context.imports.toolchain.version}"

@@ -116,6 +116,15 @@ def _several_goals(goal: Situation) -> bool:
     return sum(goal.profile.goals) > 1
 
 
+def _on_all(goal: Situation) -> str:
+    """Nothing, where the draft's own `<;>` or `all_goals` hands over one goal at a time."""
+    return "all_goals" * (max(goal.profile.goals) > 1)
+
+
+def _is_about_a_measure(goal: Situation) -> object:
+    return re.search(r"\b(?:sizeOf|Prod\.Lex|invImage|InvImage)\b", goal.profile.target)
+
+
 def _has_definitions(goal: Situation) -> bool:
     return bool(goal.definitions)
 
@@ -142,7 +151,7 @@ def paper_combination(goal: Situation) -> Iterator[Recipe]:
 
 @method("each goal", 3, when=_several_goals)
 def each_goal(goal: Situation) -> Iterator[Recipe]:
-    yield on_each_case("all_goals", _closers(goal))
+    yield on_each_case(_on_all(goal), _closers(goal))
 
 
 @method("cited lemmas, simp_all", 1, when=lambda goal: goal.cited)
@@ -165,7 +174,7 @@ def each_goal_patiently(goal: Situation) -> Iterator[Recipe]:
     simp, grind = listing("simp_all", goal.definitions), listing("grind", goal.definitions)
     slower = ["decide", "rfl", f"{simp} <;> {grind}"]
     slower += _have(goal, "nlinarith", "positivity", "aesop")
-    yield on_each_case("all_goals", [*_closers(goal), *slower])
+    yield on_each_case(_on_all(goal), [*_closers(goal), *slower])
 
 
 @method("predicates, grind", 2, when=lambda goal: goal.profile.predicates)
@@ -390,6 +399,17 @@ def library_search(limit: float) -> Method[Situation]:
     return verbatim("exact?", limit, when=lambda goal: max(goal.profile.goals) == 1)
 
 
+def step_by_step(tries: int, when: Condition = bool) -> Method[Situation]:
+    """Each goes on with the search that the last one has left."""
+    search = asking(lambda goal: goal.by_steps(goal, tries))
+    return Method("step by step", 5, search, lambda g: len(g.profile.goals) == 1 and when(g))
+
+
+def _has_no_method_of_its_own(goal: Situation) -> bool:
+    is_arithmetic = goal.is_non_linear and not (goal.definitions or goal.profile.calls)
+    return not (is_arithmetic or goal.is_closed or (_is_about_a_program(goal) and has_loop(goal)))
+
+
 _FOR_LOOPS = [
     summarised(in_normal_form(Method("by counting", 10, sorting.by_counting))),
     summarised(invariant(1)),
@@ -405,6 +425,7 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         verbatim("rfl", 0.5, when=_head_is("Eq", "Iff", "HEq")),
         verbatim("decide", 1, when=lambda goal: goal.is_closed),
         verbatim("simp", 1),
+        verbatim("decreasing_tactic", 1, when=_is_about_a_measure),
         each_goal,
         verbatim("simp_all", 1),
         imported("norm_num", 2),
@@ -438,12 +459,14 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         verbatim("bv_omega", 2, when=_has_bit_vectors),
         bv_decide,
         unfolding("simp_all […] <;> grind", 3),
+        step_by_step(25, when=_has_no_method_of_its_own),
         once_unfolded(unfolding("grind […]", 2)),
         once_unfolded(by_operators),
         by_operators,
         verbatim("simp +arith <;> omega", 2),
         induction,
         each_induction,
+        step_by_step(120, when=_has_no_method_of_its_own),
         *map(once_unfolded, _FOR_LOOPS),
         *_FOR_LOOPS,
         once_unfolded(each_induction),
@@ -485,7 +508,9 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
     Effort.SEARCH: [
         verbatim("solve_by_elim", 1),
         verbatim("simp +arith [*]", 1),
+        step_by_step(25),
         library_search(8),
+        step_by_step(400),
         grind_equations,
         once_unfolded(each_library_definition),
     ],
@@ -496,6 +521,7 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         library_definitions,
         each_library_theorem,
         each_premise_unfolded,
+        step_by_step(2000),
         wide_grind,
         many_premises_grind,
         unfolding("simp_all +decide […]", 10),

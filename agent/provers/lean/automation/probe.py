@@ -1,6 +1,6 @@
 """A state on which automation tries tactics, to learn what to offer."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -9,7 +9,7 @@ from agent.provers.lean.automation.grind import GrindArguments
 from agent.provers.lean.automation.tactics import fitted
 from agent.provers.lean.process.errors import Hung, Rejected
 from agent.provers.lean.process.server.goals import PrintedGoal, goals_in
-from agent.provers.lean.process.stepper import Move, Moved, Stepper
+from agent.provers.lean.process.stepper import Move, Moved, Slot, Stepper
 from agent.provers.lean.session import QUERY_SECONDS
 
 SECONDS = 1
@@ -39,6 +39,15 @@ class Probe:
             self.moves[key] = moved
         if moved := self.moves[key]:
             return replace(self, state=moved.state, goals=moved.goals, notes=moved.notes)
+        return None
+
+    async def case(self, place: int, names: Sequence[str]) -> "Probe | None":
+        """One of its goals alone, with names for the last of its inaccessible variables."""
+        text = f"rotate_left {place}\n{' '.join(['next', *names])} => sorry"
+        with suppress(Rejected, Hung):
+            move = Move(text, (Slot(text.rindex("sorry"), block=True, draft=None),))
+            moved = await self.stepper.move(self.state, move, SECONDS)
+            return replace(self, state=moved.slots[0], goals=(1,), notes=())
         return None
 
     async def holds(self, claim: str) -> bool:

@@ -7,6 +7,9 @@ from math import inf
 
 from agent.provers.recipe import Recipe
 
+SIMP = "simp(?:_all)?"
+OPTIONS = r"(?: \(\w+ := \d+\)| -\w+)*"
+"""Patterns for both simplifiers, and for what stands between a tactic and its lemmas."""
 _WIDTH = 94
 """That leaves room for the proof's own indentation."""
 _FURTHER = " " * 6
@@ -78,7 +81,7 @@ def on_each_case(opening: str, closers: Sequence[str]) -> Recipe:
 
 
 def _lists(tactic: str) -> re.Pattern[str]:
-    return re.compile(rf"(\b{tactic}(?: \(\w+ := \d+\)| -\w+)*) \[([^\[\]]+)\]")
+    return re.compile(rf"(\b{tactic}{OPTIONS}) \[([^\[\]]+)\]")
 
 
 def given_to(tactic: str, text: str) -> list[str]:

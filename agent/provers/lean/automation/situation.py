@@ -1,12 +1,13 @@
 """All that automation knows of one hole."""
 
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from agent.provers.lean.automation.probe import Probe
-from agent.provers.lean.process.replies import Library, Local, Profile, Resolved
+from agent.provers.lean.process.replies import Fits, Library, Local, Profile, Resolved
 from agent.provers.lean.syntax.lexer import NAME, masked
+from agent.provers.recipe import Recipe
 
 _MAX_NAMES = 16
 _VARIABLE = re.compile(r"(?<![\w.'✝])[^\W\d][\w']*(?:✝[⁰¹²³⁴⁵⁶⁷⁸⁹]*)?")
@@ -28,6 +29,10 @@ class Situation:
     probe: Probe
     library: Callable[[], Awaitable[Library]]
     """Its first call in a process reads every imported theorem."""
+    fits: Callable[[Sequence[str]], Awaitable[Fits]]
+    """What can act on it. Theorems with one of these last names are favoured."""
+    by_steps: Callable[["Situation", int], Awaitable[list[Recipe]]]
+    """The stepwise search from here, until it has made so many tries in all."""
     at: Callable[[Probe], Awaitable["Situation | None"]]
     """The goal that a probe has reached, if it is one."""
 

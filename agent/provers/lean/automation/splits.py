@@ -38,9 +38,7 @@ def _openings(goal: Situation) -> Iterator[str]:
     profile = goal.profile
     calls = [call for call in profile.calls if "✝" not in call.text]
     arguments = " ".join(call.text for call in calls if call.recursive)
-    predicates = [
-        x for x in goal.facts if x.name and x.constructors and x.head not in _NOT_WORTH_CASES
-    ]
+    predicates = [x for x in goal.facts if x.name and has_cases(x)]
     inductive = _inductive(goal)
     for fact in predicates:
         if fact.recursive and not fact.fixed_indices:
@@ -73,7 +71,7 @@ def _openings(goal: Situation) -> Iterator[str]:
     if " if " in f" {profile.target}" or "match " in profile.target:
         yield "split"
     for x in goal.variables:
-        if x.constructors and not x.recursive and x.head not in _NOT_WORTH_CASES and x.in_target:
+        if has_cases(x) and not x.recursive and x.in_target:
             yield f"cases {x.name}"
     for fact in predicates:
         if fact.head not in ("And", "Iff", "Exists"):
@@ -83,6 +81,10 @@ def _openings(goal: Situation) -> Iterator[str]:
     for x in inductive[:2]:
         yield f"cases {x.name}"
         yield f"induction {x.name}"
+
+
+def has_cases(x: Local) -> bool:
+    return bool(x.constructors) and x.head not in _NOT_WORTH_CASES
 
 
 def _inductive(goal: Situation) -> list[Local]:

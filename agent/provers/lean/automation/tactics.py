@@ -6,6 +6,7 @@ Lean is asked which texts parse, so no release is known here by its number.
 import re
 from collections.abc import Callable, Collection
 
+from agent.provers.lean.automation.recipe import OPTIONS
 from agent.provers.lean.syntax.lexer import NAME
 
 _FROM_LIBRARIES = (
@@ -24,7 +25,7 @@ def _by_own_rule(match: re.Match[str]) -> str:
     return f"induction {', '.join(match[2].split())} using {match[1]}.induct"
 
 
-_GRIND = r"grind(?: \(\w+ := \d+\)| -\w+)*(?: only)?"
+_GRIND = f"grind{OPTIONS}(?: only)?"
 # A text that parses where the tactic exists, what uses it, and what stands in for it, if anything.
 # Even `omega` is missing from a file that starts with `prelude`.
 _FROM_CORE: tuple[tuple[str, str, str | Callable[[re.Match[str]], str] | None], ...] = (

@@ -155,6 +155,39 @@ class Library(Reply):
     background: tuple[str, ...] = ()
 
 
+class Fit(Reply):
+    """A theorem that matches a goal. `Repl/Automation/Matching.lean` explains each field."""
+
+    constant: str
+    name: str
+    use: Literal["forward", "backward", "conclusion", "bound"]
+    matched: float
+    shared: float
+    foreign: float
+    growth: int
+    conditions: int
+    guesses: bool
+    in_target: bool
+    is_simp: bool
+    is_users: bool
+    line: int | None
+
+
+class Unfolding(Reply):
+    """The defaults are those of a definition of the file that the target names."""
+
+    names: tuple[str, ...]
+    recursive: bool
+    rarity: float = 10
+    in_target: bool = True
+    is_users: bool = True
+
+
+class Fits(Reply):
+    theorems: tuple[Fit, ...] = ()
+    definitions: tuple[Unfolding, ...] = ()
+
+
 NO_VALUES = "it evaluates to false"
 """The counterexample to a goal without variables."""
 

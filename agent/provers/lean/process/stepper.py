@@ -8,6 +8,7 @@ from typing import Protocol
 from agent.provers.interface import State
 from agent.provers.lean.process.replies import (
     DescribedGoal,
+    Fits,
     Library,
     Profile,
     Resolved,
@@ -100,6 +101,13 @@ class Stepper(Protocol):
 
     async def library(self, state: State, limit: float) -> Library:
         """What the imports have for the first goal."""
+        ...
+
+    async def fits(self, state: State, favoured: Sequence[str], most: int, limit: float) -> Fits:
+        """The theorems and definitions that can act on the first goal, if this stepper can tell.
+
+        One whose last name is `favoured` is likelier to be among the `most` theorems.
+        """
         ...
 
     async def export(self, state: State, depth: int, limit: float) -> str | None:

@@ -1,5 +1,6 @@
 import Repl.Audit.Questions
 import Repl.Automation.Export
+import Repl.Automation.Matching
 import Repl.Automation.NearestNames
 import Repl.Automation.Search
 import Repl.Checking.File
@@ -110,6 +111,9 @@ def ask (captures : Array Capture) (op : String) (request : Json) (stop : IO.Can
     let found ← first.run stop do profile (← Elab.Tactic.getMainGoal)
     return (toJson found).setObjVal! "goals" (toJson (captures.map (·.goals.length)))
   | "library" => toJson <$> first.run stop do library (← Elab.Tactic.getMainGoal)
+  | "fits" =>
+    let (favoured, most) := (← field request "favoured", ← field request "most")
+    toJson <$> first.run stop do fits (← Elab.Tactic.getMainGoal) favoured most
   | "export" =>
     let depth ← field request "depth"
     let found ← first.run stop do Terms.exported (← Elab.Tactic.getMainGoal) depth

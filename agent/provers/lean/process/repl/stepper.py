@@ -14,6 +14,7 @@ from agent.provers.lean.process.replies import (
     Described,
     DescribedGoal,
     Exported,
+    Fits,
     Library,
     Profile,
     Reply,
@@ -57,6 +58,9 @@ class ReplStepper:
 
     async def library(self, state: State, limit: float) -> Library:
         return await self._ask(state, Library, limit, op="library")
+
+    async def fits(self, state: State, favoured: Sequence[str], most: int, limit: float) -> Fits:
+        return await self._ask(state, Fits, limit, op="fits", favoured=favoured, most=most)
 
     async def export(self, state: State, depth: int, limit: float) -> str | None:
         return (await self._ask(state, Exported, limit, op="export", depth=depth)).problem

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from agent.provers.interface import State
 from agent.provers.lean.process.replies import (
     DescribedGoal,
+    Fits,
     Library,
     Profile,
     Resolved,
     Shape,
     StatementParts,
+    Unfolding,
 )
 from agent.provers.lean.process.server import profiling
 from agent.provers.lean.process.server.auditing import Audit
@@ -91,6 +93,17 @@ class ServerStepper:
 
     async def library(self, state: State, limit: float) -> Library:
         return await self._names.library(state, await self._opening(state, limit), limit)
+
+    async def fits(self, state: State, favoured: Sequence[str], most: int, limit: float) -> Fits:
+        """It takes code inside Lean to match theorems, so these are the user's definitions."""
+        profile = await self.profile(state, limit)
+        recursive = {call.function for call in profile.calls if call.recursive}
+        return Fits(
+            definitions=tuple(
+                Unfolding(names=(name,), recursive=name in recursive)
+                for name in profile.definitions
+            )
+        )
 
     async def export(self, state: State, depth: int, limit: float) -> str | None:
         """It takes code inside Lean to read a definition's equations with their types."""

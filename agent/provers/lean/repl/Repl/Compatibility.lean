@@ -124,6 +124,14 @@ def Elaborator.resume (saved : Elaborator) (goals : List MVarId) (stop : IO.Canc
   | .error (.error _ message) => throw (.userError (← message.toString))
   | .error (.internal ..) => throw (.userError "the tactic failed")
 
+/-- Builds the index of `exact?`, unless this process has it. Nothing can interrupt that work, and
+Lean would throw its result away if the tactic were stopped meanwhile. -/
+def indexLibrary : MetaM Unit := withTheReader Core.Context ({ · with cancelTk? := none }) <| by
+  first
+  | exact discard LibrarySearch.getStarLemmas
+  | exact discard (LibrarySearch.libSearchFindDecls (mkConst ``True))
+  | exact pure ()
+
 /-- For syntax of this kind, in every environment. Only an `initialize` may call it. -/
 def addBuiltinTactic (kind name : Name) (tactic : Tactic.Tactic) : IO Unit :=
   Tactic.tacticElabAttribute.addBuiltin kind name tactic

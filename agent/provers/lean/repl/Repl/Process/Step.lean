@@ -32,6 +32,7 @@ def step (before : Capture) (source : String) (holes : Array Hole) (inspect : Me
     (stop : IO.CancelToken) : IO Stepped := before.run stop do
   let text := Text.of source "<step>"
   let tactics ← withHoles text (← text.parseTactics) { holes }
+  if source == "exact?" then indexLibrary
   let failure ← withTheReader Core.Context ({ · with fileMap := text.input.fileMap }) <|
     -- Unlike that of `TacticM`, this handler keeps the messages, which may hold the real error.
     controlAt CoreM fun run => tryCatchRuntimeEx
