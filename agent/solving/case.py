@@ -43,7 +43,7 @@ class Case:
     """The holes that no proof of it may rest on."""
     refused: frozenset[tuple[str, str]] = frozenset()
     waited: bool = False
-    """Its slow proof has had the whole limit, and did not check."""
+    """Its slow proof is known not to check: it has had the whole limit, or fails elsewhere."""
 
     @property
     def is_provisional(self) -> bool:

@@ -25,7 +25,13 @@ from agent.solving.extent import NeedsTheRest, preparing
 from agent.solving.neighbours import Neighbours
 from agent.solving.seating import Seated, seated
 from agent.solving.selection import answers_to
-from agent.solving.slow import after_waiting, has_checked, is_much_faster, unexpected_errors
+from agent.solving.slow import (
+    after_waiting,
+    fails_anyway,
+    has_checked,
+    is_much_faster,
+    unexpected_errors,
+)
 from agent.solving.stop import Stop
 from agent.solving.turns import Turn, targets_at_once
 from agent.source import Edit, Source
@@ -260,6 +266,12 @@ class Solver:
         still need a proof then."""
         slow = [t for t in self._targets() if t.slow and t.id not in self._waited]
         slow = [target for target in slow if not await self._is_replaced(target)]
+        if broken := {t.id for t in slow if await fails_anyway(self.document, t)}:
+            self._waited |= broken
+            for id in broken & self.cases.keys():
+                self.cases[id].waited = True
+            again = [case for id, case in self.cases.items() if id in broken and case.wants_time]
+            return again or await self._wait_for_slow()
         if not slow:
             return []
         ids, checked = {target.id for target in slow}, None

@@ -4,10 +4,20 @@ from contextlib import suppress
 from dataclasses import replace
 
 from agent.provers import patience
-from agent.provers.interface import Advanced, Crashed, Document, Examination, Target
-from agent.provers.outline import Step
+from agent.provers.interface import (
+    Advanced,
+    Crashed,
+    Document,
+    Examination,
+    State,
+    Target,
+    TimedOut,
+)
+from agent.provers.outline import Block, Step
 from agent.record.result import FaultResult
 from agent.supervisor import Found
+
+_STEP_SECONDS = 1.5
 
 
 async def is_much_faster(document: Document, found: Found) -> bool:
@@ -21,6 +31,34 @@ async def is_much_faster(document: Document, found: Found) -> bool:
             if not isinstance(outcome, Advanced):
                 return False
         return True
+    return False
+
+
+async def fails_anyway(document: Document, target: Target) -> bool:
+    """Whether a slow proof also has a hole, a failing step or a false claim. No wait helps it."""
+    session = document.session
+
+    async def fails(state: State, block: Block) -> bool:
+        for step in block.steps:
+            if step.refused or state.done:
+                return False
+            outcome = await session.step(state, step, _STEP_SECONDS)
+            if isinstance(outcome, TimedOut):
+                return bool(await session.refute(state, _STEP_SECONDS))
+            if not isinstance(outcome, Advanced):
+                return outcome.conclusive
+            for start, slot in zip(outcome.slots, step.slots, strict=True):
+                if await fails(start, slot):
+                    return True
+            state = outcome.state
+        return block.rest is not None
+
+    with suppress(Crashed):
+        for site in () if document.language.guesses_steps else target.sites:
+            # A step may need the value that an earlier one, now a hole, gives to an unknown.
+            is_fixed = (await session.describe(site.state)).key is not None
+            if site.draft and is_fixed and await fails(site.state, site.draft):
+                return True
     return False
 
 

@@ -46,6 +46,27 @@ async def test_slow_proof_goes_only_for_a_faster_one(solve, provers, name, tmp_p
     assert (tmp_path / name).read_text().endswith(text[text.index(" ends") :])
 
 
+async def test_slow_proof_that_also_fails_is_not_waited_for(solve, provers, monkeypatch):
+    searches = []
+
+    async def search(theorem, *_):
+        searches.append(theorem.target.name)
+        return Unfinished("nothing found", {})
+
+    need(".thy")
+    prover = await provers.for_file(Path("Doomed.thy"))
+    monkeypatch.setattr(prover._patience, "first", 0.4)
+    monkeypatch.setattr(document, "search", search)
+    monkeypatch.setattr(prover, "examine", None)  # The wait would call it.
+    text = (
+        'theory Doomed imports Main begin\nlemma t: "P (x::nat)"\nproof -\n'
+        '  have "x = x" by (sleep 600)\n  show ?thesis by (rule zzz_qqq)\nqed\nend\n'
+    )
+    result = await solve("Doomed.thy", text)
+    assert searches == ["t"]
+    assert [theorem.status for theorem in result.theorems] == [Status.OPEN]
+
+
 @pytest.mark.parametrize(
     ("name", "text", "place", "words"),
     [
