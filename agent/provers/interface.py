@@ -186,7 +186,8 @@ class Effort(IntEnum):
     """The rounds of automation. Each offers only what the ones before it have not."""
 
     PROGRAMS = -2
-    """Those structural methods that show a program to meet its specification. It stands apart."""
+    """Those structural methods that come before the search for lemmas, such as the ones that show
+    a program to meet its specification. It stands apart."""
     SEARCH = -1
     """The prover's own searches, such as `exact?` and Sledgehammer, briefly. It stands apart."""
     PAPER = 0

@@ -52,7 +52,8 @@ class IsabelleAdvisor:
             profile = await self._profile(state)
             library = await stepper.library(state) if effort is Effort.STRUCTURAL else Library()
             induction = re.search(r"\bproof[\s(]*induct", self._session.proof_so_far(state))
-            above = self._precedents(state) if effort is Effort.STRUCTURAL else ()
+            is_structural = effort in (Effort.STRUCTURAL, Effort.PROGRAMS)
+            above = self._precedents(state) if is_structural else ()
             goal = Situation(profile, inquirer, cited, without, library, bool(induction), above)
         plainer = trims([*goal.profile.facts, *goal.profile.chained])
 

@@ -19,6 +19,7 @@ from agent.provers.isabelle.automation.situation import (
     unique,
 )
 from agent.provers.isabelle.automation.splits import Opening
+from agent.provers.isabelle.automation.topics import CONGRUENCE
 from agent.provers.methods import Inquiry, Method
 from agent.provers.recipe import Recipe
 
@@ -50,6 +51,8 @@ def _by_algebra(goal: Situation) -> Iterator[Recipe]:
         ordered = sorted([*unit, *facts], key=lambda fact: fact in profile.denials)
         yield goal.by("algebra", ordered, alone=True)
     denials = [fact for fact in equations if fact in profile.denials][:3]
+    if instances := profile.wider_instances[:6]:
+        yield goal.by("algebra", [*instances, *goal.equalities[:6], *denials], alone=True)
     for size in (2, 3):
         for some in combinations(goal.equalities[: 7 - size], size):
             yield goal.by("algebra", [*some, *denials], alone=True, limit=BRIEF)
@@ -84,6 +87,24 @@ def presburger(goal: Situation) -> Iterator[Recipe]:
     if goal.profile.numbers or goal.mentions(r"\b(mod|div|dvd|even|odd)\b"):
         for facts in ((), goal.within, goal.ground[:2]):
             yield goal.by("presburger", facts)
+    if goal.mentions(CONGRUENCE):
+        yield goal.by("presburger", goal.ground, unfolding=["cong_def"])
+
+
+@method("casts", BRIEF, when=_arithmetic(r"\b(real|int|nat|\w*of_nat|\w*of_int) "))
+def casts(goal: Situation) -> Iterator[Recipe]:
+    """The simplifier takes a cast inwards, and stops at a difference or a quotient."""
+    inwards = ["of_nat_diff", "real_of_nat_div", "real_of_int_div", "nat_mult_distrib"]
+    operations = ("add", "mult", "power")
+    outwards = [f"of_{type}_{name}" for type in ("nat", "int") for name in operations]
+    yield goal.by("auto", goal.safe_ground, [*inwards, *goal.laws])
+    yield goal.by("simp", goal.safe_ground, flip=outwards)
+    for cast in ("real", "int", "real_of_int"):
+        for equation in unique(goal.profile.chained, goal.equalities)[:3]:
+            facts = [f"arg_cong[OF {equation}, of {cast}]", *goal.conditions]
+            yield goal.by("simp", facts, [*inwards, *goal.laws], alone=True)
+    for rule in ("of_nat_eq_iff", "of_int_eq_iff"):
+        yield goal.by("metis", [*goal.ground[:2], rule, *outwards, "of_nat_numeral"])
 
 
 @method("mod_simps", BRIEF, when=_arithmetic(r"\bmod\b"))
@@ -109,7 +130,11 @@ def simp_then_arithmetic(goal: Situation) -> Iterator[Recipe]:
     for last in ("linarith", "presburger") if is_discrete else ("argo",):
         for facts in (goal.safe_ground, goal.within, ()):
             yield goal.by(last, facts, opening=Opening("simp"))
-    # The simplifier would turn the facts, and with them what they share with the goal, to True.
+
+
+@method("simp in the goal alone", USUAL, when=_arithmetic())
+def simp_in_goal(goal: Situation) -> Iterator[Recipe]:
+    """The simplifier would turn the facts, and with them what they share with the goal, to True."""
     yield goal.by("linarith", goal.within, opening=Opening("(simp (no_asm))"))
 
 
@@ -166,15 +191,17 @@ def products_and_squares(seconds: float, most: int) -> Method[Situation]:
     "without denominators", USUAL, when=lambda goal: goal.mentions(r"/ [^\d]") and goal.shows("=")
 )
 def without_denominators(goal: Situation) -> Iterator[Recipe]:
+    facts = sorted(goal.widely_instantiated, key=lambda fact: fact in goal.profile.denials)
     for rules in ("field_simps", "divide_simps"):
-        yield goal.by("algebra", goal.safe_ground, opening=Opening(f"(simp add: {rules})"))
+        yield goal.by("algebra", facts, opening=Opening(f"(simp add: {rules})"))
+    yield goal.by("(auto simp: divide_simps; algebra)", facts)
 
 
 IN_ORDER: list[Method[Situation]] = [
     residues,
-    algebra,
     argo,
     presburger,
+    casts,
     mod_simps,
     fractions,
     simp_then_arithmetic,

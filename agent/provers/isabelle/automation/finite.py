@@ -8,10 +8,17 @@ from math import ceil, floor, inf, prod
 from agent.provers.isabelle.automation.nonlinear.constraints import Node, Reader, Sign, instance
 from agent.provers.isabelle.automation.situation import COMPILER, Situation, method, unique
 from agent.provers.methods import Inquiry
-from agent.provers.recipe import Recipe
+from agent.provers.recipe import Recipe, plain
 
-_MOST_VALUES = 3000
+_MOST_VALUES = 10_000
 _LARGEST_MODULUS = 12
+_MOST_UNROLLED = 20
+_BY_LEAST = r"""proof -
+  have least: "(LEAST k. P k) = n" if "P n" and "\<forall>k < n. \<not> P k" for P and n :: nat
+    using that by (intro Least_equality) (auto simp flip: not_less)
+  show ?thesis
+    by (rule least; eval)
+qed"""
 _LISTS = ["lessThan_nat_numeral", "atMost_nat_numeral"]
 
 
@@ -64,6 +71,49 @@ def evaluate_each_value(goal: Situation) -> Iterator[Inquiry]:
         return [Recipe(write, (*unique([*formulas.facts], lemmas),))]
 
     yield Inquiry(recipes)
+
+
+@method("least value", 3, when=lambda goal: goal.shows(r"^\(LEAST .* = \d+$"), needs=(COMPILER,))
+def least_value(_: Situation) -> Iterator[Recipe]:
+    yield plain(_BY_LEAST)
+
+
+@method("finite set", 3, lambda g: g.shows(r"\{\w+\. |\| ") and g.arithmetic, needs=(COMPILER,))
+def finite_set(goal: Situation) -> Iterator[Inquiry]:
+    """A set of numbers is cut down to an interval that the goal's numerals suggest."""
+
+    async def recipes() -> list[Recipe]:
+        formulas = await goal.inquirer.formulas([])
+        nodes = [*formulas.goal.walk()] if formulas else []
+        sets = (re.fullmatch(r"\{(\w+)\. (.*)\}", n.text) for n in nodes if n.head == "Collect")
+        if not (found := next(filter(None, sets), None)):
+            return []
+        most = max(map(int, re.findall(r"\b\d+\b", found[2])), default=0)
+        bounds = [bound for bound in (most, 10 * most) if 0 < bound <= _MOST_VALUES]
+        ranges = [pair for n in bounds for pair in (("nat", f"..{n}"), ("int", f"-{n}..{n}"))]
+        return [plain(_within(found[1], found[2], type, values)) for type, values in ranges]
+
+    yield Inquiry(recipes, seconds=4)
+
+
+def _within(name: str, condition: str, type: str, values: str) -> str:
+    whole = f"{{{name}::{type}. {condition}}}"
+    part = rf"Set.filter (\<lambda>{name}. {condition}) {{{values}}}"
+    by = "(auto simp: dvd_imp_le)" if " dvd " in condition else "auto"
+    return (
+        f'proof -\n  have bounded: "{whole} = {part}"\n    by {by}\n'
+        "  show ?thesis\n    unfolding bounded by eval\nqed"
+    )
+
+
+@method("unrolled recurrence", 2, when=lambda goal: goal.profile.general and goal.arithmetic)
+def unrolled(goal: Situation) -> Iterator[Recipe]:
+    places = [int(digits) for digits in re.findall(r"\b[a-zA-Z]\w* (\d+)\b", goal.everything)]
+    recurrences = [fact for fact in goal.profile.general if fact in goal.profile.looping]
+    if 2 < (last := max(places, default=0)) <= _MOST_UNROLLED:
+        for fact in (recurrences or goal.profile.general)[:2]:
+            steps = [f"{fact}[rule_format, of {n}]" for n in range(last + 1)]
+            yield goal.by("simp", [*steps, *goal.safe_ground], ["eval_nat_numeral"])
 
 
 def ranges_in(claims: Sequence[Node]) -> tuple[dict[str, range], list[str]]:

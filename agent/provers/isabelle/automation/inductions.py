@@ -45,6 +45,13 @@ first_inductions = Method("induction", USUAL, partial(_inductions, first=True))
 later_inductions = Method("later inductions", USUAL, partial(_inductions, first=False))
 
 
+@method("induction and inversion", BRIEF, when=lambda goal: goal.intros)
+def with_inversion(goal: Situation) -> Iterator[Recipe]:
+    by = partial(goal.by, "auto", intro=goal.intros, elim=goal.inversions)
+    for opening in _own_openings(goal)[:2]:
+        yield by(chain_for(goal.profile, opening), goal.definitions, opening=opening)
+
+
 @method("what auto leaves", USUAL, when=lambda goal: goal.profile.own_rules)
 def what_auto_leaves(goal: Situation) -> Iterator[Inquiry]:
     yield look_ahead(goal, goal.conditions, None, ())

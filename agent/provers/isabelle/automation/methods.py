@@ -33,6 +33,10 @@ from agent.provers.methods import Inquiry, Interleaved, Method, Offer, Round
 from agent.provers.recipe import Recipe, plain
 
 _GLANCE = 0.15
+_INTO_INTEGERS = (
+    "of_nat_add", "of_nat_mult", "of_nat_power", "zmod_int", "zdiv_int", "of_nat_sum",
+    "of_nat_numeral",
+)  # fmt: skip
 _PAPER = (
     "auto", "simp", "(auto simp: field_simps)", "blast", "fastforce", "(simp add: mod_simps)",
     "eval", "sos", "arith",
@@ -104,6 +108,7 @@ def unfolded(goal: Situation) -> Iterator[Recipe]:
     """Also in the facts, and for methods that do not simplify."""
     for name in ("blast", "auto", "meson", "force", "metis"):
         yield goal.by(name, goal.facts, unfolding=goal.definitions)
+    yield goal.by("auto", goal.safe, goal.definitions, intro=["order_trans"], limit=_GLANCE)
 
 
 @method("intros and splits", USUAL, when=lambda goal: goal.intros or goal.profile.splits)
@@ -115,6 +120,20 @@ def intros_and_splits(goal: Situation) -> Iterator[Recipe]:
 def premises(goal: Situation) -> Iterator[Recipe]:
     for count in (1, 3):
         yield goal.by("auto", goal.safe, goal.premises[:count])
+
+
+@method("many premises", _GLANCE, when=lambda g: g.premises and g.profile.own_rules)
+def many_premises(goal: Situation) -> Iterator[Recipe]:
+    """Most of a library's short proofs cite a few lemmas from just above."""
+    by, best = goal.by, goal.premises
+    for rules in ([*goal.definitions, *best[:4]], best[:6], [*goal.definitions, *best[:10]]):
+        yield by("simp", goal.safe, rules)
+    yield by("metis", [*goal.facts[:4], *goal.definitions[:2], *best[:5]])
+
+
+@method("transfer", BRIEF, when=lambda goal: goal.definitions and not goal.profile.using)
+def transfer(goal: Situation) -> Iterator[Recipe]:
+    yield goal.by("auto", goal.safe_ground, opening=Opening("transfer"))
 
 
 @method("force", USUAL)
@@ -175,11 +194,17 @@ def library(goal: Situation) -> Iterator[Recipe]:
                 if goal.profile.using:
                     yield by("auto", opening=Opening(f"(rule {rule})"))
                 yield by("blast", goal.facts, intro=[rule], limit=_GLANCE)
+            if rank < 2 and goal.premises:
+                yield by("blast", goal.facts, intro=[rule, *goal.premises[:4]], limit=_GLANCE)
         for equation in equations[rank : rank + 1]:
             for facts in (goal.conditions, goal.instantiated):
                 yield by("auto", facts, [*goal.definitions, equation], limit=_GLANCE)
+            if rank < 2 and goal.premises:
+                yield by("simp", goal.safe, [equation, *goal.premises[:3]], limit=_GLANCE)
         if rank in (1, 3, 7):
             yield by("auto", goal.instantiated, [*goal.definitions, *forward[: rank + 1]])
+        if rank == 1 and goal.premises:
+            yield by("simp", goal.safe, [*forward[:5], *goal.premises[:4]])
         for instance in instances[rank : rank + 1]:
             yield by("auto", [instance, *goal.safe_ground])
             yield by("simp", [instance])
@@ -187,40 +212,37 @@ def library(goal: Situation) -> Iterator[Recipe]:
             yield goal.by("metis", [*goal.facts[:4], *rules[:3], *forward[:4]])
 
 
+def _in_integers(rules: Sequence[str]) -> str:
+    """Compiled natural numbers are unary, unless the theory imports better ones."""
+    return f"by (rule int_int_eq[THEN iffD1]) (simp only: {' '.join(rules)}; eval)"
+
+
 @method("eval", 2, when=lambda goal: not goal.profile.variables, needs=(COMPILER,))
 def evaluation(goal: Situation) -> Iterator[Recipe]:
+    if goal.shows(r"\^ \d\d"):
+        yield Recipe(_in_integers, _INTO_INTEGERS)
     yield plain("by eval")
     yield goal.by("eval", alone=True)
 
 
-@method("chained facts", BRIEF, when=lambda goal: goal.profile.using)
-def chained_facts(goal: Situation) -> Iterator[Recipe]:
-    """An author mostly knows what a step rests on, better than which method makes it."""
-    for name in ("algebra", "argo", "presburger") if goal.arithmetic else ():
-        yield goal.by(name)
-    yield goal.by("fastforce")
-    yield goal.by("metis")
+@method("eval with values", 2, when=lambda g: g.arithmetic and g.facts, needs=(COMPILER,))
+def evaluation_with_values(goal: Situation) -> Iterator[Recipe]:
+    """The facts give each variable and function its value."""
+    rules = [fact for fact in goal.safe if fact in (*goal.equalities, *goal.general)]
+    if rules:
+        yield Recipe(lambda kept: f"by (simp only: {' '.join(kept)}) eval", (*rules,))
 
 
 @method("try0", BRIEF)
 def try0(goal: Situation) -> Iterator[Recipe]:
-    """Those of its methods that the quick round lacks, and `smt` where all stable ones fail."""
+    """Those of its methods that the quick round lacks."""
     names = ("presburger", "argo", "algebra", "order", "satx", "fastforce", "force", "fast")
     for name in (*names, "metis", "meson"):
         for facts in ((), goal.facts):
             yield goal.by(name, facts)
-    if goal.arithmetic:
-        yield goal.by("(smt (verit))", unique(goal.widely_instantiated, goal.facts))
 
 
-@method("try0 with more time", 2)
-def slow_try0(goal: Situation) -> Iterator[Recipe]:
-    """Each of these has been tried, and runs again only if it ran out of time."""
-    yield goal.by("simp", goal.safe_ground)
-    yield goal.by("auto", goal.safe_ground)
-    if goal.mentions(r"\b(mod|div|dvd|even|odd)\b"):
-        yield goal.by("presburger", goal.within)
-    yield goal.by("fastforce", goal.safe, goal.definitions)
+arithmetic_smt = replace(smt, limit=BRIEF, when=lambda goal: goal.arithmetic)
 
 
 _QUICK: list[Method[Situation]] = [
@@ -242,26 +264,35 @@ _QUICK: list[Method[Situation]] = [
     lemmas_and_definitions,
     arithmetic.laws,
     arithmetic.first_algebra,
-    arithmetic.without_denominators,
     arithmetic.products_and_squares(0.3, most=2),
     Method("blast", BRIEF, lambda goal: [goal.by("blast", goal.facts)]),
     intros_and_splits,
     premises,
-    chained_facts,
 ]
+_LIKELIEST = [many_premises, by_precedent, unfolded]
+"""They come before the search for lemmas too, which takes seconds."""
 ROUNDS: Mapping[Effort, Round[Situation]] = {
     Effort.PAPER: [*(verbatim(text, 10) for text in _PAPER), sledgehammer(30)],
     Effort.QUICK: _QUICK,
     Effort.STRUCTURAL: [
         evaluation,
-        by_precedent,
-        unfolded,
+        finite.least_value,
+        finite.finite_set,
+        *_LIKELIEST,
+        transfer,
         inductions.first_inductions,
-        arithmetic.products_and_squares(2, most=16),
+        shapes.rule_inversion,
+        inductions.with_inversion,
+        arithmetic.simp_in_goal,
+        arithmetic.algebra,
+        arithmetic.without_denominators,
         numerals.factored,
+        arithmetic.products_and_squares(2, most=16),
         multiples.by_quotient,
         finite.each_value,
         finite.evaluate_each_value,
+        evaluation_with_values,
+        finite.unrolled,
         Interleaved(
             [
                 [Method("topics", USUAL, by_topic)],
@@ -281,12 +312,12 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         all_definitions,
         inductions.rich_induction,
     ],
-    Effort.SEARCH: [try0, sledgehammer(5), slow_try0],
-    Effort.PROGRAMS: [],
+    Effort.SEARCH: [replace(try0, limit=_GLANCE), arithmetic_smt, sledgehammer(5), try0],
+    Effort.PROGRAMS: _LIKELIEST,
     Effort.DEEP: [
         sledgehammer(20),
         smt,
-        Interleaved([patiently(arithmetic.IN_ORDER), patiently(_QUICK)]),
+        Interleaved([patiently([arithmetic.algebra, *arithmetic.IN_ORDER]), patiently(_QUICK)]),
         *patiently([force]),
         inductions.fastforce_induction,
     ],

@@ -9,7 +9,7 @@ from agent.provers.isabelle.automation.situation import USUAL, Situation, method
 from agent.provers.recipe import Recipe
 
 _NUMERAL = r"(?<![\w.])(\d{1,9})\b"
-_HUGE_POWER = r"\^ \d{3}"
+_HUGE_POWER = r"\^ \d{3}|\^ [3-9]\d"
 _BY_SQUARING = r"""proof -
   have square: "a ^ numeral (num.Bit0 k) mod m = (a * a mod m) ^ numeral k mod m"
     "a ^ numeral (num.Bit1 k) mod m = a * ((a * a mod m) ^ numeral k mod m) mod m"
@@ -34,6 +34,17 @@ def _roots(text: str) -> Iterator[str]:
             yield instance("real_sqrt_mult", square, value // square)
 
 
+def _estimates(text: str) -> Iterator[str]:
+    for value in map(int, re.findall(rf"\bsqrt {_NUMERAL}", text)):
+        if (floor := isqrt(value)) ** 2 < value:
+            yield instance("real_less_rsqrt", floor, value)
+            yield instance("real_sqrt_less_mono", value, (floor + 1) ** 2)
+            if rf"\<lfloor>sqrt {value}\<" in text:
+                yield instance("floor_unique", floor, f"sqrt {value}")
+            if rf"\<lceil>sqrt {value}\<" in text:
+                yield instance("ceiling_unique", floor + 1, f"sqrt {value}")
+
+
 def _logarithms(text: str) -> Iterator[str]:
     for value in map(int, re.findall(_NUMERAL, text)):
         if power := as_power(value):
@@ -53,6 +64,8 @@ def factored(goal: Situation) -> Iterator[Recipe]:
     if lemmas := unique([*_roots(goal.everything), *_powers(goal.everything)])[:8]:
         for rules in ((), goal.laws):
             yield goal.by("simp", [*lemmas, *goal.safe_ground], rules)
+    if lemmas := unique([*_estimates(goal.everything)])[:8]:
+        yield goal.by("(simp del: real_sqrt_less_iff)", [*lemmas, *goal.safe_ground])
     lemmas = unique([*_logarithms(goal.everything)])[:6]
     if lemmas and goal.mentions(r"\b(ln|log)\b"):
         for rules in (["log_def"], ["log_def", "field_simps"]):

@@ -39,6 +39,7 @@ class _Writer:
         methods = (
             [plain, *richer[:1], deciding, *richer[1:], forcing] if is_plain else [plain, strongest]
         )
+        methods[1:1] = self._with_one_role()
         goal = self._printer.claim.conclusion
         if isinstance(goal, Call) and goal.symbol == "=" and goal.arguments[0].type.name == SET:
             # `auto` may get lost in hypotheses that are equations of sets.
@@ -90,8 +91,7 @@ class _Writer:
         ifs = ["if_splits"] * ("if" in self._printer.symbols)
         laws = ["algebra_simps"] * bool({"+", "*"} & {*self._printer.symbols})
         intros = self._printer.cited(spelling.predicates)
-        eliminations = [rule.removesuffix("intros") + "cases" for rule in intros]
-        extras = {"intro": intros, "elim": eliminations} if name == "auto" else {}
+        extras = {"intro": intros, "elim": _eliminations(intros)} if name == "auto" else {}
         key = "simp" if name == "auto" else "add"
         variants = [
             (rules + lets, splits),
@@ -101,6 +101,13 @@ class _Writer:
         ]
         calls = (method_call(name, **{key: r}, split=s, **extras) for r, s in variants)
         return unique([method_call(name, **{key: rules}), *calls])
+
+    def _with_one_role(self) -> list[str]:
+        """A predicate's rules mostly only conclude it, or only take it apart."""
+        intros = self._printer.cited(self._spelling.predicates)
+        rules = unique(self._printer.cited(self._spelling.unfoldings), self._plan.rewrites)
+        roles = ({"intro": intros}, {"elim": _eliminations(intros)}) if intros else ()
+        return [method_call("auto", simp=rules, **role) for role in roles]
 
     def _searches(self) -> list[str]:
         plan = self._plan
@@ -153,6 +160,10 @@ class _Writer:
             return ["0", "Suc"]
         constructors = self._printer.problem.datatypes[type.name].constructors
         return [constructor.symbol.rpartition(".")[2] for constructor in constructors]
+
+
+def _eliminations(intros: Sequence[str]) -> list[str]:
+    return [rule.removesuffix("intros") + "cases" for rule in intros]
 
 
 def _bare(method: str) -> str:

@@ -34,13 +34,17 @@ def what_locale_leaves(goal: Situation) -> Iterator[Inquiry]:
 @method("rule inversion", USUAL, when=lambda goal: goal.intros)
 def rule_inversion(goal: Situation) -> Iterator[Recipe]:
     by = partial(goal.by, intro=goal.intros)
-    cases = [rule.replace(".intros", ".cases") for rule in goal.intros]
-    yield by("auto", goal.safe, elim=cases, limit=BRIEF)
-    for derivation in goal.profile.derivations[:4]:
+    yield by("auto", goal.safe, elim=goal.inversions, limit=BRIEF)
+    chained = goal.profile.chained
+    derivations = sorted(goal.profile.derivations, key=lambda d: d.split(" ", 1)[1] not in chained)
+    for derivation in derivations[:4]:
         rule, _, fact = derivation.partition(" ")
         opening = Opening(f"(cases rule: {rule.removesuffix('induct')}cases)")
         yield by("auto", unique([fact] * bool(fact), goal.safe), opening=opening)
-    yield by("blast", goal.facts, elim=cases)
+        yield goal.by(
+            "blast", unique([fact] * bool(fact), goal.facts), opening=opening, limit=BRIEF
+        )
+    yield by("blast", goal.facts, elim=goal.inversions)
 
 
 @method("each general fact", USUAL)
@@ -124,7 +128,6 @@ IN_ORDER: list[Method[Situation]] = [
     verbatim("size_change", 2, when=_is_termination),
     verbatim("pat_completeness auto", 2, when=lambda goal: goal.shows(r"\\<Longrightarrow> P")),
     measure,
-    rule_inversion,
     each_general_fact,
     one_unfolding,
     general_facts_force,

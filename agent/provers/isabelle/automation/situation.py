@@ -71,6 +71,7 @@ class Situation:
             *(rule for rule in profile.rules if rule.endswith("_def")),
         ]
         self.intros = [rule for rule in profile.own_rules if rule.endswith(".intros")]
+        self.inversions = [rule.removesuffix("intros") + "cases" for rule in self.intros]
         self.premises = [fact for fact in profile.premises if fact not in without]
 
         self.facts = profile.facts[:_MOST_FACTS]

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from agent.provers.isabelle.automation.situation import BRIEF, Situation, unique
 from agent.provers.recipe import Recipe
 
+CONGRUENCE = r"\] \(mod "
 _ORDER = r"(?=.*(?:\\<le>|(?<!\\)< ))"
 _SIGNS = "zero_le_mult_iff zero_less_mult_iff mult_le_0_iff mult_less_0_iff"
 _RULES = (
     (r"\b(Complex|Re|Im|cnj)\b|\\<i>", "complex_eq_iff"),
+    (CONGRUENCE, "cong_def"),
+    (r"\bchoose\b", "binomial_fact' fact_numeral"),
     (r"\bcmod\b", "cmod_def"),
     (r"\b(gcd|lcm)\b.*\d", "gcd_non_0_nat gcd_non_0_int lcm_nat_def lcm_int_def"),
     (r"\btan\b", "tan_def"),

@@ -185,3 +185,45 @@ async def test_a_lemma_is_proved_like_the_one_above_less_what_it_does_not_need(s
     assert (
         tripled.proof == "unfolding tripled_def by (simp add: length_concat comp_def sum_list_triv)"
     )
+
+
+SMALL = r"""theory Small imports Complex_Main begin
+lemma least: "(LEAST k :: nat. k * k mod 41 = 8) = 7" sorry
+lemma divisors: "card {d :: nat. d dvd 60} = 12" sorry
+lemma estimate: "\<lfloor>sqrt 53\<rfloor> = 7" sorry
+lemma identity: fixes p q :: real
+  assumes "\<forall>t. (t + p) * (t + 3) = t^2 + q * t + 6" shows "q = 5" sorry
+lemma cast: fixes m n :: nat assumes "real m * real n = real k + 3" shows "m * n = k + 3" sorry
+end
+"""
+
+
+async def test_least_values_finite_sets_estimates_identities_and_casts(solve):
+    result = await solve("Small.thy", SMALL, jobs=1)
+    assert [theorem.status for theorem in result.theorems] == ["proved"] * 5
+    least, divisors, estimate, identity, cast = (theorem.proof for theorem in result.theorems)
+    assert "(rule least; eval)" in least
+    assert "{..60}" in divisors
+    assert 'floor_unique[of 7 "sqrt 53"]' in estimate
+    assert "assms[rule_format, of 1]" in identity
+    assert "flip: of_nat_mult" in cast
+
+
+LOCALE = r"""theory Inside imports Main begin
+locale counting = fixes start :: 'a and succ :: "'a \<Rightarrow> 'a" and plus
+  assumes steps [induct type]: "P start \<Longrightarrow>
+      (\<And>x. P x \<Longrightarrow> P (succ x)) \<Longrightarrow> P y"
+    and [simp]: "plus start y = y" "plus (succ x) y = succ (plus x y)"
+begin
+definition "twice x = plus x x"
+lemma by_its_rule: "plus x start = x" sorry
+lemma by_its_definition: "twice start = start" sorry
+end
+end
+"""
+
+
+async def test_a_locale_has_its_own_induction_rule_and_names(solve):
+    rule, definition = (await solve("Inside.thy", LOCALE, jobs=1)).theorems
+    assert rule.proof == "by (induction x) auto"
+    assert definition.proof == "by (simp add: twice_def)"

@@ -21,4 +21,18 @@ def test_numbered_facts_are_joined_and_all_of_them_go_by_their_name():
     assert trimmed("by transfer (simp)") == "by transfer simp"
     assert trimmed("using h(1) h(2) by simp") == "using h(1,2) by simp"
     assert trimmed("using h(2) h(1) h(3) by simp") == "using h by simp"
-    assert trimmed("using h(1) h(2)[of x] by simp") == "using h(1) h(2)[of x] by simp"
+    assert trimmed("using h(1) h(2)[OF k] by simp") == "using h(1) h(2)[OF k] by simp"
+
+
+def test_a_proof_is_offered_in_the_forms_that_a_person_writes():
+    def forms(text):
+        return {trim(text) for trim in trims([])}
+
+    assert "by (rule monoI)" in forms("by (intro monoI; auto)")
+    assert "by (intro monoI) (auto simp: f_def)" in forms("by (intro monoI; (auto simp: f_def))")
+    assert "by (simp add: f_def g_def)" in forms("by (auto simp: f_def g_def)")
+    assert "by (simp flip: h)" in forms("by (simp add: h[symmetric])")
+    assert "by (metis h k)" in forms("using h k by metis")
+    assert "using h by linarith" in forms("using h by (smt (verit))")
+    assert "using h by auto" in forms('using h[of "x + 1"] by auto')
+    assert "by (simp add: f_def)" in forms("by (simp add: f_def f_def)")

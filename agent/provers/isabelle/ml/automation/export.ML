@@ -346,16 +346,21 @@ fun export state =
           (the_list (try Local_Theory.target_of ctxt)))))])]
   end;
 
-(* The library's analysis takes long to export, and no induction helps with it. *)
-fun is_analysis state =
+(* The library's theory of numbers takes long to export, and no lemma that we could guess is missing there. *)
+fun is_about_numbers state =
   let
-    val symbols = maps Agent_Terms.symbols
-      (claims state @ map (Thm.prop_of o #2) (local_facts (Proof.context_of state)));
+    val ctxt = Proof.context_of state;
+    val terms = claims state @ map (Thm.prop_of o #2) (local_facts ctxt);
+    val defined = map #2 (Agent_Goals.definitions ctxt terms);
+    val symbols = maps Agent_Terms.symbols (terms @ map Thm.prop_of (maps #2 defined));
+    val has = exists (member (op =) symbols);
   in
-    exists (member (op =) ["Real.real", "Complex.complex", "Rat.rat"]) symbols andalso
-    not (exists (Agent_Terms.own_names (Proof.theory_of state)) symbols)
+    if exists (Agent_Terms.own_names (Proof.theory_of state)) symbols
+    then has ["Real.real", "Complex.complex", "Rat.rat"] andalso not (has ["List.list"]) andalso
+      forall (String.isSuffix "_def" o #1) defined
+    else has ["Real.real", "Complex.complex", "Rat.rat"] orelse not (has ["List.list"])
   end;
 
-val _ = Agent_Questions.add_for_goal "export" (fn state => if is_analysis state then [] else export state);
+val _ = Agent_Questions.add_for_goal "export" (fn state => if is_about_numbers state then [] else export state);
 
 end;

@@ -100,10 +100,15 @@ fun attributes ctxt terms fact =
     val matched = maps applications terms |> distinct (op aconv)
       |> maps (fn ground => map_filter (values ground) (conditions @ triggers @ weaker))
       |> sort (int_ord o apply2 gaps);
+    (* An identity of polynomials is compared at a few numbers. *)
+    fun points T =
+      if Sign.of_sort thy (T, \<^sort>\<open>ring_char_0\<close>) andalso
+        can (HOLogic.dest_eq o HOLogic.dest_Trueprop o Logic.strip_imp_concl) prop
+      then map (HOLogic.mk_number T) [0, 1, ~1] else [];
     val guessed =
       (case (triggers, vars) of
         ([], [(_, T)]) => rev (fold Term.add_frees terms [])
-          |> filter (fn (_, U) => U = T) |> map (fn v => [SOME (Free v)])
+          |> filter (fn (_, U) => U = T) |> map Free |> append (points T) |> map (single o SOME)
       | _ => []);
   in
     if null vars orelse length vars > 4 then []
@@ -131,7 +136,7 @@ fun dividends terms =
   |> filter (is_some o number o #2);
 
 val has_huge_power = Term.exists_subterm
-  (fn Const (\<^const_name>\<open>power\<close>, _) $ _ $ n => the_default 0 (number n) >= 100 | _ => false);
+  (fn Const (\<^const_name>\<open>power\<close>, _) $ _ $ n => the_default 0 (number n) >= 30 | _ => false);
 
 (* Equations that take each remainder by a number down to the variables of a sum, product or power.
    The general ones would loop. *)

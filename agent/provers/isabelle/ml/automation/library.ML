@@ -65,8 +65,10 @@ fun suggest state =
     val present = Symset.make (fold Term.add_const_names (near @ facts) []);
     fun foreign cs = filter_out (Symset.member present) cs
       |> (fn strange => fold (fn c => fn sum => sum + Real.max (0.3, weight [c] - 2.5)) strange 0.0);
+    val exported = Agent_Goals.is_exported ctxt;
     val candidates = maps entries (Agent_Goals.locale_facts ctxt) @ global
-      |> filter (fn (_, _, cs) => foreign cs < 6.0 andalso not (forall (String.isPrefix "HOL.") cs));
+      |> filter (fn ((name, _), _, cs) =>
+        foreign cs < 6.0 andalso not (forall (String.isPrefix "HOL.") cs) andalso not (exported name));
 
     fun matching env pattern t =
       if Term.could_unify (pattern, t) then try (Pattern.match thy (pattern, t)) env else NONE;

@@ -145,29 +145,36 @@ fun lemmas ctxt =
     val thy = Proof_Context.theory_of ctxt;
     fun generated name =
       member (op =) ["simps", "psimps", "elims", "pelims", "induct", "pinduct", "inducts", "cases",
-        "intros", "exhaust", "termination"] (Long_Name.base_name name);
+        "intros", "exhaust", "termination", "cong"] (Long_Name.base_name name);
     val global =
       Name_Space.get_names (Facts.space_of (Global_Theory.facts_of thy))
       |> filter (Agent_Terms.own_names thy)
       |> map_filter (fn name => Option.map (pair name) (try (Global_Theory.get_thms thy) name))
       |> filter (forall (fn thm => Thm.legacy_get_kind thm = Thm.theoremK) o #2);
-  in filter (fn (name, thms) => length thms <= 4 andalso not (generated name)) (locale_facts ctxt @ global) end;
+    val exported = is_exported ctxt;
+    fun wanted (name, thms) = length thms <= 4 andalso not (generated name orelse exported name);
+  in filter wanted (locale_facts ctxt @ global) end;
 
-(* The user's lemmas, the one that shares most with the goal first. *)
-fun premises ctxt terms =
+(* The user's lemmas, the one that shares most with the goal first. What is `beneath` its
+   definitions counts for less. *)
+fun premises ctxt terms beneath =
   let
     val thy = Proof_Context.theory_of ctxt;
     val own = Agent_Terms.own_names thy;
     fun logical c = exists (fn p => String.isPrefix p c) ["Pure.", "HOL."];
     fun atoms ts = filter_out logical (fold Term.add_const_names ts (fold Term.add_free_names ts []));
-    val wanted = atoms terms;
-    fun weight c = if own c orelse not (Long_Name.is_qualified c) then 3.0 else 1.0;
+    val near = atoms terms;
+    val far = subtract (op =) near (filter own (atoms beneath));
+    val wanted = near @ far;
+    fun weight c =
+      if member (op =) far c then 2.0 else if own c orelse not (Long_Name.is_qualified c) then 3.0 else 1.0;
     fun total cs = fold (fn c => fn sum => sum + weight c) cs 0.0;
     fun score thms =
       let val (shared, other) = List.partition (member (op =) wanted) (atoms (map Thm.prop_of thms))
       in total shared * total shared / (1.0 + total shared + total other) end;
   in
     lemmas ctxt
+    |> filter_out (String.isSuffix "_def" o #1)
     |> map (fn (name, thms) => (score thms, name))
     |> filter (fn (score, _) => score > 0.5)
     |> sort (Real.compare o swap o apply2 #1)
@@ -215,12 +222,17 @@ fun profile state =
     val name_of = Variable.revert_fixed ctxt;
     fun datatype_of (Type (c, _)) = Ctr_Sugar.ctr_sugar_of ctxt c
       | datatype_of _ = NONE;
+    (* Such as a multiset, or the carrier of a locale that assumes an induction rule. That of a
+       quotient has no hypothesis, and only takes a value apart. *)
+    fun is_hypothesis t = is_Var (head_of (perhaps (try HOLogic.dest_Trueprop) (Logic.strip_assums_concl t)));
+    fun has_rule T = Induct.find_inductT ctxt T
+      |> exists (exists is_hypothesis o maps Logic.strip_assums_hyp o Thm.prems_of);
     fun recursive (T as Type (c, _)) =
           (case datatype_of T of
             SOME {ctrs, ...} => exists (exists (exists_subtype (fn Type (d, _) => d = c | _ => false))
               o binder_types o fastype_of) ctrs
-          | NONE => false)
-      | recursive _ = false;
+          | NONE => has_rule T)
+      | recursive T = has_rule T;
     fun calls t =
       (case strip_comb t of
         (Abs (_, _, body), args) => calls body @ maps calls args
@@ -243,8 +255,7 @@ fun profile state =
     val anchored = fold (Term.add_frees o Thm.prop_of) (filter general (map #2 (filter_out residue facts))) [];
     val frees = subtract (op =) outer (rev (fold Term.add_frees subjects []))
       |> sort (int_ord o swap o apply2 merit);
-    fun rule_of c suffix = find_first (has_fact ctxt)
-      (map (fn n => n ^ suffix) [Proof_Context.extern_const ctxt c, Long_Name.base_name c]);
+    fun rule_of c = Option.map #1 o fact_about ctxt c;
     fun inductive c = can (Inductive.the_inductive_global ctxt) c andalso is_some (rule_of c ".intros");
     fun recursion (c, args) =
       let val own_args = filter_out (fn Free v => member (op =) outer v | _ => false) args in
@@ -290,6 +301,9 @@ fun profile state =
           |> filter own |> map Long_Name.base_name |> filter wanted |> filter (has_fact ctxt)
           |> filter_out (fn name => exists (fn p => String.isPrefix p name) ["equal_", "size_", "case_", "rec_"])
       end;
+    val unfolded = defined
+      |> filter (member (op =) (fold Term.add_const_names terms []) o #1)
+      |> maps (map Thm.prop_of o #2 o #2);
     fun number T = member (op =) [HOLogic.natT, HOLogic.intT] T;
   in
     (if length goals > length (subgoals state) then [("joined", "")] else []) @
@@ -316,7 +330,7 @@ fun profile state =
       |> maps (fn t => Term.add_free_names t []) |> map (pair "index" o name_of)) @
     map (pair "mutual") (mutual ctxt goals) @
     map (pair "split") splits @
-    map (pair "premise") (premises ctxt (goals @ map Thm.prop_of chained))
+    map (pair "premise") (premises ctxt (goals @ map Thm.prop_of chained) unfolded)
   end;
 
 val _ = Agent_Questions.add_for_goal "profile" profile;

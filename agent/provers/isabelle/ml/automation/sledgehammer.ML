@@ -20,8 +20,13 @@ fun sledgehammer timeout without state =
     val ctxt = Proof.context_of state;
     val params = Sledgehammer_Commands.default_params (Proof.theory_of state)
       [("provers", space_implode " " (provers ctxt)), ("timeout", timeout), ("slices", "8"),
-       ("fact_filter", "mepo"), ("learn", "false"), ("isar_proofs", "false")];
-    val del = filter (Agent_Goals.has_fact ctxt) without |> map (fn name => (Facts.named name, []));
+       ("fact_filter", "mepo"), ("learn", "false"), ("isar_proofs", "false"),
+       ("preplay_timeout", "0.5")];
+    val tables = [Proof_Context.facts_of ctxt, Global_Theory.facts_of (Proof.theory_of state)];
+    val exported = maps (Name_Space.get_names o Facts.space_of) tables
+      |> filter (Agent_Terms.own_names (Proof.theory_of state) orf String.isPrefix "local.")
+      |> filter (Agent_Goals.is_exported ctxt);
+    val del = filter (Agent_Goals.has_fact ctxt) (without @ exported) |> map (fn name => (Facts.named name, []));
     val messages = Synchronized.var "messages" ([]: string list);
     val self = Isabelle_Thread.self ();
     fun replayed text =

@@ -10,7 +10,9 @@ sig
   val same: thm -> thm -> bool
   val visible: Proof.context -> string -> string option
   val locale_facts: Proof.context -> (string * thm list) list
+  val is_exported: Proof.context -> string -> bool
   val local_facts: Proof.context -> (string * thm) list
+  val fact_about: Proof.context -> string -> string -> (string * thm list) option
   val definitions: Proof.context -> term list -> (string * (string * thm list)) list
 end;
 
@@ -32,9 +34,31 @@ fun locale_facts ctxt =
   maps (Facts.dest_static false [Global_Theory.facts_of (Proof_Context.theory_of ctxt)])
     (target_facts ctxt);
 
+(* Tells the global copy of a fact of the open locale, and that locale's axioms. No author cites these there. *)
+fun is_exported ctxt =
+  let
+    val thy = Proof_Context.theory_of ctxt;
+    val own = Symset.make (map (Long_Name.base_name o #1) (locale_facts ctxt));
+  in
+    fn name =>
+      let val base = Long_Name.base_name name in
+        Symset.member own base andalso Locale.defined thy (Long_Name.qualifier name) orelse
+        (case try (unsuffix "_axioms") base of
+          SOME locale => Symset.member own base andalso Locale.defined thy (Locale.intern thy locale)
+        | NONE => false)
+      end
+  end;
+
 (* Quoted where Isar needs that, as for "2.IH". *)
 fun visible ctxt name =
-  let val short = Facts.extern ctxt (Proof_Context.facts_of_fact ctxt name) name
+  let
+    val facts = Proof_Context.facts_of_fact ctxt name;
+    val unique = Facts.extern ctxt facts name;
+    (* A local fact hides a global one of its name. *)
+    val short =
+      (case try (unprefix "local.") unique of
+        SOME bare => if Facts.intern facts bare = name then bare else unique
+      | NONE => unique);
   in
     if Long_Name.is_hidden short orelse not (has_fact ctxt short) then NONE
     else SOME (Token.print_name (Thy_Header.get_keywords' ctxt) short)
@@ -64,15 +88,23 @@ fun local_facts ctxt =
     |> map (apsnd (Thm.transfer' ctxt))
   end;
 
+(* Inside a locale the short name has to come first: the long one assumes the locale's predicate. *)
+fun fact_about ctxt c suffix =
+  let
+    fun named name = try (fn () => (name ^ suffix, Proof_Context.get_thms ctxt (name ^ suffix))) ();
+    fun mentions (_, thms) = exists (exists_Const (fn (d, _) => d = c) o Thm.prop_of) thms;
+    val (short, long) = (named (Long_Name.base_name c), named (Proof_Context.extern_const ctxt c));
+    val is_local = member (op =) (map #1 (locale_facts ctxt)) o Facts.intern (Proof_Context.facts_of ctxt) o #1;
+  in
+    if is_some short andalso (is_none long orelse mentions (the short) orelse is_local (the short))
+    then short else long
+  end;
+
 (* The user's constants beneath some terms, the nearest first, with their equations or rules. *)
 fun definitions ctxt terms =
   let
     val own = Agent_Terms.own_names (Proof_Context.theory_of ctxt);
-    fun rules c =
-      let val name = Proof_Context.extern_const ctxt c in
-        maps (fn n => [n ^ ".intros", n ^ ".simps", n ^ "_def"]) [name, Long_Name.base_name c]
-        |> get_first (fn fact => Option.map (pair fact) (try (Proof_Context.get_thms ctxt) fact))
-      end;
+    fun rules c = get_first (fact_about ctxt c) [".intros", ".simps", "_def"];
     fun reach [] found = rev found
       | reach (c :: queue) found =
           if AList.defined (op =) found c orelse not (own c) then reach queue found
