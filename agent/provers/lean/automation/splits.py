@@ -42,7 +42,7 @@ def _openings(goal: Situation) -> Iterator[str]:
     inductive = _inductive(goal)
     for fact in predicates:
         if fact.recursive and not fact.fixed_indices:
-            yield f"induction {fact.name}{_generalizing(goal, fact, spare=fact.type)}"
+            yield f"induction {fact.name}{generalizing(goal, fact, spare=fact.type, widely=True)}"
     for call in [call for call in calls if call.recursive][:1]:
         yield f"fun_induction {call.text}"
     for fact in goal.facts:
@@ -57,7 +57,7 @@ def _openings(goal: Situation) -> Iterator[str]:
                     f"clear {fact.name}\ninduction k"
                 )
     for x in inductive[:2]:
-        yield f"induction {x.name}{_generalizing(goal, x)}"
+        yield f"induction {x.name}{generalizing(goal, x)}"
     for call in [call for call in calls if call.recursive][1:3]:
         yield f"fun_induction {call.text}"
     for fact in predicates:
@@ -101,7 +101,7 @@ def in_step(goal: Situation) -> Iterator[str]:
     calls = [call.text.split() for call in goal.profile.calls if call.recursive]
     for x, y in islice(combinations(_inductive(goal), 2), 3):
         if any(x.name in words and y.name in words for words in calls):
-            yield f"induction {x.name}{_generalizing(goal, x)} <;> cases {y.name}"
+            yield f"induction {x.name}{generalizing(goal, x)} <;> cases {y.name}"
 
 
 def nested(goal: Situation) -> Iterator[str]:
@@ -127,17 +127,20 @@ def mutual(goal: Situation) -> Iterator[str]:
         yield from (f"apply {name}.mutual_induct <;> intros" for name in goal.definitions[:4])
 
 
-def _generalizing(goal: Situation, subject: Local, spare: str = "") -> str:
-    """The other variables that vary in the goal. An induction hypothesis is stronger with them."""
+def generalizing(goal: Situation, subject: Local, spare: str = "", *, widely: bool = False) -> str:
+    """The other variables that vary in the goal. An induction hypothesis is stronger with them.
+
+    `widely` also takes those whose type is a variable or a definition, such as a fold's start.
+    """
     others = [
         str(x.name)
         for x in goal.variables
         if x.name != subject.name
         and x.in_target
-        and x.head not in ("", "∀")
+        and x.head != "∀"
         and not x.type.startswith(("Type", "Sort"))
         and not mentions(f"{subject.type} {spare}", str(x.name))
         and not mentions(x.type, str(subject.name))
-        and (x.constructors or x.head in ("Array", "String"))
+        and (widely or x.constructors or x.head in ("Array", "String"))
     ]
     return f" generalizing {' '.join(others)}" if others else ""

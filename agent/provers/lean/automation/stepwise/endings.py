@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from agent.provers.lean.automation.probe import Probe
+from agent.provers.lean.automation.recipe import SIMP
 from agent.provers.lean.automation.stepwise.moves import FINISHERS
 from agent.provers.lean.automation.stepwise.writing import Proof
+from agent.provers.lean.session import suggested
 
 _MOST_FACTS = 5
 _MOST_TRIES = 24
+_MOST_RULES = 8
+_RIGID = r"(?:rw|rwa|apply|exact|refine|unfold|induction|fun_induction)\b"
 
 
 async def plainest(probe: Probe, proof: Proof) -> Proof:
@@ -28,7 +32,19 @@ async def plainest(probe: Probe, proof: Proof) -> Proof:
     for text in texts:
         if (after := await probe.after(text)) and not any(after.goals):
             return Proof(text)
-    return Proof(probe.for_grind.without_refused(proof.tactic), proof.cases)
+    tactic = probe.for_grind.without_refused(proof.tactic.removesuffix("\ndone"))
+    return Proof(await _squeezed(probe, proof) or tactic, proof.cases)
+
+
+async def _squeezed(probe: Probe, proof: Proof) -> str | None:
+    """What `simp` leaves changes with the library, which would break a step that reads it."""
+    simp = re.fullmatch(rf"({SIMP})( \[.*\])?", proof.tactic)
+    if not simp or not any(re.match(_RIGID, case.proof.tactic) for case in proof.cases):
+        return None
+    after = await probe.after(f"{simp[1]}?{simp[2] or ''}")
+    only = suggested(after.notes) if after else None
+    is_plain = only and only.count(",") < _MOST_RULES and not re.search(r"✝|\._|\.eq_\d", only)
+    return only if only and is_plain and await probe.after(only) else None
 
 
 def _ends_by_assumption(proof: Proof) -> bool:

@@ -8,6 +8,7 @@ from itertools import chain
 from math import log
 
 from agent.provers.lean.automation import splits
+from agent.provers.lean.automation.names import Names
 from agent.provers.lean.automation.recipe import listing
 from agent.provers.lean.automation.situation import Situation, mentions
 from agent.provers.lean.automation.stepwise.precedents import Habits
@@ -17,6 +18,8 @@ from agent.provers.lean.process.replies import Fit, Fits, Local, Unfolding
 FINISHERS = ("rfl", "assumption", "contradiction", "omega")
 """They are tried as one."""
 _OFFERED_ANYWAY = (*FINISHERS, "grind", "simp", "simp_all", "split")
+_OPENS_UP = "(?:fun_)?(?:induction|cases)|generalize|ext|funext"
+"""After these, a definition by cases or by `fun` can be unfolded."""
 _MOST_THEOREMS = 24
 _LOOSE = 0.5
 """Of the cost of a lemma, which is that of its use anywhere in a proof."""
@@ -38,6 +41,8 @@ class Past:
     rules: tuple[str, ...] = ()
     fitted: frozenset[str] = frozenset()
     """The theorems that have fitted a goal on the way."""
+    own: tuple[str, ...] = ()
+    """The user's definitions in the last goal that was looked at, the likeliest first."""
 
     def then(self, move: Try, rules: Sequence[str] = ()) -> "Past":
         tactics = (*self.tactics, move.tactic)
@@ -57,16 +62,15 @@ class Past:
         return bool(self.tactics and re.match(r"simp(?:_all)?\b(?! only)", self.tactics[-1]))
 
 
-def first_moves(past: Past, *, has_facts: bool) -> Iterator[Try]:
+def first_moves(past: Past) -> Iterator[Try]:
     """Those that take no question about the goal."""
-    simp = "simp_all" if has_facts else "simp"
     if not past.is_simplified:
-        yield Try(0, listing(simp, past.rules))
-        if has_facts:
-            yield Try(1.6, listing("simp", past.rules))
+        yield Try(0, listing("simp_all", past.rules))
     if past.tactics:
         yield Try(0.15, " | ".join(["first", *FINISHERS]))
         yield Try(1.2 if past.is_simplified else 2, "grind")
+    if past.own and past.tactics and re.match(_OPENS_UP, past.tactics[-1]):
+        yield Try(0.3, listing("simp_all", past.with_rules(past.own)), past.own)
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,8 @@ class Moves:
 
     def __iter__(self) -> Iterator[Try]:
         if self.goal.opening:
-            return chain([Try(0, self.goal.opening[0])], self._like_above())
+            opening = re.sub(r"\b(\w)_1\b", r"\1'", self.goal.opening[0])
+            return chain([Try(0, opening)], self._like_above())
         return chain(
             self._like_above(),
             self._with_many(),
@@ -95,7 +100,8 @@ class Moves:
             is_new = bool(self.past.fitted) and fit.name not in self.past.fitted
             return theorem_cost(fit, self.habits, is_new=is_new)
 
-        ranked = sorted(self.fits.theorems, key=cost)[:_MOST_THEOREMS]
+        telling = (f for f in self.fits.theorems if f.matched > 3 or self.habits.citing(f.name))
+        ranked = sorted(telling, key=cost)[:_MOST_THEOREMS]
         return [(_LOOSE * cost(fit) + 0.4 * log(n), fit) for n, fit in enumerate(ranked, 1)]
 
     @cached_property
@@ -109,12 +115,25 @@ class Moves:
         return [x for x in self.goal.facts if x.name]
 
     @property
+    def own(self) -> tuple[str, ...]:
+        names = (
+            d.names[0] for _, d in self._definitions if d.is_users and not self._is_operator(d)
+        )
+        return (*names,)[:4]
+
+    def _is_operator(self, definition: Unfolding) -> bool:
+        is_defined = definition.names[0] in self.goal.profile.definitions
+        return len(definition.names) > 1 or (definition.is_users and not is_defined)
+
+    @property
     def _has_own_operators(self) -> bool:
-        return any(each.is_users and len(each.names) > 1 for each in self.fits.definitions)
+        return any(each.is_users and self._is_operator(each) for each in self.fits.definitions)
+
+    def _new(self, *stems: str) -> str:
+        return Names(" ".join(str(x.name) for x in self.goal.profile.locals)).new(*stems)
 
     def _simp(self, cost: float, *rules: str) -> Try:
-        tactic = "simp_all" if self._facts else "simp"
-        return Try(cost, listing(tactic, self.past.with_rules(rules)), rules)
+        return Try(cost, listing("simp_all", self.past.with_rules(rules)), rules)
 
     def _like_above(self) -> Iterator[Try]:
         def best(weights: Mapping[str, float], most: int) -> Iterator[tuple[float, str]]:
@@ -127,18 +146,20 @@ class Moves:
                 if proof not in _OFFERED_ANYWAY:
                     yield Try(0.7 * cost, f"{proof}\ndone")
         for cost, step in best(self.habits.steps, 14):
-            if step not in (*self.past.tactics, *_OFFERED_ANYWAY):
+            if step.removeprefix("try ") not in (*self.past.tactics, *_OFFERED_ANYWAY):
                 yield Try(0.3 + cost + 0.6 * self.past.count("(?!intro)"), step)
 
     def _with_many(self) -> Iterator[Try]:
         """Those that the proof does without are dropped when it is written."""
         likely = [fit for cost, fit in self._theorems if cost < 2.4]
         rules = [f.name for f in likely if f.use == "forward" and not f.is_simp and not f.guesses]
-        own = [d.names[0] for _, d in self._definitions if d.is_users and len(d.names) == 1]
+        own = self.own
+        if self._facts and not self.past.is_simplified:
+            yield Try(1.6, listing("simp", self.past.rules))
         if len(rules) > 1:
             yield self._simp(1.3, *rules[:4])
         if len(own) > 1:
-            yield self._simp(1.4, *own[:4])
+            yield self._simp(1.4, *own)
         names = [*dict.fromkeys(fit.name for cost, fit in self._theorems if cost < 3)]
         if names:
             yield Try(2, listing("grind", names[:5]))
@@ -170,17 +191,17 @@ class Moves:
                 yield Try(cost + 2.2, f"simpa using {name}")
 
     def _with_definition(self, cost: float, definition: Unfolding) -> Iterator[Try]:
-        name, *others = definition.names
+        name = definition.names[0]
         if name not in self.past.rules:
             yield self._simp(cost + 0.2, *definition.names)
-        if others:
+        if self._is_operator(definition):
             # That unfolds the operator on numbers too, and a plain `simp` folds it there again.
             place = "" if definition.in_target else " at *"
             yield Try(cost + 0.3, listing("simp only", definition.names) + place)
-        if not others and definition.in_target:
+        elif definition.in_target:
             yield Try(cost + (0.9 if definition.recursive else 1.3), f"unfold {name}")
-        if not others and definition.recursive:
-            yield Try(cost + 1.8, f"rw [{name}]")
+            if definition.recursive:
+                yield Try(cost + 1.8, f"rw [{name}]")
 
     def _with_fact(self, fact: Local) -> Iterator[Try]:
         name, is_rule = fact.name, fact.head == "∀"
@@ -200,7 +221,7 @@ class Moves:
             is_inversion = fact.fixed_indices and fact.head != "And"
             yield Try(0.8 if is_inversion else 2, f"cases {name}")
         elif not (is_rule or fact.constructors) and self._has_own_operators:
-            yield Try(1.2, f"obtain ⟨_, _⟩ := {name}")
+            yield Try(0.7, f"obtain ⟨_, _⟩ := {name}")
         if re.search(r"\b(?:if|match) ", fact.type):
             yield Try(1.8, f"split at {name}")
 
@@ -212,8 +233,8 @@ class Moves:
             yield self._simp(0.6 if self.past.tactics else 1.6, "Bool.cond_eq_ite")
         if profile.head == "Eq":
             yield Try(1.6 + self.past.count("ext"), "ext")
-            yield Try(1.5 + self.past.count("funext"), "funext _")
-            yield Try(1.4 if self.past.tactics else 3, "congr 1")
+            yield Try(1.3 + self.past.count("funext"), f"funext {self._new('x', 'y', 'z')}")
+            yield Try(1.6 if self.past.is_simplified else 3, "congr 1")
             yield Try(2.2, "ac_rfl")
         elif profile.head in ("And", "Iff"):
             yield Try(1.6, "constructor")
@@ -223,7 +244,7 @@ class Moves:
             witnesses = [x.name for x in self.goal.variables if x.type == profile.witness]
             yield from (Try(1.8, f"refine ⟨{x}, ?_⟩") for x in witnesses[-3:])
         elif profile.head == "Not":
-            yield Try(1.6, "intro _")
+            yield Try(1.6, f"intro {self._new('h')}")
         elif profile.head not in ("LE.le", "LT.lt") or self._has_own_operators:
             yield Try(1.2, "constructor")
             yield Try(1.1, "constructor <;> assumption")
@@ -232,41 +253,54 @@ class Moves:
         if profile.witness and self._facts:
             yield Try(1.9, "solve_by_elim")
 
+    def _inductions(self) -> Iterator[tuple[str, Try]]:
+        """Each with its variable, fact or call. A needless one is written as a case split."""
+        goal, subjects = self.goal, list[str]()
+        named = {x.name: x for x in goal.variables}
+        for opening in dict.fromkeys(splits.openings(goal)):
+            if not (found := re.search(r"induction (.*?)(?: generalizing .*)?$", opening)):
+                continue
+            cost = self._induction_cost(subject := found[1]) + 0.5 * self.past.count("(?!intro)")
+            cost += 0.3 * len({*subjects} - {subject}) + (subject in subjects)
+            yield subject, Try(cost, opening)
+            if subject in named and subject not in subjects:
+                wider = splits.generalizing(goal, named[subject], widely=True)
+                yield subject, Try(cost + 0.6, f"induction {subject}{wider}")
+            subjects.append(subject)
+
     def _induction_cost(self, subject: str) -> float:
-        """It is a variable, a fact, or a call."""
         calls = [call.text for call in self.goal.profile.calls if call.recursive]
         if subject in calls:
             return 1.3 + 1.2 * ("(" in subject)
         if mentions(" ".join(calls), subject) or any(x.name == subject for x in self._facts):
             return 0.8
-        is_number = any(x.name == subject for x in self.goal.numbers)
-        return 1.2 + 0.4 * is_number + 0.3 * (not mentions(self.goal.profile.target, subject))
+        if not any(x.name == subject for x in self.goal.numbers):
+            return 1.2
+        return 1.3 if any("succ" in name for name in self.goal.premises[:6]) else 2.1
 
     def _by_cases(self) -> Iterator[Try]:
         goal, past = self.goal, self.past
-        late = 0.5 * past.count("(?!intro)")
-        inductions = past.count("(?:fun_)?induction")
-        again = 0.7 * past.count("cases|rcases|obtain|fun_cases")
-        openings = [x for x in splits.openings(goal) if re.match("(?:fun_)?induction", x)]
-        taken: set[str] = set()
-        for opening in dict.fromkeys(openings) if not inductions else ():
-            subject = opening.split(" generalizing ")[0].partition(" ")[2]
-            is_second = subject in taken
-            yield Try(self._induction_cost(subject) + 0.3 * len(taken) + is_second + late, opening)
-            taken.add(subject)
+        inductions = [] if past.count("(?:fun_)?induction|generalize") else [*self._inductions()]
+        yield from (move for _, move in inductions)
+        again = 0.6 * past.count("cases|rcases|obtain|fun_cases")
+        taken = [subject for subject, _ in inductions]
         subjects = [x for x in goal.variables if x.in_target and splits.has_cases(x)]
-        for rank, x in enumerate(sorted(subjects, key=lambda x: x.head == "Nat")[:4]):
-            cost = 1.4 + 0.3 * rank + again + 0.6 * (x.head == "Nat") + 0.6 * (x.name in taken)
+        subjects = sorted((x for x in subjects if x.name not in taken), key=lambda x: x.recursive)
+        for rank, x in enumerate(subjects[:4]):
+            cost = 1.4 + 0.3 * rank + again + 0.6 * (x.head == "Nat")
             if x.head == "Vector":
                 yield Try(cost - 0.5, f"obtain ⟨{x.name}, rfl⟩ := {x.name}")
-            elif x.constructors == 1 and x.head in ("Array", "Fin", "Subtype"):
+            elif x.head in ("Array", "Fin", "Subtype"):
                 fields = x.name if x.head == "Array" else f"{x.name}, _"
                 yield Try(cost, f"obtain ⟨{fields}⟩ := {x.name}")
             else:
                 yield Try(cost, f"cases {x.name}")
+        records = [x.name for x in subjects if x.constructors == 1]
+        if (sides := goal.profile.target.split(" = ")) == records:
+            yield Try(0.6, "; ".join(f"cases {side}" for side in sides))
         calls = [call for call in goal.profile.calls if "✝" not in call.text]
         for call in [call for call in calls if call.two_cases][:2]:
             if mentions(goal.profile.target, call.text):
-                yield Try(2 + again, f"cases _ : {call.text}")
+                yield Try(2 + again, f"cases {self._new('h')} : {call.text}")
         for call in [c for c in calls if c.function in goal.definitions and not c.recursive][:1]:
             yield Try(2.6 + again, f"fun_cases {call.text}")

@@ -2,6 +2,7 @@
 
 import heapq
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, dropwhile
@@ -12,13 +13,15 @@ from agent.provers.lean.automation.probe import Probe
 from agent.provers.lean.automation.recipe import SIMP, given_to
 from agent.provers.lean.automation.situation import Situation
 from agent.provers.lean.automation.stepwise.endings import plainest
-from agent.provers.lean.automation.stepwise.moves import Moves, Past, Try, first_moves
+from agent.provers.lean.automation.stepwise.moves import FINISHERS, Moves, Past, Try, first_moves
 from agent.provers.lean.automation.stepwise.precedents import Habits
 from agent.provers.lean.automation.stepwise.writing import NO_STEP, Case, Proof
 from agent.provers.lean.process.server.goals import Binding, PrintedGoal
+from agent.provers.lean.syntax.lexer import partners, tokenize
 
 _MOST_CASES, _MOST_STEPS = 8, 9
-_SECONDS, _GRIND_SECONDS = 0.3, 0.5
+_SECONDS, _SECONDS_PER_TRY = 0.4, 0.001
+"""A try gets more time, the longer the search has run."""
 _SIMPLEST_FOR_GRIND = "have (n : Nat) : n < n + 1 := by grind"
 _STEP_COST = 0.35
 _KEPT_COST = 0.6
@@ -91,8 +94,9 @@ class Search:
         return self._root.proof
 
     def _enter(self, goal: _Goal) -> None:
-        has_facts = any(map(_looks_like_a_fact, goal.printed.bindings))
-        self._offer(goal, first_moves(goal.past, has_facts=has_facts))
+        self._offer(goal, first_moves(goal.past))
+        if goal.above and goal.above.cases and not (last := goal.above.cases[-1].proof).cases:
+            self._offer(goal, [Try(0.1, f"{last.tactic}\ndone")] * (last.tactic not in FINISHERS))
         if len(goal.past.tactics) < _MOST_STEPS:
             heapq.heappush(self._queue, (goal.cost + _LOOK_COST, next(self._order), goal, None))
 
@@ -107,15 +111,15 @@ class Search:
     async def _look(self, goal: _Goal) -> None:
         if situation := await self._goal.at(goal.probe):
             fits = await situation.fits([name for name, _ in self._habits.cited])
-            self._offer(goal, Moves(situation, fits, self._habits, goal.past))
+            self._offer(goal, moves := Moves(situation, fits, self._habits, goal.past))
             fitted = goal.past.fitted | {fit.name for fit in fits.theorems}
-            goal.past = replace(goal.past, fitted=fitted)
+            goal.past = replace(goal.past, fitted=fitted, own=moves.own)
         self.tries += 1
 
     async def _try(self, goal: _Goal, move: Try) -> None:
         # A rule that loops fails five times sooner.
         shallow = "set_option maxRecDepth 128 in " * bool(re.match(r"simp\w* \[.*\Z", move.tactic))
-        seconds = _GRIND_SECONDS if "grind" in move.tactic else _SECONDS
+        seconds = _SECONDS + _SECONDS_PER_TRY * self.tries
         after = await goal.probe.after(shallow + move.tactic, seconds)
         if after and not any(after.goals):
             await self._close(goal, Proof(move.tactic), goal.past.then(move).rules)
@@ -135,8 +139,9 @@ class Search:
         probe = step.probe if is_alone and not names else await step.probe.case(place, names)
         if not probe:
             return
-        growth = log(_size(printed) / _size(origin.printed)) if is_alone else 0
-        cost = origin.cost + _STEP_COST + _KEPT_COST * step.move.cost + 0.6 * max(-0.6, growth)
+        cost = origin.cost + _STEP_COST + _KEPT_COST * step.move.cost
+        if is_alone:
+            cost += _change(origin.printed, printed, step.move)
         cost += 0.1 * (len(step.goals) - 1 - place) - 0.15 * bool(place)
         seen = origin.seen if is_alone else {_key([origin.printed]), _key([printed])}
         self._enter(
@@ -160,8 +165,31 @@ def _key(goals: Sequence[PrintedGoal]) -> str:
     return re.sub("✝[⁰¹²³⁴⁵⁶⁷⁸⁹]*", "", text)
 
 
+def _change(before: PrintedGoal, after: PrintedGoal, move: Try) -> float:
+    """A goal is nearer to its proof if it is smaller, and if its two sides are more alike."""
+    if before.target == after.target and move.tactic == "simp_all":
+        return 0.8
+    growth, gap = log(_size(after) / _size(before)), log(_gap(after.target) / _gap(before.target))
+    return max(-0.5, 0.4 * growth + 0.35 * gap)
+
+
 def _size(goal: PrintedGoal) -> float:
     return 20 + len(goal.target) + 0.3 * sum(len(b.type) for b in goal.bindings)
+
+
+def _gap(target: str) -> int:
+    """How many names and numbers stand on only one side, and a few more."""
+    tokens = tokenize(target)
+    closers, at, relations = partners(tokens), 0, []
+    while at < len(tokens):
+        relations += [at] * (tokens[at].text in ("↔", "=", "≤", "<"))
+        at = closers.get(at, at) + 1
+    middle = min(relations, key=lambda at: tokens[at].text != "↔", default=0)
+    left, right = (
+        Counter(word for token in side for word in re.findall(r"\w[\w?']*", token.text))
+        for side in (tokens[:middle], tokens[middle:])
+    )
+    return 3 + (left - right).total() + (right - left).total()
 
 
 def _is_dead_end(goal: PrintedGoal) -> bool:
@@ -174,24 +202,18 @@ def _tag(goal: PrintedGoal) -> str:
     return found[1].rpartition(".")[2] if found else ""
 
 
-def _looks_like_a_fact(binding: Binding) -> bool:
-    return bool(
-        re.match(r"i?h|this|.*_ih", binding.name) or re.search(r"[=≠<≤≥∈∣↔¬]| > ", binding.type)
-    )
-
-
 def _names(goal: PrintedGoal) -> tuple[str, ...]:
     """What `rename_i` takes to name each variable and fact that is no instance and no type."""
-    unused = Names(re.sub(r"\w+✝|^case .*", "", goal.text))
+    unused = Names(" ".join(b.name for b in goal.bindings if "✝" not in b.name))
 
-    def name(written: str, type_: str, is_fact: bool) -> str:
-        stem = written.partition("✝")[0]
-        if stem == "inst" or type_.startswith(("Type", "Sort")):
+    def name(binding: Binding) -> str:
+        stem = binding.name.partition("✝")[0]
+        if stem == "inst" or binding.type.startswith(("Type", "Sort")):
             return "_"
-        if re.search(r"ih\d*$", stem):
-            return unused.new("ih")
+        is_fact = re.search(r"[=≠<≤≥∈∣↔¬]| > ", binding.type) or stem in ("left", "right", "h")
+        if re.search(r"ih\d*$", stem) or (stem == "a" and _tag(goal) == "succ"):
+            return unused.new("ih", "ih'")
         return unused.new(*(("h", "h'") if is_fact else (stem, f"{stem}'")))
 
-    hidden = [b for b in goal.bindings if "✝" in b.name]
-    names = (name(b.name, b.type, _looks_like_a_fact(b)) for b in hidden)
+    names = (name(b) for b in goal.bindings if "✝" in b.name)
     return tuple(dropwhile(lambda name: name == "_", names))

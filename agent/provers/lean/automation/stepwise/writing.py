@@ -122,7 +122,6 @@ class _Writer:
         return "\n".join([*[tactic] * (tactic != NO_STEP), *map(_bullet, names, texts)])
 
     def _tactic(self, tactic: str, place: str) -> str:
-        tactic = tactic.removesuffix("\ndone")
         for start, end, items in reversed([*_lists(tactic)]):
             kept = [item for item in items if f"lemma {place} {item}" not in self.dropped]
             if kept != items:
@@ -149,7 +148,7 @@ def _naming(tactic: str, used: Sequence[str], new: Sequence[str]) -> str | None:
     names = iter([*["_"] * (len(new) - len(used)), *used])
     if tactic == "ext":
         return " ".join([tactic, *names])
-    blanks = re.findall(_BLANK, tactic) if re.match("obtain|intro|funext|cases _", tactic) else ()
+    blanks = re.findall(_BLANK, tactic) if re.match("obtain|intro", tactic) else ()
     return re.sub(_BLANK, lambda _: next(names), tactic) if len(blanks) == len(new) else None
 
 
