@@ -37,7 +37,7 @@ class Minimiser:
         self.best = self._outcomes.setdefault(recipe.text, replace(self.best, found=recipe.text))
         deadline = time.monotonic() + min(max(least, _RUNS * self.took), most)
         parts = list(recipe.parts)
-        size = max(1, len(parts) // 2)
+        size = 1 if recipe.one_by_one else max(1, len(parts) // 2)
         while size and parts:
             for start in reversed(range(0, len(parts), size)):
                 fewer = parts[:start] + parts[start + size :]

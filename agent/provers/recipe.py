@@ -15,6 +15,8 @@ class Recipe:
     """Seconds, for a try that deserves less than its method's limit."""
     trims: Sequence[Callable[[str], str]] = ()
     """Each in turn gives a plainer form of the minimised text, which is kept if it works too."""
+    one_by_one: bool = False
+    """Its parts are dropped singly, the last first, since each decides what the next can do."""
 
     @property
     def text(self) -> str:

@@ -406,8 +406,9 @@ def step_by_step(tries: int, when: Condition = bool) -> Method[Situation]:
 
 
 def _has_no_method_of_its_own(goal: Situation) -> bool:
-    is_arithmetic = goal.is_non_linear and not (goal.definitions or goal.profile.calls)
-    return not (is_arithmetic or goal.is_closed or (_is_about_a_program(goal) and has_loop(goal)))
+    has_lemmas = goal.definitions or goal.profile.calls or goal.premises
+    is_arithmetic = (goal.is_non_linear or goal.is_closed) and not has_lemmas
+    return not (is_arithmetic or (_is_about_a_program(goal) and has_loop(goal)))
 
 
 _FOR_LOOPS = [
@@ -466,7 +467,7 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         verbatim("simp +arith <;> omega", 2),
         induction,
         each_induction,
-        step_by_step(120, when=_has_no_method_of_its_own),
+        step_by_step(120, when=lambda g: _has_no_method_of_its_own(g) and not _is_specification(g)),
         *map(once_unfolded, _FOR_LOOPS),
         *_FOR_LOOPS,
         once_unfolded(each_induction),
@@ -510,7 +511,7 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         verbatim("simp +arith [*]", 1),
         step_by_step(25),
         library_search(8),
-        step_by_step(400),
+        step_by_step(400, when=_has_no_method_of_its_own),
         grind_equations,
         once_unfolded(each_library_definition),
     ],

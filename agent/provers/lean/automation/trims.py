@@ -16,6 +16,11 @@ def _by_cases(text: str) -> str:
     return re.sub(r"^(fun_)?induction (?=.* <;> )", r"\1cases ", text, flags=re.M)
 
 
+def _without_arguments(text: str) -> str:
+    """Lean finds the call itself, and its printed form may have names such as `x_1`."""
+    return re.sub(r"^(fun_(?:induction|cases) \S+) .*?\(fun .*?(?= <;> )", r"\1", text, flags=re.M)
+
+
 def _on_the_one_goal(text: str) -> str:
     """Batteries and Mathlib warn of a `<;>` after a tactic that leaves one goal."""
     head, combinator, last = text.rpartition(" <;> ")
@@ -23,6 +28,12 @@ def _on_the_one_goal(text: str) -> str:
     return f"{head}\n{last}" if combinator and is_outermost and "\n" not in last else text
 
 
-TRIMS = (_without_last_closer, _without_generalizing, _by_cases, _on_the_one_goal)
+TRIMS = (
+    _without_last_closer,
+    _without_generalizing,
+    _by_cases,
+    _without_arguments,
+    _on_the_one_goal,
+)
 AS_IT_IS = (str,)
 """For a proof whose steps were each found to be needed, and which is slow to run again."""

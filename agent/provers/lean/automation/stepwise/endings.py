@@ -1,8 +1,8 @@
 """Puts the last steps of a proof into the one tactic that a person would write."""
 
 import re
-from collections.abc import Iterator
-from itertools import permutations
+from collections.abc import Iterator, Sequence
+from itertools import combinations, islice
 
 from agent.provers.lean.automation.probe import Probe
 from agent.provers.lean.automation.recipe import SIMP
@@ -18,17 +18,18 @@ _RIGID = r"(?:rw|rwa|apply|exact|refine|unfold|induction|fun_induction)\b"
 
 async def plainest(probe: Probe, proof: Proof) -> Proof:
     """A proof of the same goal."""
+    first, combinator, _ = proof.tactic.partition(" <;> ")
+    is_last = not any(case.proof.cases for case in proof.cases)
     if proof.tactic.startswith(f"first | {FINISHERS[0]} | "):
         texts = [*FINISHERS]
-    elif proof.tactic.endswith(" <;> try assumption") or _ends_by_assumption(proof):
-        printed = await probe.printed()
-        facts = [b.name for goal in printed for b in goal.bindings if "✝" not in b.name]
-        texts = [*_with_facts(proof, facts[::-1][:_MOST_FACTS])][:_MOST_TRIES]
-    elif proof.tactic.startswith("apply ") and not proof.cases:
-        lemma = proof.tactic.removeprefix("apply ")
-        texts = [f"exact {lemma}", f"exact {lemma} _", f"exact {lemma} .."]
+    elif is_last and re.fullmatch(r"apply \S+", first):
+        lemma, facts = first.removeprefix("apply "), await _facts(probe)
+        counts = (1, 2) if combinator else (len(proof.cases),)
+        texts = [*islice(_applications(lemma, facts, counts), _MOST_TRIES)]
+    elif {case.proof for case in proof.cases} == {Proof("assumption")}:
+        texts = _by_assumption(proof.tactic, await _facts(probe))
     else:
-        texts = []
+        texts = [first] if combinator and not proof.cases and "\n" not in first else []
     for text in texts:
         if (after := await probe.after(text)) and not any(after.goals):
             return Proof(text)
@@ -47,17 +48,20 @@ async def _squeezed(probe: Probe, proof: Proof) -> str | None:
     return only if only and is_plain and await probe.after(only) else None
 
 
-def _ends_by_assumption(proof: Proof) -> bool:
-    return {case.proof for case in proof.cases} == {Proof("assumption")}
+async def _facts(probe: Probe) -> list[str]:
+    """The last names of the context, where its facts mostly stand."""
+    printed = await probe.printed()
+    return [b.name for goal in printed for b in goal.bindings if "✝" not in b.name][-_MOST_FACTS:]
 
 
-def _with_facts(proof: Proof, facts: list[str]) -> Iterator[str]:
-    if simp := re.fullmatch(r"simp(?:_all)?( \[.*\])?", proof.tactic):
-        yield from (f"simpa{simp[1] or ''} using {fact}" for fact in facts)
-    elif proof.tactic.startswith("rw ["):
-        yield proof.tactic.replace("rw", "rwa", 1)
-    elif applied := re.fullmatch(r"apply (\S+)( <;> try assumption)?", proof.tactic):
-        for count in (1, 2) if applied[2] else (len(proof.cases),):
-            for holes in range(3):
-                for chosen in permutations(facts[: _MOST_FACTS - count + 1][::-1], count):
-                    yield " ".join(["exact", applied[1], *["_"] * holes, *chosen])
+def _applications(lemma: str, facts: Sequence[str], counts: Sequence[int]) -> Iterator[str]:
+    for blanks in range(3):
+        for count in counts:
+            for chosen in combinations(facts, count):
+                yield " ".join(["exact", lemma, *["_"] * blanks, *chosen])
+
+
+def _by_assumption(tactic: str, facts: Sequence[str]) -> list[str]:
+    if simp := re.fullmatch(rf"{SIMP}( \[.*\])?", tactic):
+        return [f"simpa{simp[1] or ''} using {fact}" for fact in facts]
+    return [tactic.replace("rw", "rwa", 1)] if tactic.startswith("rw [") else []

@@ -9,8 +9,9 @@ from math import log
 
 from agent.provers.lean.automation import splits
 from agent.provers.lean.automation.names import Names
-from agent.provers.lean.automation.recipe import listing
+from agent.provers.lean.automation.recipe import SIMP, listing
 from agent.provers.lean.automation.situation import Situation, mentions
+from agent.provers.lean.automation.stepwise.lists import lemmas_in
 from agent.provers.lean.automation.stepwise.precedents import Habits
 from agent.provers.lean.automation.stepwise.relevance import definition_cost, theorem_cost
 from agent.provers.lean.process.replies import Fit, Fits, Local, Unfolding
@@ -60,6 +61,11 @@ class Past:
     @property
     def is_simplified(self) -> bool:
         return bool(self.tactics and re.match(r"simp(?:_all)?\b(?! only)", self.tactics[-1]))
+
+
+def _rules_of(step: str) -> tuple[str, ...]:
+    is_plain = re.fullmatch(rf"{SIMP} \[[^\]]*\]", step)
+    return tuple(rule for rule in lemmas_in(step) if is_plain and rule != "*")
 
 
 def first_moves(past: Past) -> Iterator[Try]:
@@ -147,7 +153,7 @@ class Moves:
                     yield Try(0.7 * cost, f"{proof}\ndone")
         for cost, step in best(self.habits.steps, 14):
             if step.removeprefix("try ") not in (*self.past.tactics, *_OFFERED_ANYWAY):
-                yield Try(0.3 + cost + 0.6 * self.past.count("(?!intro)"), step)
+                yield Try(0.3 + cost + 0.6 * self.past.count("(?!intro)"), step, _rules_of(step))
 
     def _with_many(self) -> Iterator[Try]:
         """Those that the proof does without are dropped when it is written."""

@@ -15,6 +15,7 @@ from agent.provers.text import line_before
 
 _LOOKED_AT, _READ = 200, 12
 _MOST_LINES = 6
+_BY = re.compile(r"(?<=:=)\s*by\b|\bdecreasing_by\b")
 _WORD = re.compile(r"[^\W\d_][^\W_]*[?!]?|[^\s\w(){}:,.]")
 _CITATION = re.compile(rf"(← *)?(?<![\w.']){PLAIN_NAME}")
 _UNFIT = re.compile(r"\b(?:sorry|admit|stop|(?:exact|apply|rw|simp|simp_all|grind|try)\?)|ſ")
@@ -27,6 +28,8 @@ class Habits:
 
     line: int
     """That of the hole."""
+    name: str
+    """That of its theorem, which mostly shares words with those that the proof uses."""
     proofs: Mapping[str, float]
     steps: Mapping[str, float]
     cited: Mapping[tuple[str, bool], float]
@@ -40,7 +43,7 @@ def habits_at(text: str, declarations: Sequence[Span], hole: int, fence: Fence) 
     code = masked(text)
     start = max((start for start, _ in declarations if start <= hole), default=hole)
     above = sorted({span for span in declarations if span[1] <= start})[-_LOOKED_AT:]
-    parts = [(s, by.start(), e) for s, e in above if (by := _by(code, s, e))]
+    parts = [(s, found.start(), e) for s, e in above if (found := _BY.search(code, s, e))]
     likeness = _likeness(code[start:hole], [code[s:by] for s, by, _ in parts])
     proofs: dict[str, float] = defaultdict(float)
     steps: dict[str, float] = defaultdict(float)
@@ -54,7 +57,8 @@ def habits_at(text: str, declarations: Sequence[Span], hole: int, fence: Fence) 
                 proofs[proof] += weight
             for step in dict.fromkeys(_steps(proof, fence)):
                 steps[step] += weight
-    return Habits(text.count("\n", 0, hole) + 1, proofs, steps, cited)
+    named = re.search(rf"\b(?:theorem|lemma)\s+({PLAIN_NAME})", code[start:hole])
+    return Habits(text.count("\n", 0, hole) + 1, named[1] if named else "", proofs, steps, cited)
 
 
 def citations(proof: str) -> set[tuple[str, bool]]:
@@ -62,10 +66,6 @@ def citations(proof: str) -> set[tuple[str, bool]]:
         return re.sub(r"(?:\.(?:mpr?|symm))+$", "", written.lstrip("← ")).rpartition(".")[2]
 
     return {(last_name(found[0]), bool(found[1])) for found in _CITATION.finditer(proof)}
-
-
-def _by(code: str, start: int, end: int) -> re.Match[str] | None:
-    return re.compile(r"(?<=:=)\s*by\b|\bdecreasing_by\b").search(code, start, end)
 
 
 def _likeness(statement: str, others: Sequence[str]) -> list[float]:

@@ -135,7 +135,7 @@ class Search:
     async def _next_case(self, step: _Branching, rules: Sequence[str]) -> None:
         origin, place, is_alone = step.origin, len(step.cases), len(step.goals) == 1
         printed = step.goals[place]
-        names = _names(printed)
+        names = _names(printed, step.move.tactic)
         probe = step.probe if is_alone and not names else await step.probe.case(place, names)
         if not probe:
             return
@@ -152,7 +152,7 @@ class Search:
         proof = await plainest(goal.probe, proof)
         if step := goal.above:
             printed = step.goals[len(step.cases)]
-            cases = [*step.cases, Case(_tag(printed), _names(printed), proof)]
+            cases = [*step.cases, Case(_tag(printed), _names(printed, step.move.tactic), proof)]
             if len(cases) < len(step.goals):
                 await self._next_case(replace(step, cases=cases), rules)
             else:
@@ -202,9 +202,10 @@ def _tag(goal: PrintedGoal) -> str:
     return found[1].rpartition(".")[2] if found else ""
 
 
-def _names(goal: PrintedGoal) -> tuple[str, ...]:
+def _names(goal: PrintedGoal, tactic: str) -> tuple[str, ...]:
     """What `rename_i` takes to name each variable and fact that is no instance and no type."""
     unused = Names(" ".join(b.name for b in goal.bindings if "✝" not in b.name))
+    subject = re.match(r"(?:induction|cases) (\w+)(?: generalizing|$)", tactic)
 
     def name(binding: Binding) -> str:
         stem = binding.name.partition("✝")[0]
@@ -213,7 +214,10 @@ def _names(goal: PrintedGoal) -> tuple[str, ...]:
         is_fact = re.search(r"[=≠<≤≥∈∣↔¬]| > ", binding.type) or stem in ("left", "right", "h")
         if re.search(r"ih\d*$", stem) or (stem == "a" and _tag(goal) == "succ"):
             return unused.new("ih", "ih'")
-        return unused.new(*(("h", "h'") if is_fact else (stem, f"{stem}'")))
+        if subject and (_tag(goal), stem) in (("succ", "n"), ("cons", "tail")):
+            stem = subject[1]
+        stems = ("h", "h'") if is_fact else ("x", "a") if stem == "head" else (stem, f"{stem}'")
+        return unused.new(*stems)
 
     names = (name(b) for b in goal.bindings if "✝" in b.name)
     return tuple(dropwhile(lambda name: name == "_", names))
