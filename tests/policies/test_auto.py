@@ -123,6 +123,20 @@ async def test_a_draft_whose_failing_step_stays_open_is_given_up_in_time(
     assert ending.whole.proof == "auto"
 
 
+async def test_the_provers_search_comes_within_a_share_that_is_shorter_than_the_time_out(
+    tmp_path, monkeypatch
+):
+    async def stalled(task, seconds, work):
+        waits.append(seconds)
+        return Closed("found")
+
+    waits, world = [], World({})
+    monkeypatch.setattr(auto, "unless_stalled", stalled)
+    with toy_run(world, tmp_path, policy="auto", timeout=6000) as run:
+        await search(toy_theorem(replace(run, model=None), world, "top"), [], 60)
+    assert waits and waits[0] <= 20
+
+
 def limits_given_to(text, monkeypatch):
     """That step now always runs out of time. The list gains the limit of each run."""
     limits, step = [], ToySession.step

@@ -57,4 +57,4 @@ async def test_without_the_newer_tactics_the_rest_of_each_method_still_proves(so
     assert [theorem.status for theorem in result.theorems] == ["proved"] * 3
     written = "\n".join(theorem.proof for theorem in result.theorems)
     assert not re.search(r"grind|fun_induction|fun_cases| \+[a-z]", written)
-    assert result.theorems[0].methods["structural/induction"].wins == 1
+    assert "induction" in result.theorems[0].proof
