@@ -6,7 +6,13 @@ from functools import partial
 from math import ceil, floor, inf, prod
 
 from agent.provers.isabelle.automation.nonlinear.constraints import Node, Reader, Sign, instance
-from agent.provers.isabelle.automation.situation import COMPILER, Situation, method, unique
+from agent.provers.isabelle.automation.situation import (
+    COMPILER,
+    Situation,
+    method,
+    method_call,
+    unique,
+)
 from agent.provers.methods import Inquiry
 from agent.provers.recipe import Recipe, plain
 
@@ -91,18 +97,20 @@ def finite_set(goal: Situation) -> Iterator[Inquiry]:
         most = max(map(int, re.findall(r"\b\d+\b", found[2])), default=0)
         bounds = [bound for bound in (most, 10 * most) if 0 < bound <= _MOST_VALUES]
         ranges = [pair for n in bounds for pair in (("nat", f"..{n}"), ("int", f"-{n}..{n}"))]
-        return [plain(_within(found[1], found[2], type, values)) for type, values in ranges]
+        writers = (partial(_within, found[1], found[2], type, values) for type, values in ranges)
+        return [Recipe(write, (*goal.general,)) for write in writers]
 
     yield Inquiry(recipes, seconds=4)
 
 
-def _within(name: str, condition: str, type: str, values: str) -> str:
+def _within(name: str, condition: str, type: str, values: str, definitions: Sequence[str]) -> str:
     whole = f"{{{name}::{type}. {condition}}}"
     part = rf"Set.filter (\<lambda>{name}. {condition}) {{{values}}}"
-    by = "(auto simp: dvd_imp_le)" if " dvd " in condition else "auto"
+    rules = [*definitions, *["dvd_imp_le"] * (" dvd " in condition)]
+    then = f" unfolding {' '.join(definitions)}" if definitions else ""
     return (
-        f'proof -\n  have bounded: "{whole} = {part}"\n    by {by}\n'
-        "  show ?thesis\n    unfolding bounded by eval\nqed"
+        f'proof -\n  have bounded: "{whole} = {part}"\n    by {method_call("auto", simp=rules)}\n'
+        f"  show ?thesis\n    unfolding bounded{then} by eval\nqed"
     )
 
 

@@ -67,7 +67,10 @@ def by_consequences(goal: Situation) -> Iterator[Recipe]:
         yield by("metis", [*goal.ground[:2], "dvdE", "mult.commute"])
     if goal.shows(r"\bdvd\b"):
         yield by("blast", goal.ground[:6], intro=_DIVIDES.split(), limit=BRIEF)
+    if goal.mentions(r"\bpi\b"):
+        yield by("auto", ["pi_ge_two", "pi_less_4", *goal.instantiated], limit=BRIEF)
     if goal.mentions(r"\binv\b"):
+        yield by("simp", goal.safe, ["bij_is_inj", "inv_f_eq"], limit=BRIEF)
         yield by("metis", [*goal.facts[:6], *_INVERSES.split()])
     if closure := re.search(r"\\<\^sup>\*(\\<\^sup>\*)?", goal.text):
         name = "rtranclp" if closure[1] else "rtrancl"
