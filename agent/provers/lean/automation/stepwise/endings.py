@@ -1,40 +1,44 @@
 """Puts the last steps of a proof into the one tactic that a person would write."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, islice
 
 from agent.provers.lean.automation.probe import Probe
 from agent.provers.lean.automation.recipe import SIMP
-from agent.provers.lean.automation.stepwise.moves import FINISHERS
+from agent.provers.lean.automation.stepwise.moves import ANY_FINISHER, FINISHERS
 from agent.provers.lean.automation.stepwise.writing import Proof
 from agent.provers.lean.session import suggested
 
-_MOST_FACTS = 5
-_MOST_TRIES = 24
+_MOST_FACTS = 6
+_MOST_TRIES = 48
 _MOST_RULES = 8
 _RIGID = r"(?:rw|rwa|apply|exact|refine|unfold|induction|fun_induction)\b"
 
 
 async def plainest(probe: Probe, proof: Proof) -> Proof:
     """A proof of the same goal."""
-    first, combinator, _ = proof.tactic.partition(" <;> ")
-    is_last = not any(case.proof.cases for case in proof.cases)
-    if proof.tactic.startswith(f"first | {FINISHERS[0]} | "):
-        texts = [*FINISHERS]
-    elif is_last and re.fullmatch(r"apply \S+", first):
-        lemma, facts = first.removeprefix("apply "), await _facts(probe)
-        counts = (1, 2) if combinator else (len(proof.cases),)
-        texts = [*islice(_applications(lemma, facts, counts), _MOST_TRIES)]
-    elif {case.proof for case in proof.cases} == {Proof("assumption")}:
-        texts = _by_assumption(proof.tactic, await _facts(probe))
-    else:
-        texts = [first] if combinator and not proof.cases and "\n" not in first else []
-    for text in texts:
+    for other in await _plainer(probe, proof):
+        text = "\n".join([other.tactic, *(case.proof.tactic for case in other.cases)])
         if (after := await probe.after(text)) and not any(after.goals):
-            return Proof(text)
+            return other
     tactic = probe.for_grind.without_refused(proof.tactic.removesuffix("\ndone"))
     return Proof(await _squeezed(probe, proof) or tactic, proof.cases)
+
+
+async def _plainer(probe: Probe, proof: Proof) -> Iterable[Proof]:
+    first, combinator, _ = proof.tactic.partition(" <;> ")
+    is_last = not any(case.proof.cases for case in proof.cases)
+    if proof.tactic == ANY_FINISHER:
+        return map(Proof, FINISHERS)
+    if is_last and re.fullmatch(r"apply \S+", first):
+        counts = (1, 2, 3) if combinator else (len(proof.cases),)
+        terms = _applications(first.removeprefix("apply "), await _facts(probe), counts)
+        verb, left = ("apply", proof.cases) if combinator and proof.cases else ("exact", ())
+        return (Proof(f"{verb} {term}", left) for term in islice(terms, _MOST_TRIES))
+    if {case.proof for case in proof.cases} == {Proof("assumption")}:
+        return map(Proof, _by_assumption(proof.tactic, await _facts(probe)))
+    return [Proof(first)] if combinator and not proof.cases and "\n" not in first else []
 
 
 async def _squeezed(probe: Probe, proof: Proof) -> str | None:

@@ -17,7 +17,7 @@ from agent.provers.lean.automation.stepwise.relevance import definition_cost, th
 from agent.provers.lean.process.replies import Fit, Fits, Local, Unfolding
 
 FINISHERS = ("rfl", "assumption", "contradiction", "omega")
-"""They are tried as one."""
+ANY_FINISHER = " | ".join(["first", *FINISHERS])
 _OFFERED_ANYWAY = (*FINISHERS, "grind", "simp", "simp_all", "split")
 _OPENS_UP = "(?:fun_)?(?:induction|cases)|generalize|ext|funext"
 """After these, a definition by cases or by `fun` can be unfolded."""
@@ -73,7 +73,7 @@ def first_moves(past: Past) -> Iterator[Try]:
     if not past.is_simplified:
         yield Try(0, listing("simp_all", past.rules))
     if past.tactics:
-        yield Try(0.15, " | ".join(["first", *FINISHERS]))
+        yield Try(0.15, ANY_FINISHER)
         yield Try(1.2 if past.is_simplified else 2, "grind")
     if past.own and past.tactics and re.match(_OPENS_UP, past.tactics[-1]):
         yield Try(0.3, listing("simp_all", past.with_rules(past.own)), past.own)
@@ -219,6 +219,8 @@ class Moves:
             yield Try(2.4 - is_hypothesis, f"rw [{name}]")
             yield Try(2.4 - is_hypothesis, listing("simp", [*self.past.rules, f"← {name}"]))
             yield Try(3.2 - is_hypothesis, f"rw [← {name}]")
+        if fact.head == "Eq" and {*fact.type.split(" = ")} & {x.name for x in self.goal.variables}:
+            yield Try(1, f"subst {name}")
         if fact.head == "Exists":
             yield Try(0.8, f"obtain ⟨_, _⟩ := {name}")
         elif fact.head == "Or":
@@ -237,6 +239,8 @@ class Moves:
             yield Try(0.5 if self.past.tactics else 0.9, "split")
         if re.search(r"\bbif ", profile.target):
             yield self._simp(0.6 if self.past.tactics else 1.6, "Bool.cond_eq_ite")
+        if "↑" in profile.target:
+            yield Try(1.6, "norm_cast")
         if profile.head == "Eq":
             yield Try(1.6 + self.past.count("ext"), "ext")
             yield Try(1.3 + self.past.count("funext"), f"funext {self._new('x', 'y', 'z')}")
@@ -252,6 +256,7 @@ class Moves:
         elif profile.head == "Not":
             yield Try(1.6, f"intro {self._new('h')}")
         elif profile.head not in ("LE.le", "LT.lt") or self._has_own_operators:
+            yield Try(0.8, "infer_instance")
             yield Try(1.2, "constructor")
             yield Try(1.1, "constructor <;> assumption")
             yield Try(1.5, "solve_by_elim")
