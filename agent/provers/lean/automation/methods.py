@@ -273,12 +273,6 @@ def power_laws(goal: Situation) -> Iterator[Recipe]:
     yield citing("simp only […] at * <;> omega", _POWER_LAWS)
 
 
-@method("unfold and split", 3)
-def unfold_and_split(goal: Situation) -> Iterator[Recipe]:
-    for name in goal.definitions[:2]:
-        yield on_each_case(f"unfold {name} <;> (repeat' split) <;>", _closers(goal))
-
-
 @method("cases on a call", 2)
 def cases_on_call(goal: Situation) -> Iterator[Recipe]:
     calls = [call for call in goal.profile.calls if call.two_cases and "✝" not in call.text]
@@ -300,12 +294,6 @@ def each_cited(goal: Situation) -> Iterator[Recipe]:
     for name in goal.cited[:4]:
         yield citing("grind […]", [*goal.definitions, name])
         yield on_each_case(f"apply {name} <;>", _SIDE_CONDITIONS)
-
-
-@method("premises, simp", 2, when=lambda goal: goal.premises)
-def premises_simp(goal: Situation) -> Iterator[Recipe]:
-    yield citing("simp […]", goal.premises[:8])
-    yield citing("simp_all […]", [*goal.definitions, *goal.premises[:4]])
 
 
 @method("each premise", 1)
@@ -347,12 +335,6 @@ def library_definitions(goal: Situation, library: Library) -> Iterator[Recipe]:
 def each_library_theorem(goal: Situation, library: Library) -> Iterator[Recipe]:
     for name in library.theorems[:10]:
         yield citing("simp_all […] <;> grind", [*goal.definitions, name])
-        yield citing("grind […]", [*goal.definitions, name])
-
-
-@method("each premise, unfolded", 1, when=_has_definitions)
-def each_premise_unfolded(goal: Situation) -> Iterator[Recipe]:
-    for name in goal.premises[:6]:
         yield citing("grind […]", [*goal.definitions, name])
 
 
@@ -492,23 +474,19 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         Method("products", 3, asking(arithmetic.by_products), when=lambda g: g.is_non_linear),
         Method("squares", 3, arithmetic.by_squares, when=lambda goal: goal.is_non_linear),
         Method("witnesses", 3, arithmetic.by_witnesses, when=lambda goal: goal.profile.witness),
-        unfold_and_split,
         cases_on_call,
         further_inductions,
         each_cited,
-        premises_simp,
         each_premise,
         by_positions,
         Method("each value", 4, asking(finite.by_values), when=_may_be_finite),
         then_closers("ext", 3, when=_head_is("Eq")),
-        then_closers("congr 1", 2, when=_head_is("Eq")),
         then_closers(
             "constructor", 3, when=lambda g: g.profile.head in ("And", "Iff") or g.profile.witness
         ),
     ],
     Effort.SEARCH: [
         verbatim("solve_by_elim", 1),
-        verbatim("simp +arith [*]", 1),
         step_by_step(25),
         library_search(8),
         step_by_step(400, when=_has_no_method_of_its_own),
@@ -521,7 +499,6 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         library_theorems,
         library_definitions,
         each_library_theorem,
-        each_premise_unfolded,
         step_by_step(2000),
         wide_grind,
         many_premises_grind,
