@@ -16,7 +16,7 @@ from agent.provers.lean.automation.stepwise.precedents import habits_at
 from agent.provers.lean.automation.stepwise.search import Search
 from agent.provers.lean.automation.stepwise.writing import recipe_of
 from agent.provers.lean.automation.tactics import OPTIONAL_TACTICS, fitted
-from agent.provers.lean.automation.trims import TRIMS
+from agent.provers.lean.automation.trims import INLINE_TRIMS, TRIMS
 from agent.provers.lean.checking.ledger import Ledger
 from agent.provers.lean.process.errors import Hung, Rejected
 from agent.provers.lean.process.replies import Fits, Library, Profile, Resolved
@@ -106,7 +106,8 @@ class LeanAdvisor:
 
         if not fitted(recipe.text, goal.tactics) or self._fence(write(recipe.parts)):
             return None
-        return replace(recipe, write=write, trims=recipe.trims or TRIMS)
+        trims = TRIMS if len(goal.profile.goals) == 1 else INLINE_TRIMS
+        return replace(recipe, write=write, trims=recipe.trims or trims)
 
     async def _situation(self, state: State, hint: str, avoid: frozenset[str]) -> Situation | None:
         """None if Lean cannot say, as for a goal too large to print in time."""

@@ -487,7 +487,7 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
     ],
     Effort.SEARCH: [
         verbatim("solve_by_elim", 1),
-        step_by_step(25),
+        step_by_step(60),
         library_search(8),
         step_by_step(400, when=_has_no_method_of_its_own),
         grind_equations,

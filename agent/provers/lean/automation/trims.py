@@ -28,6 +28,10 @@ def _on_the_one_goal(text: str) -> str:
     return f"{head}\n{last}" if combinator and is_outermost and "\n" not in last else text
 
 
+def _on_one_line(text: str) -> str:
+    return text if "\n" in text else _on_the_one_goal(text).replace("\n", "; ")
+
+
 TRIMS = (
     _without_last_closer,
     _without_generalizing,
@@ -35,5 +39,7 @@ TRIMS = (
     _without_arguments,
     _on_the_one_goal,
 )
+INLINE_TRIMS = (*TRIMS[:-1], _on_one_line)
+"""For a proof that stands after `<;>` or `all_goals`."""
 AS_IT_IS = (str,)
 """For a proof whose steps were each found to be needed, and which is slow to run again."""

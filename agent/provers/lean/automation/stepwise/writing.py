@@ -9,6 +9,7 @@ import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from os.path import commonprefix
 
 from agent.provers.lean.automation.recipe import SIMP, listing
 from agent.provers.lean.automation.situation import mentions
@@ -18,6 +19,7 @@ from agent.provers.recipe import Recipe
 NO_STEP = "skip"
 """The first tactic of a proof that starts with several goals."""
 _PLAIN_SIMP = re.compile(rf"({SIMP})(?: \[.*\])?")
+_TAKES_RULES = re.compile(rf"({SIMP}|grind)(?: \[.*\])?")
 _REWRITES = re.compile(rf"(?:{SIMP}(?: only)?|rw) \[([^\n]*)\]|unfold ([\w.'?!]+)")
 _FINISHES = re.compile(r"(?:rfl|omega|assumption|contradiction|grind|ac_rfl)\b")
 _BLANK = r"(?<![\w.])_(?!\w)"
@@ -44,13 +46,15 @@ class _Edit(Enum):
     STEP = auto()
     """It is left out. Of several cases, the longest proof then stands alone."""
     FOLD = auto()
-    """Its rules go into the `simp` that follows."""
+    """Its rules go into the `simp` or `grind` that follows."""
     LEMMA = auto()
     INDUCTION = auto()
     """It becomes a case split."""
     GENERALIZING = auto()
     FACTS = auto()
     """`simp_all` becomes `simp`."""
+    HOISTED = auto()
+    """The steps with which all cases start come before the split."""
     LIKE_THE_USUAL = auto()
     """Each case gets the proof that most have, or else the longest, after `<;>`."""
     MERGED = auto()
@@ -94,6 +98,7 @@ def _parts(edit: _Edit, proof: Proof, place: str) -> list[str]:
         _Edit.INDUCTION: re.match("(?:fun_)?induction", tactic),
         _Edit.GENERALIZING: " generalizing " in tactic,
         _Edit.FACTS: tactic.startswith("simp_all"),
+        _Edit.HOISTED: cases > 1 and tactic != NO_STEP and not has_alternatives,
         _Edit.LIKE_THE_USUAL: cases > 1,
         _Edit.MERGED: cases > 1,
         _Edit.ONLY: cases == 1 and _PLAIN_SIMP.fullmatch(tactic),
@@ -120,6 +125,10 @@ class _Writer:
         names = [self._names(c, text, place) for c, text in zip(proof.cases, texts, strict=True)]
         if len(texts) == 1:
             return self._before(tactic, names[0], proof.cases[0], texts[0], place)
+        if self._makes(_Edit.HOISTED, place):
+            shared = commonprefix(texts).rpartition("\n")[0]
+            if shared and not re.search(r"^[ ·|]|^next| with$", shared, re.MULTILINE):
+                tactic, texts = f"{shared}\n{tactic}", [text[len(shared) + 1 :] for text in texts]
         if common := self._for_each(texts, place):
             return f"all_goals {common}" if tactic == NO_STEP else f"{tactic} <;> {common}"
         is_named = self._makes(_Edit.ALTERNATIVES, place)
@@ -147,7 +156,7 @@ class _Writer:
     def _before(self, tactic: str, names: list[str], case: Case, text: str, place: str) -> str:
         """A step that leaves one goal, and the proof of that."""
         following, newline, rest = text.partition("\n")
-        rewrites, simp = _REWRITES.fullmatch(tactic), _PLAIN_SIMP.fullmatch(following)
+        rewrites, simp = _REWRITES.fullmatch(tactic), _TAKES_RULES.fullmatch(following)
         if self._makes(_Edit.FOLD, place) and rewrites and simp:
             rules = [rewrites[2]] if rewrites[2] else lemmas_in(f"simp [{rewrites[1]}]")
             return listing(simp[1], [*rules, *lemmas_in(following)]) + newline + rest

@@ -55,3 +55,18 @@ async def test_a_step_that_introduces_names_takes_those_that_are_used():
 async def test_several_goals_at_the_start_get_bullets_or_one_tactic():
     assert recipe_of(then(NO_STEP, "omega", "simp")).text == "· omega\n· simp"
     assert await written(then(NO_STEP, "omega", "omega"), bool) == "all_goals omega"
+
+
+async def test_what_every_case_starts_with_comes_before_the_split():
+    case = then("obtain ⟨_, _⟩ := h", "omega")
+    text = await written(then("constructor", case, case), is_whole)
+    assert text == "obtain ⟨_, _⟩ := h\nconstructor <;> omega"
+
+
+def is_whole(text):
+    """The fact has to be taken apart on the way to each `omega`."""
+    return "constructor" in text and (text.startswith("obtain") or text.count("obtain") == 2)
+
+
+async def test_a_simp_joins_the_grind_after_it():
+    assert await written(then("simp [f]", "grind [g]"), needing("f", "g]")) == "grind [f, g]"
