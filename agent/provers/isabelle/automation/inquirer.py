@@ -52,11 +52,13 @@ class Inquirer:
             {name: Node.read(text) for name, text in cited if text},
         )
 
-    async def sledgehammer(self, limit: float, without: Sequence[str]) -> str | None:
+    async def sledgehammer(
+        self, limit: float, without: Sequence[str], likely: Sequence[str]
+    ) -> str | None:
         """A proof. Sledgehammer sees one subgoal at a time, and not all its suggestions run."""
         state, deadline, found = self.state, anyio.current_time() + limit, list[str]()
         while len(found) < _MOST_SUBGOALS and (left := deadline - anyio.current_time()) >= 1:
-            for message in await self.stepper.sledgehammer(state, left, without):
+            for message in await self.stepper.sledgehammer(state, left, without, likely):
                 if suggestion := suggestion_in(message):
                     text = self.spell(suggestion)
                     outcome = await self.session.step(state, Step((text,)), REPLAY_SECONDS)

@@ -45,7 +45,9 @@ _PAPER = (
 
 def sledgehammer(seconds: float) -> Method[Situation]:
     async def recipes(goal: Situation) -> list[Recipe]:
-        proof = await goal.inquirer.sledgehammer(seconds, goal.without)
+        # Its own choice of facts goes by their symbols alone, and can miss the goal's definitions.
+        likely = goal.allowed([*goal.profile.own_rules[:8], *goal.premises[:12]])
+        proof = await goal.inquirer.sledgehammer(seconds, goal.without, likely)
         return [plain(proof)] if proof else []
 
     return Method("sledgehammer", REPLAY_SECONDS, lambda goal: [Inquiry(partial(recipes, goal))])
@@ -62,6 +64,8 @@ def patiently(methods: Sequence[Method[Situation]]) -> list[Method[Situation]]:
 
 @method("locale", USUAL, when=lambda goal: goal.profile.of_locale)
 def locale(goal: Situation) -> Iterator[Recipe]:
+    if goal.shows("OFCLASS"):
+        yield plain("..")
     for opening in ("standard",) if goal.shows("OFCLASS") else ("unfold_locales", "standard"):
         yield goal.by("simp", (), goal.definitions, opening=Opening(opening))
         yield goal.by("auto", (), goal.definitions, opening=Opening(opening))

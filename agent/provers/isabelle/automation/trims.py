@@ -12,11 +12,18 @@ def _without_arbitrary(text: str) -> str:
 
 
 def _by_cases(text: str) -> str:
-    return re.sub(r"\(induction ([\w']+)\)", r"(cases \1)", text)
+    return re.sub(r"\(induct(?:ion)? ([\w']+)\)", r"(cases \1)", text)
 
 
-def _without_cases(text: str) -> str:
-    return re.sub(r"\bby \(cases [\w']+\) ", "by ", text)
+def _by_rule_of_cases(text: str) -> str:
+    return re.sub(
+        r"\(induct(?:ion)? ([\w']+) rule: ([\w.']*)induct\)", r"(cases \1 rule: \2cases)", text
+    )
+
+
+def _without_opening(text: str) -> str:
+    opening = r"\((?:cases|induct|induction) [^()]+\)|standard|unfold_locales|transfer"
+    return re.sub(rf"\bby ?(?:{opening}) ?(?=\(|\w)", "by ", text)
 
 
 def _by_simp(text: str) -> str:
@@ -63,7 +70,7 @@ def _without_cartouche(text: str) -> str:
 
 
 def _without_brackets(text: str) -> str:
-    return re.sub(r"(\) |\bby \w+ )\((\w+)\)$", r"\1\2", text)
+    return re.sub(r"(\) |\bby (?:\w+ )?)\((\w+)\)$", r"\1\2", text)
 
 
 def _once(text: str) -> str:
@@ -83,7 +90,15 @@ def _joined(facts: Collection[str], text: str) -> str:
 
 def trims(facts: Collection[str]) -> list[Callable[[str], str]]:
     """`facts` are the local ones."""
-    forms = [_without_arbitrary, _by_cases, _without_cases, _by_simp, _once, _without_cartouche]
+    forms = [
+        _without_arbitrary,
+        _by_cases,
+        _by_rule_of_cases,
+        _without_opening,
+        _by_simp,
+        _once,
+        _without_cartouche,
+    ]
     stable = [partial(_replaced, old, new) for old, news in _PLAINER.items() for new in news]
     rules = [_by_rule, _intro_first, _simp_for_auto, _flipped, _without_brackets, _each_once]
     return [*forms, *stable, _facts_into_metis, *rules, _without_instances, partial(_joined, facts)]

@@ -95,9 +95,12 @@ class StateStepper(Stepper):
             self._pinned.add(state.id)
             self.history.use(state.id)
 
-    async def sledgehammer(self, state: State, limit: float, without: Sequence[str]) -> list[str]:
+    async def sledgehammer(
+        self, state: State, limit: float, without: Sequence[str], likely: Sequence[str] = ()
+    ) -> list[str]:
         # Its own limit covers the provers, and not choosing facts or replaying a proof.
-        answer = await self._ask("sledgehammer", 1.5 * limit + 5, state, f"{limit:g}", *without)
+        facts = " ".join(likely), *without
+        answer = await self._ask("sledgehammer", 1.5 * limit + 5, state, f"{limit:g}", *facts)
         return answer.fields["message"]
 
     async def provers(self) -> list[str]:

@@ -188,8 +188,10 @@ class Stepper(ABC):
         """Searches will start from this state."""
 
     @abstractmethod
-    async def sledgehammer(self, state: State, limit: float, without: Sequence[str]) -> list[str]:
-        """Its messages."""
+    async def sledgehammer(
+        self, state: State, limit: float, without: Sequence[str], likely: Sequence[str] = ()
+    ) -> list[str]:
+        """Its messages. Every prover gets the `likely` facts."""
 
     @abstractmethod
     async def provers(self) -> list[str]: ...

@@ -123,9 +123,13 @@ class TheoryStepper(Stepper):
         printed = "".join(await self._say(state, "print_state"))
         return Goal(printed.partition("\n")[2].strip())
 
-    async def sledgehammer(self, state: State, limit: float, without: Sequence[str]) -> list[str]:
+    async def sledgehammer(
+        self, state: State, limit: float, without: Sequence[str], likely: Sequence[str] = ()
+    ) -> list[str]:
         options = f"timeout = {limit:.0f}, max_proofs = 1, learn = false, isar_proofs = false"
-        facts = f"(del: {' '.join(map(isar_string, without))})" if without else ""
+        named = {"add": " ".join(likely), "del": " ".join(map(isar_string, without))}
+        facts = " ".join(f"{role}: {names}" for role, names in named.items() if names)
+        facts = f"({facts})" if facts else ""
         return await self._say(state, f"sledgehammer [{options}] {facts}", 1.5 * limit + 5)
 
     async def provers(self) -> list[str]:

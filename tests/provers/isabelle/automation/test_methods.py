@@ -219,11 +219,14 @@ definition "twice x = plus x x"
 lemma by_its_rule: "plus x start = x" sorry
 lemma by_its_definition: "twice start = start" sorry
 end
+class marked
+instance nat :: marked sorry
 end
 """
 
 
-async def test_a_locale_has_its_own_induction_rule_and_names(solve):
-    rule, definition = (await solve("Inside.thy", LOCALE, jobs=1)).theorems
+async def test_a_locale_has_its_own_rule_and_names_and_a_bare_instance_has_no_local_facts(solve):
+    rule, definition, instance = (await solve("Inside.thy", LOCALE, jobs=1)).theorems
     assert rule.proof == "by (induction x) auto"
     assert definition.proof == "by (simp add: twice_def)"
+    assert instance.proof == ".."

@@ -36,3 +36,6 @@ def test_a_proof_is_offered_in_the_forms_that_a_person_writes():
     assert "using h by linarith" in forms("using h by (smt (verit))")
     assert "using h by auto" in forms('using h[of "x + 1"] by auto')
     assert "by (simp add: f_def)" in forms("by (simp add: f_def f_def)")
+    assert "unfolding f_def by auto" in forms("unfolding f_def by (auto)")
+    assert "by (simp add: f_def)" in forms("by standard (simp add: f_def)")
+    assert "by (cases xs rule: rev_cases) auto" in forms("by (induct xs rule: rev_induct) auto")

@@ -25,7 +25,7 @@ fun index thy =
   let
     val table = Global_Theory.facts_of thy;
     val all = Facts.fold_static (fn fact =>
-      if Facts.is_concealed table (#1 fact) then I else append (entries fact)) table [];
+      if Facts.is_concealed table (#1 fact) orelse String.isSuffix ".intro_of_class" (#1 fact) then I else append (entries fact)) table [];
     val counts = fold (fold (fn c => Symtab.map_default (c, 0) (Integer.add 1)) o #3) all Symtab.empty;
     val total = real (length all);
   in (all, Symtab.map (fn _ => fn n => Math.ln (total / real n)) counts) end;

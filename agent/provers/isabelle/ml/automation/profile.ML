@@ -281,8 +281,9 @@ fun profile state =
             SOME {T = Type (name, _), ...} =>
               find_first (has_fact ctxt) [Long_Name.base_name name ^ ".splits"]
           | _ => NONE));
-    fun locale_goal t = exists_Const (fn (c, _) => Locale.defined (Proof.theory_of state)
-      c orelse c = \<^const_name>\<open>Pure.type\<close>) t;
+    (* "finite" is the name of a class as well. *)
+    fun locale_goal t = exists_Const (fn (c, _) => c <> \<^const_name>\<open>finite\<close> andalso
+      Locale.defined (Proof.theory_of state) c orelse c = \<^const_name>\<open>Pure.type\<close>) t;
     (* A class operation shows under its general name, and is defined under one with the type's. *)
     val instances =
       let
@@ -290,11 +291,16 @@ fun profile state =
         val own = Agent_Terms.own_names thy;
         val symbols = maps Agent_Terms.symbols goals;
         (* The type of an instance may be the library's, if the class is not. *)
-        val suffixes = (if exists locale_goal goals orelse exists own symbols then symbols else [])
-          |> filter (Sign.declared_tyname thy) |> map (fn T => "_" ^ Long_Name.base_name T ^ "_def");
+        val types = (if exists locale_goal goals orelse exists own symbols then symbols else [])
+          |> filter (Sign.declared_tyname thy) |> map Long_Name.base_name;
+        val suffixes = map (fn T => "_" ^ T ^ "_def") types;
         val operations = map Long_Name.base_name (fold Term.add_const_names goals []);
-        fun wanted name = suffixes |> exists (fn suffix => String.isSuffix suffix name andalso
-          (exists locale_goal goals orelse member (op =) operations (unsuffix suffix name)));
+        fun is_operation name suffix = String.isSuffix suffix name andalso
+          (exists locale_goal goals orelse member (op =) operations (unsuffix suffix name));
+        (* An author may put the type's name first. *)
+        fun is_renamed name T = String.isPrefix (T ^ "_") name andalso String.isSuffix "_def" name andalso
+          exists locale_goal goals;
+        fun wanted name = exists (is_operation name) suffixes orelse exists (is_renamed name) types;
       in
         if null suffixes then []
         else Name_Space.get_names (Facts.space_of (Global_Theory.facts_of thy))

@@ -3,7 +3,7 @@
 signature AGENT_SLEDGEHAMMER =
 sig
   val provers: Proof.context -> string list
-  val sledgehammer: string -> string list -> Proof.state -> Agent_Questions.fields
+  val sledgehammer: string -> string -> string list -> Proof.state -> Agent_Questions.fields
 end;
 
 structure Agent_Sledgehammer: AGENT_SLEDGEHAMMER =
@@ -15,7 +15,7 @@ fun provers ctxt =
     Sledgehammer_Prover_Minimize.is_prover_installed ctxt name);
 
 (* Its messages, up to the first proof that it could replay. *)
-fun sledgehammer timeout without state =
+fun sledgehammer timeout likely without state =
   let
     val ctxt = Proof.context_of state;
     val params = Sledgehammer_Commands.default_params (Proof.theory_of state)
@@ -26,7 +26,8 @@ fun sledgehammer timeout without state =
     val exported = maps (Name_Space.get_names o Facts.space_of) tables
       |> filter (Agent_Terms.own_names (Proof.theory_of state) orf String.isPrefix "local.")
       |> filter (Agent_Goals.is_exported ctxt);
-    val del = filter (Agent_Goals.has_fact ctxt) (without @ exported) |> map (fn name => (Facts.named name, []));
+    val references = map (fn name => (Facts.named name, [])) o filter (Agent_Goals.has_fact ctxt);
+    val (add, del) = (references (space_explode " " likely), references (without @ exported));
     val messages = Synchronized.var "messages" ([]: string list);
     val self = Isabelle_Thread.self ();
     fun replayed text =
@@ -40,13 +41,13 @@ fun sledgehammer timeout without state =
        else ());
     val result = Exn.capture (fn () =>
       (Sledgehammer.run_sledgehammer params Sledgehammer_Prover.Normal (SOME receive) 1
-        {add = [], del = del, only = false} (Proof.map_contexts (Context_Position.set_visible false) state);
+        {add = add, del = del, only = false} (Proof.map_contexts (Context_Position.set_visible false) state);
        Synchronized.change waiting (K false);
        Isabelle_Thread.expose_interrupt ())) ();
     val found = Synchronized.value messages;
   in (if exists replayed found then () else Exn.release result); map (pair "message") found end;
 
 val _ = Agent_Questions.add "provers" (fn _ => map (pair "prover") o provers o Toplevel.context_of);
-val _ = Agent_Questions.add "sledgehammer" (fn args => sledgehammer (hd args) (tl args) o Toplevel.proof_of);
+val _ = Agent_Questions.add "sledgehammer" (fn args => sledgehammer (hd args) (nth args 1) (drop 2 args) o Toplevel.proof_of);
 
 end;

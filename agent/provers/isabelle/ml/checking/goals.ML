@@ -27,7 +27,11 @@ fun claims state = maps Logic.dest_conjunctions (subgoals state);
 fun assumptions ctxt = map Thm.term_of (Assumption.all_assms_of ctxt);
 fun has_fact ctxt name = can (Proof_Context.get_thms ctxt) name;
 
-fun target_facts ctxt = the_list (try (Proof_Context.facts_of o Local_Theory.target_of) ctxt);
+(* A command such as "instance t :: c" has no target but the theory. *)
+fun target_facts ctxt =
+  [(case try Local_Theory.target_of ctxt of
+     SOME target => Proof_Context.facts_of target
+   | NONE => Global_Theory.facts_of (Proof_Context.theory_of ctxt))];
 
 (* A context's table starts as a copy of the theory's. *)
 fun locale_facts ctxt =
@@ -94,7 +98,7 @@ fun fact_about ctxt c suffix =
     fun named name = try (fn () => (name ^ suffix, Proof_Context.get_thms ctxt (name ^ suffix))) ();
     fun mentions (_, thms) = exists (exists_Const (fn (d, _) => d = c) o Thm.prop_of) thms;
     val (short, long) = (named (Long_Name.base_name c), named (Proof_Context.extern_const ctxt c));
-    val is_local = member (op =) (map #1 (locale_facts ctxt)) o Facts.intern (Proof_Context.facts_of ctxt) o #1;
+    val is_local = String.isPrefix "local." o Facts.intern (Proof_Context.facts_of ctxt) o #1;
   in
     if is_some short andalso (is_none long orelse mentions (the short) orelse is_local (the short))
     then short else long
