@@ -14,15 +14,14 @@ from agent.provers.interface import Effort
 from agent.provers.lean.automation import (
     arithmetic,
     finite,
-    normal_form,
     operators,
     programs,
     sorting,
     splits,
-    verifying,
 )
+from agent.provers.lean.automation.loops import normal_form, verifying
+from agent.provers.lean.automation.loops.recursions import has_loop
 from agent.provers.lean.automation.recipe import after, citing, listing, on_each_case
-from agent.provers.lean.automation.recursions import has_loop
 from agent.provers.lean.automation.situation import Situation
 from agent.provers.lean.process.replies import Library
 from agent.provers.methods import Inquiry, Method, MethodDecorator, Offers, Round, candidates
@@ -372,8 +371,8 @@ def summarised(inner: Method[Situation]) -> Method[Situation]:
     return prepared("sorting, ", sorting.summarised, inner, sorting.is_about_sorting)
 
 
-def invariant(rounds: int) -> Method[Situation]:
-    search = asking(partial(verifying.by_invariant, rounds=rounds))
+def invariant(*, sift: bool = False) -> Method[Situation]:
+    search = asking(partial(verifying.by_invariant, sift=sift))
     return in_normal_form(Method("invariant", 15, search))
 
 
@@ -395,9 +394,9 @@ def _has_no_method_of_its_own(goal: Situation) -> bool:
 
 _FOR_LOOPS = [
     summarised(in_normal_form(Method("by counting", 10, sorting.by_counting))),
-    summarised(invariant(1)),
-    invariant(1),
-    invariant(4),
+    summarised(invariant()),
+    invariant(),
+    invariant(sift=True),
     in_normal_form(Method("generalised", 4, asking(verifying.by_generalising))),
 ]
 

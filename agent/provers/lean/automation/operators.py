@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from agent.provers.lean.automation.loops.recursions import calls_in, has_loop
 from agent.provers.lean.automation.recipe import listing
-from agent.provers.lean.automation.recursions import calls_in, has_loop
 from agent.provers.lean.automation.rules import (
     BY_INDEX,
     FOR_GRIND,

@@ -13,6 +13,7 @@ from agent.provers.lean.process.stepper import Move, Moved, Slot, Stepper
 from agent.provers.lean.session import QUERY_SECONDS
 
 SECONDS = 1
+_FAILS_WITH_TYPES = "set_option pp.funBinderTypes true in done"
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,15 @@ class Probe:
     async def holds(self, claim: str) -> bool:
         return await self.after(f"have : {claim} := by omega") is not None
 
-    async def printed(self) -> list[PrintedGoal]:
-        """Empty if Lean cannot print them in time."""
+    async def printed(self, *, typed: bool = False) -> list[PrintedGoal]:
+        """Empty if Lean cannot print them in time. `typed` shows the type of each bound variable,
+        so that the text means the same when Lean reads it again."""
         with suppress(Rejected, Hung):
+            if typed:
+                try:
+                    await self.stepper.move(self.state, Move(_FAILS_WITH_TYPES), QUERY_SECONDS)
+                except Rejected as error:
+                    return goals_in(str(error).partition("\n")[2])
             described = await self.stepper.describe(self.state, QUERY_SECONDS)
             return [goal for each in described for goal in goals_in(each.text)]
         return []

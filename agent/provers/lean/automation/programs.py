@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from agent.provers.lean.automation.loops.recursions import has_loop
 from agent.provers.lean.automation.recipe import listing
-from agent.provers.lean.automation.recursions import has_loop
 from agent.provers.lean.automation.situation import Situation, mentions
 from agent.provers.lean.process.stepper import BEFORE_EQUATION
 from agent.provers.lean.syntax.lexer import masked

@@ -24,7 +24,7 @@ _STRINGS: Table = (
     ),
 )
 
-WRITES: Table = (
+_WRITES: Table = (
     (r"\.push\b.*\)\[", ["Array.getElem_push"]),
     (r"\.set(?:!|IfInBounds)? .*\)\[", ["Array.getElem_setIfInBounds"]),
     (r" (?:\+\+|::) .*\)(?:\.reverse)?\[", ["List.getElem_append"]),
@@ -32,7 +32,7 @@ WRITES: Table = (
 
 FOR_OPERATORS: Table = (
     *_STRINGS,
-    *WRITES,
+    *_WRITES,
     (r"\bisPerm\b", ["List.isPerm_iff"]),
     (r"\)\.(?:all|any) ", ["↓Array.all_eq_true", "↓Array.any_eq_true"]),
     (r"\beraseIdx!", ["Array.eraseIdx!"]),
@@ -65,6 +65,19 @@ FOR_GRIND: Table = (
 )
 """What `simp` knows and `grind` does not."""
 
+BEFORE_GRIND: Table = (
+    *_WRITES,
+    (r" \+\+ .*\)\.Nodup\b", ["List.nodup_append"]),
+    (r"\bPairwise .* \+\+ |\bPairwise .*\btake \(", ["List.pairwise_append"]),
+)
+"""For what a turn of a loop has to show, where `grind` alone would be slow."""
+
+FOR_CONDITIONS: Table = (
+    (r"(\w+) % \1\b", ["Nat.mod_self"]),
+    (r"\.zip\b.*\+\+|\+\+.*\.zip\b", ["List.zip_append"]),
+)
+"""What `grind` lacks for a turn of a loop."""
+
 _PAIRS = ["List.pairwise_iff_getElem", "Array.getElem_toList", "Array.length_toList"]
 _MIRROR = ["List.ext_getElem_iff", "List.getElem_reverse", "List.length_reverse"]
 
@@ -91,6 +104,9 @@ FOR_LOOPS: Table = (
     ]),
     (r"\b(?:forIn|foldl)\b.*\brange\b", ["List.range_eq_range'", "List.mem_range'_1"]),
     (r"\bArray\.foldl\b", ["← Array.foldl_toList"]),
+    (r"\bArray\.foldl\b.*∈|∈.*\bArray\.foldl\b", ["Array.mem_def"]),
+    (r"\bArray\.count\b", ["← Array.count_toList"]),
+    (r"∣", ["Nat.dvd_iff_mod_eq_zero", "Int.dvd_iff_emod_eq_zero"]),
     (r"Perm\b", ["List.isPerm_iff", "List.perm_iff_count"]),
     (r"\.(?:all|any|contains)\b", [
         *("List.all_eq_true", "List.any_eq_true", "↓Array.all_eq_true", "↓Array.any_eq_true"),
@@ -102,6 +118,9 @@ FOR_LOOPS: Table = (
     (r"^(?!.*\]!).* = [^∧∨]*\.reverse\b", _MIRROR),
 )  # fmt: skip
 """Each loop comes to run over a list, and each quantifier to show its range."""
+
+WITH_MEMBERSHIP: Table = ((r"\bforIn'", ["← getElem!_pos", "forIn'_eq_forIn"]),)
+"""A `for h : i in …` needs its `h` only to index with."""
 
 UNCHECKED: Table = (
     (r"\](?![!?])|toList\[", ["← getElem!_pos", "exists_prop", "Array.getElem!_toList"]),

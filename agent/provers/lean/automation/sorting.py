@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from agent.provers.lean.automation.loops import operand
+from agent.provers.lean.automation.loops.loop import operand
 from agent.provers.lean.automation.names import Names
 from agent.provers.lean.automation.programs import Unfolded
 from agent.provers.lean.automation.situation import Situation

@@ -1,19 +1,19 @@
-"""Proves a goal about a loop, by those of the guessed invariants that the loop keeps.
-
-A guess has to hold at the start. Then each is shown for the next turn while all are assumed, and
-those that fail are dropped until none does (Flanagan and Leino's Houdini).
-"""
+"""Writes the proof of a goal about a loop: its invariant, an induction, and the first values."""
 
 import re
-from collections import Counter
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from textwrap import indent
 
-from agent.provers.lean.automation import conditions, invariants, loops, recursions
-from agent.provers.lean.automation.invariants import Claim
-from agent.provers.lean.automation.loops import Loop, operand, tag_of, typeable
+from agent.provers.lean.automation.loops import conditions, invariants, recursions, regions
+from agent.provers.lean.automation.loops.folds import fold, with_equal_folds_alike
+from agent.provers.lean.automation.loops.invariants import Claim
+from agent.provers.lean.automation.loops.loop import Loop, operand
+from agent.provers.lean.automation.loops.reading import inspected, typeable
+from agent.provers.lean.automation.loops.selection import Selection, selected
 from agent.provers.lean.automation.names import Names
+from agent.provers.lean.automation.probe import Probe
 from agent.provers.lean.automation.recipe import citing, listing, on_each_case, statement
 from agent.provers.lean.automation.situation import Situation, mentions, substituted
 from agent.provers.lean.automation.trims import AS_IT_IS
@@ -22,29 +22,11 @@ from agent.provers.lean.process.server.terms import parse
 from agent.provers.recipe import Recipe
 
 _MAX_LOOPS = 2
-_MAX_GUESSES = 12
+_MAX_GUESSES = 30
 _START_SECONDS = 0.8
 _TURN_SECONDS = 2
 _END_SECONDS = 3
-_ARITHMETIC = "any_goals omega"
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-
-
-@dataclass(frozen=True)
-class _Closed:
-    """One thing that a turn or an exit has to show, and how it is shown."""
-
-    guess: str | None
-    tactics: str
-
-
-@dataclass(frozen=True)
-class _Round:
-    kept: list[str]
-    by_omega: set[str | None]
-    """The guesses, or the exits, of which `omega` closes a goal."""
-    closed: list[_Closed]
-    """The other goals."""
 
 
 @dataclass(frozen=True)
@@ -53,65 +35,66 @@ class _Proof:
     loop: Loop
     claim: Claim
 
-    def binders(self, kept: Sequence[str]) -> list[str]:
+    def binders(self, guesses: Mapping[str, str]) -> list[str]:
         loop, result = self.loop, self.claim.result
         variables = " ".join(f"({x.name} : {x.type})" for x in loop.variables)
         return [
             f"have invariant {variables} ({result} : {loop.type})",
-            statement(f"(run : {loop.general} = {result})"),
-            *(statement(f"({label} : {typeable(x)})") for label, x in self.labelled(kept).items()),
+            statement(f"(run : {typeable(loop.general)} = {result})"),
+            *(statement(f"({label} : {typeable(x)})") for label, x in guesses.items()),
         ]
 
     def labelled(self, guesses: Sequence[str]) -> dict[str, str]:
         names = _names(self.goal)
         return {names.new(f"h{n}".translate(_SUBSCRIPTS)): x for n, x in enumerate(guesses, 1)}
 
+    async def guesses(self, *, bold: bool) -> list[str]:
+        loop, claim, at_exits = self.loop, self.claim, []
+        binders = " ".join(f"({x.name} : {x.type})" for x in loop.variables)
+        opening = f"intro {' '.join(loop.names)}\nfirst | simp only [Id.run_pure] | skip"
+        for outcome in invariants.outcomes(loop):
+            text = substituted(claim.text, {claim.result: f"({outcome} : {loop.type})"})
+            at_exits += [
+                x.target for x in await inspected(self.goal, f"∀ {binders}, {text}", opening)
+            ]
+        return invariants.guesses(loop, claim, at_exits, bold=bold)[:_MAX_GUESSES]
+
     async def at_the_start(self, guess: str) -> str | None:
         values = {x.name: f"({x.initial} : {x.type})" for x in self.loop.variables}
         claim = typeable(substituted(guess, values))
+        own = [name for name in self.goal.definitions if mentions(guess, name)]
+        tactics = [listing("grind", own), listing("simp_all", own)]
         if ".take " in guess and self.loop.variables[0].initial == "1":
             tactics = ["simp_all [List.take_one, List.head?_eq_getElem?]"]
-        else:
-            own = [name for name in self.goal.definitions if mentions(guess, name)]
-            tactics = [listing("grind", own), listing("simp", own)]
         for tactic in tactics:
             if await self.goal.probe.after(f"have : {claim} := by {tactic}", _START_SECONDS):
                 return tactic
         return None
 
-    async def one_round(self, assumed: Sequence[str]) -> _Round | None:
-        """The guesses that a turn keeps. None if even all of them do not give the claim."""
-        binders, kept = "\n".join(self.binders(assumed)), self.labelled(assumed)
+    async def split(self, guesses: Mapping[str, str], labels: Sequence[str]) -> Probe | None:
+        binders = "\n".join(self.binders({label: guesses[label] for label in labels}))
         opening = [f"{binders} : {self.claim.text} := ?_", "rotate_left", "focus"]
         script = "\n".join([*opening, indent("\n".join(self.loop.induction), "  ")])
-        if not (split := await self.goal.probe.after(script, _END_SECONDS)):
-            return None
-        probe = await self.goal.probe.after(f"{script}\n  {_ARITHMETIC}", _END_SECONDS) or split
-        goals, labels, closed = (await probe.printed())[:-1], dict(kept), {}
-        before, left = (Counter(map(tag_of, x)) for x in ((await split.printed())[:-1], goals))
-        by_omega = {labels.get(tag) for tag in before - left}
-        own = [d for d in self.goal.definitions if not self.loop.general.startswith(f"{d} ")]
-        for label in (None, *labels):
-            own_goals = [(at, g) for at, g in enumerate(goals) if label == _label(g, labels)]
-            for at, each in own_goals if label in (None, *kept) else ():
-                first = await probe.after(f"rotate_left {at}")
-                seconds = _TURN_SECONDS if label else _END_SECONDS
-                if first and (tactics := await conditions.closed(first, each, own, seconds)):
-                    closed[at] = _Closed(label and labels[label], tactics)
-                elif label:
-                    del kept[label]
-                    break
-                else:
-                    return None
-            if label in kept:
-                kept = {h: x for h, x in kept.items() if not _are_rivals(x, labels[label])}
-        return _Round([*kept.values()], by_omega, [closed[at] for at in sorted(closed)])
+        return await self.goal.probe.after(script, _END_SECONDS)
 
-    async def recipe(self, starts: dict[str, str], last_round: _Round) -> Recipe:
+    async def selection(self, guesses: Mapping[str, str], *, sift: bool) -> Selection | None:
+        own = [d for d in self.goal.definitions if not self.loop.general.startswith(f"{d} ")]
+
+        async def show(at: Probe, goal: PrintedGoal, label: str | None) -> conditions.Shown | None:
+            seconds = _TURN_SECONDS if label else _END_SECONDS
+            return await conditions.shown(at, goal, guesses, own, seconds)
+
+        # The induction itself uses the first guess, which says how many turns are left.
+        always = [*guesses][:1] if self.loop.sweep else []
+        return await selected([*guesses], always, partial(self.split, guesses), show, sift=sift)
+
+    async def recipe(
+        self, guesses: Mapping[str, str], starts: Mapping[str, str], selection: Selection
+    ) -> Recipe:
         initial = " ".join(operand(x.initial) for x in self.loop.variables)
         apply = f"apply invariant {initial} _ rfl"
         # A `match` that is written again need not be the one in the goal.
-        stated = "\n".join(self.binders([*starts]))
+        stated = "\n".join(self.binders({}))
         fits = await self.goal.probe.after(f"{stated} : {self.claim.text} := ?_\n{apply}")
 
         def use(kept: Sequence[str]) -> str:
@@ -124,37 +107,32 @@ class _Proof:
                 on_each_case(f"{apply} <;> clear invariant <;>", at_start).text if kept else apply
             )
 
-        def write(kept: Sequence[str]) -> str:
+        def write(labels: Sequence[str]) -> str:
+            kept = self.labelled([guesses[label] for label in labels])
             *binders, last = self.binders(kept)
-            tactics = [x.tactics for x in last_round.closed if x.guess in (None, *kept)]
-            rest = [*map(_bullet, tactics)]
-            if len({*tactics}) == 1 and "\n" not in tactics[0]:
-                rest = [f"all_goals {tactics[0]}"]
-            arithmetic = [_ARITHMETIC] * bool(last_round.by_omega & {None, *kept})
-            proof = indent("\n".join([*self.loop.induction, *arithmetic, *rest]), "  ")
+            tactics = [x.tactics for label, x in selection.shown if label in (None, *labels)]
+            proof = "\n".join([*self.loop.induction, *_for_each_goal(tactics)])
+            proof = substituted(proof, dict(zip(labels, kept, strict=True)))
             claim = statement(f"{self.claim.text} := by")
-            return "\n".join([*binders, f"{last} :", claim, proof, use(kept)])
+            return "\n".join(
+                [*binders, f"{last} :", claim, indent(proof, "  "), use([*kept.values()])]
+            )
 
-        return Recipe(write, tuple(last_round.kept), trims=AS_IT_IS)
-
-
-def _label(goal: PrintedGoal, labels: Collection[str]) -> str | None:
-    """Of the guess that it is about. None for an exit."""
-    return tag if (tag := tag_of(goal)) in labels else None
+        return Recipe(lambda _: write(selection.labels), trims=AS_IT_IS)
 
 
-def _are_rivals(one: str, other: str) -> bool:
-    """Two accumulators do not hold one total, nor one two."""
-    first, second = (re.fullmatch(r"(acc[\w.]*) = (.* .*)", guess) for guess in (one, other))
-    return bool(first and second and (first[1] == second[1]) != (first[2] == second[2]))
-
-
-def _bullet(tactics: str) -> str:
-    return "· " + tactics.replace("\n", "\n  ")
+def _for_each_goal(tactics: Sequence[str]) -> list[str]:
+    others = [tactic for tactic in tactics if tactic != conditions.ARITHMETIC]
+    if len({*tactics}) == 1 and "\n" not in tactics[0]:
+        return [f"all_goals {tactics[0]}"]
+    if len({*others}) == 1 and "\n" not in others[0]:
+        return [f"all_goals first | {conditions.ARITHMETIC} | {others[0]}"]
+    return ["· " + tactic.replace("\n", "\n  ") for tactic in tactics]
 
 
 def _names(goal: Situation) -> Names:
-    return Names(" ".join([goal.profile.target, *(f"{x.name}" for x in goal.profile.locals)]))
+    locals_ = (f"{x.name} {x.type}" for x in goal.profile.locals)
+    return Names(" ".join([goal.profile.target, *locals_]))
 
 
 async def _loops(goal: Situation, target: str, names: Names) -> AsyncIterator[Loop]:
@@ -163,41 +141,41 @@ async def _loops(goal: Situation, target: str, names: Names) -> AsyncIterator[Lo
         if loop := await recursions.recursion(goal, call, names.copy()):
             yield loop
     for term in {term.text: term for term in parse(target).walk()}.values():
-        if loop := await loops.fold(goal, term, target, names.copy()):
+        if loop := await fold(goal, term, names.copy()):
             yield loop
 
 
 async def _proofs(goal: Situation) -> AsyncIterator[_Proof]:
-    if len(printed := await goal.probe.printed()) != 1:
+    if len(printed := await goal.probe.printed(typed=True)) != 1:
         return
     (shown,), names, count = printed, _names(goal), 0
-    result, position = names.new("result"), names.new(*"kmp")
+    result, position, element = names.new("result"), names.new(*"kmp"), names.new(*"yz")
     heads = {x.name: x.head for x in goal.variables if x.name}
     collections = {x: head for x, head in heads.items() if head in ("List", "Array", "String")}
     facts = [x.type for x in shown.bindings if x.name not in heads]
-    async for loop in _loops(goal, shown.target, names):
-        text = shown.target.replace(f"({loop.call})", result).replace(loop.call, result)
+    facts = [fact for fact in facts if fact.split()[0] not in goal.definitions]
+    target = with_equal_folds_alike(shown.target)
+    async for loop in _loops(goal, target, names):
+        text = target.replace(f"({loop.call})", result).replace(loop.call, result)
         # Or else Lean would take `run` into the `match`.
         text = re.sub(rf"match (?={result}\b)", "match (generalizing := false) ", typeable(text))
-        yield _Proof(goal, loop, Claim(text, result, facts, collections, position))
+        yield _Proof(goal, loop, Claim(text, result, facts, collections, position, element))
         if (count := count + 1) == _MAX_LOOPS:
             return
 
 
-async def by_invariant(goal: Situation, rounds: int) -> list[Recipe]:
-    """What a round keeps seldom rests on what it drops, so one round mostly gives the proof."""
+async def by_invariant(goal: Situation, *, sift: bool) -> list[Recipe]:
     async for proof in _proofs(goal):
         if not proof.loop.is_tail_recursive:
             continue
-        guesses = invariants.guesses(proof.loop, proof.claim)[:_MAX_GUESSES]
-        starts = {x: tactic for x in guesses if (tactic := await proof.at_the_start(x))}
-        assumed, outcome = [*starts], None
-        for _ in range(rounds * bool(assumed)):
-            if not (outcome := await proof.one_round(assumed)) or outcome.kept == assumed:
-                break
-            assumed = outcome.kept
-        if outcome:
-            return [await proof.recipe(starts, outcome)]
+        starts = {
+            x: tactic
+            for x in await proof.guesses(bold=sift)
+            if (tactic := await proof.at_the_start(x))
+        }
+        guesses = proof.labelled([*starts])
+        if selection := await proof.selection(guesses, sift=sift):
+            return [await proof.recipe(guesses, starts, selection)]
     return []
 
 
@@ -215,8 +193,8 @@ async def by_generalising(goal: Situation) -> list[Recipe]:
             or not (x := loop.variables[0]).stride
         ):
             continue
-        region = invariants.from_on(x.name) if x.stride > 0 else invariants.before(x.name)
-        text = region.of(claim.text, invariants.sources_of(loop, claim))
+        region = regions.from_on(x.name) if x.stride > 0 else regions.before(x.name)
+        text = region.of(claim.text, regions.sources_of(loop, claim.collections))
         if mentions(text, x.name):
             recipes.append(_generalised(replace(proof, claim=replace(claim, text=text))))
     return recipes

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from agent.provers.lean.automation.loops.recursions import has_loop
 from agent.provers.lean.automation.names import Names
 from agent.provers.lean.automation.programs import Unfolded, at_facts
 from agent.provers.lean.automation.recipe import listing
-from agent.provers.lean.automation.recursions import has_loop
 from agent.provers.lean.automation.rules import (
     FOR_LOOPS,
     UNCHECKED,
+    WITH_MEMBERSHIP,
     rules_for,
 )
 from agent.provers.lean.automation.situation import Situation, mentions
@@ -17,6 +18,8 @@ from agent.provers.lean.process.server.terms import parse
 from agent.provers.lean.session import suggested
 
 _MAX_CASES = 4
+_COLLECTIONS = ("List", "Array", "String")
+_COMPUTED = ("List.map", "List.filter", "Array.map", "Array.filter")
 _MATCHED_LIST = re.compile(r"match (\w+)(?:, \S+)? with \| \[\](?:, \S+)? =>")
 
 
@@ -30,7 +33,10 @@ async def ready_for_loops(goal: Situation) -> Unfolded:
                 break
         else:
             break
-    for table in (FOR_LOOPS, UNCHECKED):
+    for step in _naming_a_list(goal):
+        if after := await goal.after(step):
+            goal, steps = after, [*steps, step]
+    for table in (WITH_MEMBERSHIP, FOR_LOOPS, UNCHECKED):
         if found := await _normalised(goal, await rules_for(goal, table)):
             goal, steps = found.goal, [*steps, *found.steps]
     return Unfolded(tuple(steps), goal)
@@ -55,6 +61,19 @@ async def _rewritten(
     step = " ".join(((probe and suggested(probe.notes)) or "").split())
     after = await goal.after(step) if step else None
     return Unfolded((step,), after) if after else None
+
+
+def _naming_a_list(goal: Situation) -> Iterator[str]:
+    """A list that both the program and its specification compute may be any list."""
+    target = " ".join(goal.profile.target.split())
+    collections = [x.name for x in goal.variables if x.name and x.head in _COLLECTIONS]
+    facts = " ".join(x.type for x in goal.facts if x.head not in ("True", *goal.definitions))
+    for term in parse(target).walk():
+        used = [name for name in collections if mentions(term.text, name)]
+        if used and term.head in _COMPUTED and target.count(term.text) > 1:
+            if not mentions(f"{facts} {target.replace(term.text, '')}", *used):
+                yield f"generalize {term.text} = {Names(target).new('xs', 'ys')}"
+            return
 
 
 def _past_a_plain_case(goal: Situation) -> Iterator[str]:

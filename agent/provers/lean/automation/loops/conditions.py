@@ -1,0 +1,156 @@
+"""Closes one verification condition: what a turn of a loop, or an exit, has to show."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from agent.provers.lean.automation.probe import Probe
+from agent.provers.lean.automation.recipe import listing
+from agent.provers.lean.automation.rules import BEFORE_GRIND, FOR_CONDITIONS, called_for
+from agent.provers.lean.automation.situation import is_natural, mentions, substituted
+from agent.provers.lean.process.server.goals import PrintedGoal
+
+ARITHMETIC = "omega"
+_BY_POSITION = {"size", "length", "set", "toList"}
+_READS = ["Array.getElem!_set!_self", "Array.getElem!_set!_ne", "Array.size_set!"]
+_ONE_MORE = "simp (disch := grind) only [List.take_succ_eq_append_getElem]"
+_BY_SUCCESSOR = re.compile(r"∀ \((\w+) : (?:Nat|ℕ)\), \1 < (\S+) \+ 1 → ")
+_PREDECESSOR = re.compile(r"([^\W\d][\w']*(?:✝[⁰¹²³⁴⁵⁶⁷⁸⁹]*)?) - 1\)")
+
+
+@dataclass(frozen=True)
+class Shown:
+    tactics: str
+    uses: frozenset[str]
+    """The labels of the guesses that it depends on."""
+
+
+async def shown(
+    probe: Probe,
+    goal: PrintedGoal,
+    labels: Collection[str],
+    definitions: Sequence[str],
+    seconds: float,
+) -> Shown | None:
+    """The probe's first goal. Steps that change nothing are left out."""
+    for *openings, last in _Condition.of(goal, definitions).attempts():
+        reached, taken = probe, list[str]()
+        for step in openings:
+            if after := await reached.after(step, seconds):
+                taken.append(step)
+                if (reached := after).goals < probe.goals:
+                    break
+        else:
+            taken.append(last)
+        closed = await probe.after(f"show_term ({'; '.join(taken)})", seconds)
+        if closed and closed.goals < probe.goals:
+            term = " ".join(closed.notes)
+            is_whole = term and "⋯" not in term
+            uses = frozenset(x for x in labels if not is_whole or mentions(term, x))
+            return Shown("\n".join(taken), uses)
+    return None
+
+
+@dataclass(frozen=True)
+class _Condition:
+    goal: PrintedGoal
+    facts: str
+    target: str
+    own: list[str]
+    """The user's definitions that it names."""
+
+    @classmethod
+    def of(cls, goal: PrintedGoal, definitions: Sequence[str]) -> "_Condition":
+        values = {x.name: f"({x.value})" for x in goal.bindings if x.value}
+        target = substituted(substituted(goal.target, values), values)
+        # A fact that is a definition by name is the precondition, which the program takes as it is.
+        kept = [x for x in goal.bindings if "✝" in x.name or x.type.split()[0] not in definitions]
+        facts = " ".join(f"{x.type} {x.value or ''}" for x in kept)
+        words = f"{facts} {target}".replace(".", " ")
+        own = [name for name in definitions if mentions(words, name.rpartition(".")[2])]
+        return cls(goal, facts, target, own)
+
+    @property
+    def text(self) -> str:
+        return f"{self.facts} {self.target}"
+
+    @property
+    def is_exit(self) -> bool:
+        return any(x.name == "run" for x in self.goal.bindings)
+
+    @property
+    def grind(self) -> str:
+        """An instance of a fact about `xs[k - 1]` has a term for one more, and so on for ever."""
+        if "∀" not in self.facts:
+            return "grind"
+        is_shifted = re.search(r"∀[^∀]*\[[^\[\]]* [-+] ", self.facts)
+        is_linear = not re.search(" [*^] ", self.text)
+        return f"grind{' -ring' * bool(is_shifted and is_linear)} (genLocal := 2)"
+
+    def attempts(self) -> Iterator[list[str]]:
+        """`grind` is slow on `xs[i]!` after a write, and `simp` is blind to witnesses."""
+        text, own = self.text, self.own
+        fields = {*re.findall(r"(?<=[\w)✝])\.([A-Za-z]\w*)", text)}
+        if not re.search(r"[∀∃\[]|\.(?!size|length|toList)[a-z]", self.target):
+            yield [ARITHMETIC]
+        if "]!" in text and not own and fields <= _BY_POSITION:
+            # Without the library's rules `xs[i]!` is just a function, and `grind` is much faster.
+            is_mixed = bool(re.search(r"\w\](?![!?])", text))
+            opening = ["simp only [← getElem!_pos] at *"] * is_mixed
+            yield [*opening, listing(f"{self.grind} only", _READS * (".set! " in text))]
+        steps, rules = [*self._openings()], called_for(self.target, BEFORE_GRIND)
+        hints = called_for(text, FOR_CONDITIONS)
+        has_values = any(x.value for x in self.goal.bindings)
+        kept_apart = ["-List.take_append_getElem"] * (_ONE_MORE in steps)
+        simp = listing("simp_all" + " +zetaDelta" * has_values, [*own, *rules, *kept_apart])
+        by_simp = [*steps, simp, listing(self.grind, hints)]
+        by_grind = [*steps, listing(self.grind, [*own, *hints])]
+        yield from [by_simp, by_grind] if rules else [by_grind, by_simp]
+        yield from self._for_products()
+        if self.is_exit and re.match(r"(?:\S+|\(.*\))\.toList = ", self.target):
+            by_position = "apply List.ext_getElem <;> simp only [← getElem!_pos]"
+            yield ["subst run", f"{by_position} <;> {self.grind}"]
+
+    def _openings(self) -> Iterator[str]:
+        facts, target = self.facts, self.target
+        if self.is_exit and re.search(r"\bmatch\b", target):
+            yield "subst run"
+        if (last := _BY_SUCCESSOR.match(target)) and f"take ({last[1]} + 1)" in target:
+            yield "rw [Nat.forall_lt_succ_right]"
+        if re.search(r"\btake \(\S+ \+ 1\)", target):
+            yield _ONE_MORE
+        elif self.is_exit and re.search(r"\btake\b", facts):
+            yield "simp (disch := grind) only [List.take_of_length_le] at *"
+        if re.search(r"\bdrop \(\S+ \+ 1\)", target):
+            yield "rw [List.drop_eq_getElem_cons (by grind)] at *"
+        elif self.is_exit and re.search(r"\bdrop\b", facts):
+            yield "simp (disch := grind) only [List.drop_of_length_le] at *"
+        if re.search(r"\bextract 0 \(\S+ \+ 1\)", target):
+            yield "rw [Array.extract_succ_right (by omega) (by grind)]"
+        if re.search(r"range' \S+ \(\S+ \+ 1\)", target):
+            yield "rw [List.range'_1_concat]"
+        if target.startswith("∃") and re.search(r"\](?![!?])", target):
+            # The witness has to be found among terms of the same form.
+            rules = ["Array.getElem_toList"] * (".toList[" in target)
+            yield listing("simp only", [*rules, "← getElem!_pos"])
+
+    def _for_products(self) -> Iterator[list[str]]:
+        """`grind` cannot multiply out `i - 1`, nor a quotient."""
+        if not re.search(r"\) \* |\* \(| \^ ", self.text):
+            return
+        numbers = [x.name for x in self.goal.bindings if is_natural(x.type)]
+        for name in [x for x in _PREDECESSOR.findall(self.text) if x in numbers][:1]:
+            opening, x = self._named(name)
+            cases = f"rcases {x} with _ | _ | {x} <;> simp_all [Nat.mul_add] <;> grind"
+            yield [*opening, cases]
+        for name, divisor in re.findall(r"(\S+) / (\d+) \* ", self.target)[:1]:
+            opening, x = self._named(name.lstrip("("))
+            yield [*opening, f"have := Nat.div_add_mod {x} {divisor}", "grind"]
+
+    def _named(self, name: str) -> tuple[list[str], str]:
+        """`fun_induction` leaves the variables without names."""
+        hidden = [x.name for x in self.goal.bindings if "✝" in x.name]
+        if name not in hidden:
+            return [], name
+        new = name.partition("✝")[0]
+        return [f"rename_i {new}{' _' * (len(hidden) - hidden.index(name) - 1)}"], new

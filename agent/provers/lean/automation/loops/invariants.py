@@ -1,0 +1,172 @@
+"""Guesses what a loop keeps true, from what is claimed of its result and from its own text.
+
+The main guess is the classical one: the claim holds of the part that the loop has visited.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from agent.provers.lean.automation.loops import regions, updates
+from agent.provers.lean.automation.loops.formulas import demands, negation, quantified
+from agent.provers.lean.automation.loops.loop import Loop, all_of, operand, plus
+from agent.provers.lean.automation.loops.regions import Region, Sources
+from agent.provers.lean.automation.situation import is_natural, mentions, substituted
+from agent.provers.lean.process.server.terms import Term, chunks, parse
+
+_ABOUT_PAIRS = re.compile(r"∀ \(\w+ \w+ : ")
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What is to be shown of a loop."""
+
+    text: str
+    result: str
+    """The variable that stands for the loop in it."""
+    facts: Sequence[str]
+    collections: Sources
+    position: str
+    element: str
+    """Names that are free, for a guess to quantify over."""
+
+
+def outcomes(loop: Loop) -> list[str]:
+    """What it may return. Of two bounds that close in on the result, both count."""
+    found = [x.outcome for x in loop.exits if "✝" not in x.outcome]
+    bounds = [x.name for x in loop.accumulators if is_natural(x.type)]
+    if len(bounds) == 2 and ") / 2" in loop.body and {*bounds} & {*found}:
+        found += bounds
+    return [*dict.fromkeys(found)]
+
+
+def guesses(loop: Loop, claim: Claim, at_exits: Sequence[str], *, bold: bool) -> list[str]:
+    """Some are false, and some have no type. `bold` adds kinds that are false more often than not.
+
+    `at_exits` has the claim for each of the loop's `outcomes`.
+    """
+    wanted = [demand for text in at_exits for demand in demands(text)]
+    sources = regions.sources_of(loop, claim.collections)
+    found = [
+        *of_counters(loop),
+        *_of_searches(loop, claim, wanted, sources),
+        *(guess for demand in wanted for guess in _of_a_demand(loop, demand, sources, bold)),
+        *_of_totals(loop, claim, sources, bold),
+        *updates.closed_forms(loop, claim.position, claim.element),
+        *_of_facts(loop, claim),
+    ]
+    return [x for x in dict.fromkeys(found) if "✝" not in x and mentions(x, *loop.names)]
+
+
+def of_counters(loop: Loop) -> Iterator[str]:
+    counters = [x for x in loop.variables if x.stride]
+    for y in counters[1:]:
+        if (x := counters[0]).stride == y.stride:
+            yield f"{plus(x.name, y.initial)} = {plus(y.name, x.initial)}"
+        else:
+            yield f"{x.name} + {y.name} = {plus(x.initial, y.initial)}"
+    yield from (f"{x.initial} ≤ {x.name}" for x in counters if x.stride > 0 and x.initial != "0")
+    yield from (f"{x.name} ≤ {x.initial}" for x in counters if len(counters) == 1 and x.stride < 0)
+    numbers = {x.name: x for x in loop.variables if is_natural(x.type)}
+    for small, sign, large in loop.guards:
+        if small in numbers and not (large in numbers and numbers[large].stride):
+            yield f"{small} ≤ {large}" + " + 1" * (sign == "≤")
+        if large in numbers and not numbers[large].stride:
+            yield f"{large} ≤ {numbers[large].initial}"
+
+
+def _of_searches(
+    loop: Loop, claim: Claim, wanted: Sequence[str], sources: Sources
+) -> Iterator[str]:
+    """No position so far has made it stop."""
+    if len(loop.exits) < 2 or not (i := loop.index) or not (visited := regions.visited(loop)):
+        return
+    others, is_known = [name for name in loop.names if name != i.name], False
+    for tests in filter(None, map(loop.tests, loop.exits)):
+        if mentions(text := all_of(tests), i.name) and not mentions(text, *others):
+            yield regions.for_each_visited(loop, claim.position, "∀", negation(text))
+            is_known = True
+    if is_known and not re.search(rf"{_ABOUT_PAIRS.pattern}|Pairwise", claim.text):
+        return
+    for text in (*wanted, *claim.facts):
+        for statement in quantified(parse(text), *loop.names):
+            if (part := visited.of(statement, sources)) != statement:
+                yield f"¬({part})" if parse(part).head in ("∃", "∈") else part
+                if _ABOUT_PAIRS.match(part):
+                    yield part.replace(f" < {i.name} →", f" ≤ {i.name} →", 1)
+
+
+def _of_a_demand(loop: Loop, demand: str, sources: Sources, bold: bool) -> Iterator[str]:
+    """What an exit needs of the variables: so far, and outright unless that asks for more."""
+    if not mentions(demand, *loop.names):
+        return
+    index = [loop.index.name] if loop.index else []
+    is_gathered = mentions(demand, *(name for name in loop.names if name not in index))
+    parts = [*_so_far(demand, loop, sources)] if is_gathered else []
+    names = "|".join(map(re.escape, sources)) or "$^"
+    covers_all = re.search(rf"(?:∈|<) (?:{names})(?:\.toList|\.size|\.length)* →", demand)
+    is_witness = re.search(rf"∈ (?:{names})\b|∃", demand) and not covers_all and "↔" not in demand
+    if bold or not parts or not covers_all:
+        yield demand
+    yield from parts if bold else parts[: not is_witness]
+
+
+def _so_far(text: str, loop: Loop, sources: Sources) -> Iterator[str]:
+    if not (visited := regions.visited(loop)):
+        return
+    restricted = visited.of(text, sources)
+    found = [restricted, visited.elements_of(text, sources)]
+    if restricted == text or not sources:
+        found += regions.with_the_index_for_its_bound(text, loop)
+    yield from (each for each in found if each != text)
+
+
+def _totals(term: Term, result: str) -> Iterator[str]:
+    """What the result is compared with, such as a sum or a count."""
+    if not mentions(term.text, result):
+        if len(chunks(term.text)) > 1 or re.search(r"\)\.\w+$|\.sum$", term.text):
+            yield term.text
+    elif term.head in ("=", "+", "-") and not re.match(rf"{result}\.(?:size|length) ", term.text):
+        yield from (total for part in term.parts for total in _totals(part, result))
+
+
+def _of_totals(loop: Loop, claim: Claim, sources: Sources, bold: bool) -> Iterator[str]:
+    """An accumulator is the total so far, or makes the total with that of the work that is left."""
+    about_it = (parse(x) for x in demands(claim.text) if mentions(x, claim.result))
+    for total in dict.fromkeys(t for term in about_it for t in _totals(term, claim.result)):
+        is_likely = bold or len(loop.accumulators) > 1 or f"{claim.result} - " in claim.text
+        parts = [*_so_far(total, loop, sources)][: bool(is_likely)]
+        yield from (f"{x.name} = {part}" for x in loop.accumulators for part in parts)
+        left = _left_of(total, loop, sources)
+        gathering = {x.name: updates.joined(loop, x, left) for x in loop.accumulators}
+        if left != total:
+            forms = [form for form in gathering.values() if form]
+            yield from (f"{form} = {total}" for form in forms or [left])
+
+
+def _left_of(total: str, loop: Loop, sources: Sources) -> str:
+    """A library's function has rules for a longer prefix. The user's own has them for a suffix."""
+    if (i := loop.index) and i.stride > 0 and sources:
+        is_own = parse(total).head.isidentifier()
+        return regions.from_on(i.name).elements_of(total, sources) if is_own else total
+    if i and i.stride < 0 and sources:
+        total = Region("", f"{{}}.take {i.name}").elements_of(total, sources)
+    return _at_the_variables(total, loop)
+
+
+def _at_the_variables(text: str, loop: Loop) -> str:
+    """With each variable that starts as a name in the place of that name."""
+    starts = {x.initial: x.name for x in loop.variables if x.stride <= 0}
+    return substituted(text, starts)
+
+
+def _of_facts(loop: Loop, claim: Claim) -> Iterator[str]:
+    """What holds of the first values goes on holding, and the fuel that sufficed still does."""
+    for fact in claim.facts:
+        yield from (_at_the_variables(demand, loop) for demand in demands(fact))
+    for fuel in (x for x in loop.counters if x.stride < 0 and not mentions(loop.body, x.name)):
+        starts = {x.initial: x.name for x in loop.accumulators}
+        yield f"{substituted(fuel.initial, starts)} ≤ {fuel.name}"
+        bounds = [x.name for x in loop.accumulators if is_natural(x.type)]
+        if len(bounds) == 2:
+            yield f"{bounds[1]} ≤ {bounds[0]} + {operand(fuel.name)}"
