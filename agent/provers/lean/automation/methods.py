@@ -19,7 +19,7 @@ from agent.provers.lean.automation import (
     sorting,
     splits,
 )
-from agent.provers.lean.automation.loops import normal_form, verifying
+from agent.provers.lean.automation.loops import callees, normal_form, verifying
 from agent.provers.lean.automation.loops.recursions import has_loop
 from agent.provers.lean.automation.recipe import after, citing, listing, on_each_case
 from agent.provers.lean.automation.situation import Situation
@@ -371,6 +371,10 @@ def summarised(inner: Method[Situation]) -> Method[Situation]:
     return prepared("sorting, ", sorting.summarised, inner, sorting.is_about_sorting)
 
 
+def with_callees(inner: Method[Situation]) -> Method[Situation]:
+    return prepared("inner loops, ", callees.summarised, inner, _has_definitions)
+
+
 def invariant(*, sift: bool = False) -> Method[Situation]:
     search = asking(partial(verifying.by_invariant, sift=sift))
     return in_normal_form(Method("invariant", 15, search))
@@ -392,12 +396,18 @@ def _has_no_method_of_its_own(goal: Situation) -> bool:
     return not (is_arithmetic or (_is_about_a_program(goal) and has_loop(goal)))
 
 
+generalised = in_normal_form(Method("generalised", 4, asking(verifying.by_generalising)))
+
 _FOR_LOOPS = [
     summarised(in_normal_form(Method("by counting", 10, sorting.by_counting))),
     summarised(invariant()),
+    with_callees(by_operators),
+    with_callees(invariant()),
     invariant(),
     invariant(sift=True),
-    in_normal_form(Method("generalised", 4, asking(verifying.by_generalising))),
+    in_normal_form(Method("with any fuel", 4, asking(verifying.with_any_fuel))),
+    generalised,
+    with_callees(generalised),
 ]
 
 ROUNDS: Mapping[Effort, Round[Situation]] = {

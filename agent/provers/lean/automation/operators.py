@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from agent.provers.lean.automation.facts import missing_facts
 from agent.provers.lean.automation.loops.recursions import calls_in, has_loop
 from agent.provers.lean.automation.recipe import listing
 from agent.provers.lean.automation.rules import (
@@ -43,14 +44,17 @@ async def simplified(goal: Situation, *, by_index: bool = False) -> list[Recipe]
     hints = called_for(left, FOR_GRIND)
     grind = "grind" + " (genLocal := 2)" * by_index
 
-    def recipe(*between: str) -> Recipe:
+    def recipe(*between: str, facts: Sequence[str] = ()) -> Recipe:
         def write(kept: Sequence[str]) -> str:
-            simp = listing("simp_all", [rule for rule in kept if rule in used])
+            simp = listing(
+                "simp_all", [rule for rule in kept if rule in used or (facts and rule in rules)]
+            )
             last = [listing(grind, [rule for rule in kept if rule in hints])] if left else []
-            return "\n".join(opening) + " <;> ".join([simp, *between, *last])
+            return "\n".join([*facts, *opening]) + " <;> ".join([simp, *between, *last])
 
-        return Recipe(write, (*used, *hints))
+        return Recipe(write, (*(rules if facts else used), *hints))
 
     # A witness is found only among terms of the same form.
     is_mixed = "]!" in left and re.search(r"\w\](?![!?])", left)
-    return [recipe(), *([recipe(_UNCHECKED)] if is_mixed else [])]
+    facts = [*missing_facts(left, (x.type for x in goal.variables))]
+    return [recipe(), *[recipe(_UNCHECKED)] * bool(is_mixed), *[recipe(facts=facts)] * bool(facts)]

@@ -13,7 +13,9 @@ from agent.provers.lean.process.stepper import Move, Moved, Slot, Stepper
 from agent.provers.lean.session import QUERY_SECONDS
 
 SECONDS = 1
-_FAILS_WITH_TYPES = "set_option pp.funBinderTypes true in done"
+_FAILS_WITH_TYPES = (
+    "set_option pp.funBinderTypes true in set_option pp.coercions.types true in done"
+)
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ class Probe:
                 try:
                     await self.stepper.move(self.state, Move(_FAILS_WITH_TYPES), QUERY_SECONDS)
                 except Rejected as error:
-                    return goals_in(str(error).partition("\n")[2])
+                    if goals := goals_in(str(error).partition("\n")[2]):
+                        return goals
             described = await self.stepper.describe(self.state, QUERY_SECONDS)
             return [goal for each in described for goal in goals_in(each.text)]
         return []

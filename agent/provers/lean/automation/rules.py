@@ -105,6 +105,7 @@ FOR_LOOPS: Table = (
     (r"\b(?:forIn|foldl)\b.*\brange\b", ["List.range_eq_range'", "List.mem_range'_1"]),
     (r"\bArray\.foldl\b", ["← Array.foldl_toList"]),
     (r"\bArray\.foldl\b.*∈|∈.*\bArray\.foldl\b", ["Array.mem_def"]),
+    (r"\(List\.map .*\)\.(?:all|contains)\b|∈ List\.map ", ["↓List.forall_mem_map", "List.mem_map"]),
     (r"\bArray\.count\b", ["← Array.count_toList"]),
     (r"∣", ["Nat.dvd_iff_mod_eq_zero", "Int.dvd_iff_emod_eq_zero"]),
     (r"Perm\b", ["List.isPerm_iff", "List.perm_iff_count"]),
@@ -114,10 +115,11 @@ FOR_LOOPS: Table = (
         *("Array.take_eq_extract", "Array.drop_eq_extract", "Array.getElem_extract"),
         *("Array.size_extract", "decide_eq_true_eq", "Nat.zero_add", "Nat.sub_zero"),
     ]),
-    (r"^(?!.*Perm\b).*\bPairwise \([^()]*\) [\w.']+(?! [\w(])", _PAIRS),
-    (r"^(?!.*\]!).* = [^∧∨]*\.reverse\b", _MIRROR),
+    (r"^(?!.*\]!).* [=≠] [^∧∨]*\.reverse\b", [*_MIRROR, "ne_eq"]),
 )  # fmt: skip
 """Each loop comes to run over a list, and each quantifier to show its range."""
+
+PAIRS_BY_POSITION: Table = ((r"\bPairwise ", _PAIRS),)
 
 WITH_MEMBERSHIP: Table = ((r"\bforIn'", ["← getElem!_pos", "forIn'_eq_forIn"]),)
 """A `for h : i in …` needs its `h` only to index with."""

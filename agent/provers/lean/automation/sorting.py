@@ -28,15 +28,14 @@ async def summarised(goal: Situation) -> Unfolded | None:
     signatures = await goal.probe.signatures(goal.definitions[::-1])
     readings = [r for name, text in signatures.items() if (r := _reading(name, text))]
     probe, steps = goal.probe, list[str]()
+    counts = "Perm" in goal.profile.target
     for function, element, arguments in _callees_first(readings, signatures)[:_MAX_FUNCTIONS]:
         halves = "take" in signatures[function]
-        for alternatives in _lemmas(function, element, arguments, orders[:1], halves):
+        for alternatives in _lemmas(function, element, arguments, orders[:1], halves, counts):
             for lemma in alternatives:
                 if after := await probe.after(lemma, _SECONDS):
                     probe, steps = after, [*steps, lemma]
                     break
-            else:
-                break
     summary = await goal.at(probe) if steps else None
     return Unfolded(tuple(steps), summary) if summary else None
 
@@ -76,7 +75,12 @@ def _reading(function: str, declaration: str) -> Reading | None:
 
 
 def _lemmas(
-    function: str, element: str, arguments: Sequence[bool], orders: Sequence[str], halves: bool
+    function: str,
+    element: str,
+    arguments: Sequence[bool],
+    orders: Sequence[str],
+    halves: bool,
+    counts: bool,
 ) -> Iterator[list[str]]:
     """The forms of each, of which the first that holds is taken. Each needs those before it.
 
@@ -103,9 +107,10 @@ def _lemmas(
     if halves:
         counting = ["grind [=_ List.count_append, List.take_append_drop]"]
         ordering = "first | solve_by_elim | grind [List.pairwise_iff_getElem]"
-    yield [lemma("count", one, counted, closer) for closer in counting]
+    if counts:
+        yield [lemma("count", one, counted, closer) for closer in counting]
     for order in orders:
-        if len(arguments) > 1:
+        if len(arguments) > 1 or not counts:
             yield [lemma("mem", one, f"{y} ∈ {call} ↔ {y} ∈ {contents}", "grind")]
         assumed = [[]] if len(arguments) == 1 else [lists, lists[-1:]][: len(lists)]
         claims = (

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from textwrap import indent
 
+from agent.provers.lean.automation.facts import missing_facts
 from agent.provers.lean.automation.probe import Probe
 from agent.provers.lean.automation.recipe import listing
 from agent.provers.lean.automation.rules import BEFORE_GRIND, FOR_CONDITIONS, called_for
@@ -14,6 +16,10 @@ ARITHMETIC = "omega"
 _BY_POSITION = {"size", "length", "set", "toList"}
 _READS = ["Array.getElem!_set!_self", "Array.getElem!_set!_ne", "Array.size_set!"]
 _ONE_MORE = "simp (disch := grind) only [List.take_succ_eq_append_getElem]"
+_SWAP = (
+    "simp (disch := grind) only [Array.set!, Array.toList_setIfInBounds, getElem!_pos,\n"
+    "  ← Array.getElem_toList, (List.set_set_perm _ _).count_eq]"
+)
 _BY_SUCCESSOR = re.compile(r"∀ \((\w+) : (?:Nat|ℕ)\), \1 < (\S+) \+ 1 → ")
 _PREDECESSOR = re.compile(r"([^\W\d][\w']*(?:✝[⁰¹²³⁴⁵⁶⁷⁸⁹]*)?) - 1\)")
 
@@ -42,7 +48,7 @@ async def shown(
                     break
         else:
             taken.append(last)
-        closed = await probe.after(f"show_term ({'; '.join(taken)})", seconds)
+        closed = await probe.after("show_term\n" + indent("\n".join(taken), "  "), seconds)
         if closed and closed.goals < probe.goals:
             term = " ".join(closed.notes)
             is_whole = term and "⋯" not in term
@@ -90,14 +96,15 @@ class _Condition:
     def attempts(self) -> Iterator[list[str]]:
         """`grind` is slow on `xs[i]!` after a write, and `simp` is blind to witnesses."""
         text, own = self.text, self.own
-        fields = {*re.findall(r"(?<=[\w)✝])\.([A-Za-z]\w*)", text)}
+        fields = {*re.findall(r"(?<=[\w)✝])\.([A-Za-z]\w*)", self.target)}
         if not re.search(r"[∀∃\[]|\.(?!size|length|toList)[a-z]", self.target):
             yield [ARITHMETIC]
-        if "]!" in text and not own and fields <= _BY_POSITION:
+        if "]!" in self.target and fields <= _BY_POSITION:
             # Without the library's rules `xs[i]!` is just a function, and `grind` is much faster.
             is_mixed = bool(re.search(r"\w\](?![!?])", text))
             opening = ["simp only [← getElem!_pos] at *"] * is_mixed
-            yield [*opening, listing(f"{self.grind} only", _READS * (".set! " in text))]
+            grind = self.grind if re.search(r"∃|∀[^∀]*\[[^\[\]]* [-+] ", self.facts) else "grind"
+            yield [*opening, listing(f"{grind} only", _READS * (".set! " in text))]
         steps, rules = [*self._openings()], called_for(self.target, BEFORE_GRIND)
         hints = called_for(text, FOR_CONDITIONS)
         has_values = any(x.value for x in self.goal.bindings)
@@ -108,27 +115,41 @@ class _Condition:
         yield from [by_simp, by_grind] if rules else [by_grind, by_simp]
         yield from self._for_products()
         if self.is_exit and re.match(r"(?:\S+|\(.*\))\.toList = ", self.target):
-            by_position = "apply List.ext_getElem <;> simp only [← getElem!_pos]"
-            yield ["subst run", f"{by_position} <;> {self.grind}"]
+            reads = listing("simp_all", [*own, *rules, "List.getElem_append"])
+            yield ["subst run", f"apply List.ext_getElem <;> {reads} <;> {self.grind}"]
+        facts = [*missing_facts(text, (x.type for x in self.goal.bindings))] * self.is_exit
+        if self.is_exit and (facts or re.search(r"\b(?:match|if) ", self.target)):
+            cases, last = "(repeat' split) <;> and_intros <;>", "grind" if facts else self.grind
+            yield [*steps, *facts, f"{cases} first | {last} | (simp_all <;> {last})"]
 
     def _openings(self) -> Iterator[str]:
         facts, target = self.facts, self.target
         if self.is_exit and re.search(r"\bmatch\b", target):
             yield "subst run"
+            yield "dsimp only"
+        if pairs := [
+            f"List.getElem_{x}"
+            for x in ("zip", "zipIdx")
+            if re.search(rf"\.{x}\b[^\[]*\[", self.text)
+        ]:
+            yield f"{listing('simp only', pairs)} at *"
         if (last := _BY_SUCCESSOR.match(target)) and f"take ({last[1]} + 1)" in target:
             yield "rw [Nat.forall_lt_succ_right]"
         if re.search(r"\btake \(\S+ \+ 1\)", target):
             yield _ONE_MORE
         elif self.is_exit and re.search(r"\btake\b", facts):
             yield "simp (disch := grind) only [List.take_of_length_le] at *"
-        if re.search(r"\bdrop \(\S+ \+ 1\)", target):
-            yield "rw [List.drop_eq_getElem_cons (by grind)] at *"
+        suffixes = [x.name for x in self.goal.bindings if "drop " in x.type and "✝" not in x.name]
+        if suffixes and re.search(r"\bdrop \(\S+ \+ 1\)", target):
+            yield f"rw [List.drop_eq_getElem_cons (by grind)] at {' '.join(suffixes)}"
         elif self.is_exit and re.search(r"\bdrop\b", facts):
             yield "simp (disch := grind) only [List.drop_of_length_le] at *"
         if re.search(r"\bextract 0 \(\S+ \+ 1\)", target):
             yield "rw [Array.extract_succ_right (by omega) (by grind)]"
         if re.search(r"range' \S+ \(\S+ \+ 1\)", target):
             yield "rw [List.range'_1_concat]"
+        if re.search(r"\bcount .*\.set! .*\.set! ", target):
+            yield _SWAP
         if target.startswith("∃") and re.search(r"\](?![!?])", target):
             # The witness has to be found among terms of the same form.
             rules = ["Array.getElem_toList"] * (".toList[" in target)
@@ -139,7 +160,9 @@ class _Condition:
         if not re.search(r"\) \* |\* \(| \^ ", self.text):
             return
         numbers = [x.name for x in self.goal.bindings if is_natural(x.type)]
-        for name in [x for x in _PREDECESSOR.findall(self.text) if x in numbers][:1]:
+        for name in [
+            x for x in _PREDECESSOR.findall(f"{self.target} {self.facts}") if x in numbers
+        ][:1]:
             opening, x = self._named(name)
             cases = f"rcases {x} with _ | _ | {x} <;> simp_all [Nat.mul_add] <;> grind"
             yield [*opening, cases]

@@ -9,7 +9,7 @@ from agent.provers.lean.automation.loops.formulas import components, conjuncts, 
 from agent.provers.lean.automation.loops.loop import Exit, Loop, Sweep, Turn, Variable, operand
 from agent.provers.lean.automation.loops.reading import BRANCHES, going_on, inspected
 from agent.provers.lean.automation.names import Names
-from agent.provers.lean.automation.situation import Situation, substituted
+from agent.provers.lean.automation.situation import Situation, mentions, substituted
 from agent.provers.lean.process.server.goals import PrintedGoal
 from agent.provers.lean.process.server.terms import Term, bound_in, parse
 
@@ -63,13 +63,17 @@ async def fold(goal: Situation, term: Term, names: Names) -> Loop | None:
     at_end, at_turn = _RULES[term.head]
     turn = [f"rw [{sweep.at_a_turn}, {at_turn}] at run"]
     turn += ["dsimp only at run"] * (len(state) > 1 and bool(changed))
-    if len(exits) > 1:
-        goes_on = reading.where_it_goes_on(len(variables) - 1)
-        turn += [BRANCHES, "all_goals simp only [pure_bind] at run", goes_on]
-    elif len(turns) > 1:
-        turn += [BRANCHES, f"all_goals {going_on(len(variables) - 1)}"]
+    goes_on = going_on(len(variables) - 1)
+    tests = (test for path in paths for test in path.conditions if "✝" not in test)
+    if not all(mentions(test, sweep.position.name, *(x.name for x in state)) for test in tests):
+        # Such a test would be split in the later turns too, which `ih` would then not fit.
+        turn += [f"repeat' first | {goes_on} | split at run"]
+        turn += ["all_goals try (clear ih; simp only [pure_bind] at run)"] * (len(exits) > 1)
+    elif len(exits) > 1:
+        turn += [BRANCHES, "all_goals simp only [pure_bind] at run"]
+        turn += [reading.where_it_goes_on(len(variables) - 1)]
     else:
-        turn += [going_on(len(variables) - 1)]
+        turn += [BRANCHES, f"all_goals {goes_on}"] if len(turns) > 1 else [goes_on]
 
     def settled(texts: Sequence[str]) -> tuple[str, ...]:
         return tuple(substituted(text, fixed) for text in texts)

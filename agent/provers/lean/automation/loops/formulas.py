@@ -67,13 +67,13 @@ def factors(type_: str) -> list[str]:
 def branches(value: str) -> Iterator[tuple[tuple[str, ...], str]]:
     """The conditions and the value of each way through its outermost `if`s."""
     row = chunks(parse(value).text)
-    if row[:1] != ["if"] or "then" not in row or ":" in row:
+    if row[:1] != ["if"] or "then" not in row:
         yield (), parse(value).text
         return
     then, depth = row.index("then"), 0
     for at, chunk in enumerate(row):
         if not (depth := depth + (chunk == "if") - (chunk == "else")):
-            test = " ".join(row[1:then])
+            test = " ".join(row[3 if row[2] == ":" else 1 : then])
             for condition, part in ((test, row[then + 1 : at]), (negation(test), row[at + 1 :])):
                 yield from (((condition, *more), x) for more, x in branches(" ".join(part)))
             return

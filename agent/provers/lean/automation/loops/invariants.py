@@ -14,6 +14,7 @@ from agent.provers.lean.automation.loops.regions import Region, Sources
 from agent.provers.lean.automation.situation import is_natural, mentions, substituted
 from agent.provers.lean.process.server.terms import Term, chunks, parse
 
+_ASKS_FOR_ALL = re.compile(r"∀ \(")
 _ABOUT_PAIRS = re.compile(r"∀ \(\w+ \w+ : ")
 
 
@@ -31,12 +32,17 @@ class Claim:
     """Names that are free, for a guess to quantify over."""
 
 
+def _bounds(loop: Loop) -> list[str]:
+    """The lower and the upper one, if it bisects."""
+    numbers = [x.name for x in loop.accumulators if is_natural(x.type)]
+    return numbers if len(numbers) == 2 and ") / 2" in loop.body else []
+
+
 def outcomes(loop: Loop) -> list[str]:
     """What it may return. Of two bounds that close in on the result, both count."""
     found = [x.outcome for x in loop.exits if "✝" not in x.outcome]
-    bounds = [x.name for x in loop.accumulators if is_natural(x.type)]
-    if len(bounds) == 2 and ") / 2" in loop.body and {*bounds} & {*found}:
-        found += bounds
+    if (bounds := _bounds(loop)) and {*bounds} & {*found}:
+        found += [*bounds, *[f"{bounds[1]} - 1"] * (f"{bounds[0]} + 1" in loop.body)]
     return [*dict.fromkeys(found)]
 
 
@@ -45,7 +51,7 @@ def guesses(loop: Loop, claim: Claim, at_exits: Sequence[str], *, bold: bool) ->
 
     `at_exits` has the claim for each of the loop's `outcomes`.
     """
-    wanted = [demand for text in at_exits for demand in demands(text)]
+    wanted = [x.replace(" - 1 + 1", "") for text in at_exits for x in demands(text)]
     sources = regions.sources_of(loop, claim.collections)
     found = [
         *of_counters(loop),
@@ -58,6 +64,19 @@ def guesses(loop: Loop, claim: Claim, at_exits: Sequence[str], *, bold: bool) ->
     return [x for x in dict.fromkeys(found) if "✝" not in x and mentions(x, *loop.names)]
 
 
+def after_a_turn(loop: Loop, guesses: Sequence[str]) -> list[str]:
+    """For guesses that fail at the start, where the accumulators may hold mere placeholders."""
+    names = [x.name for x in loop.accumulators]
+    later = [
+        guess for guess in guesses if mentions(guess, *names) and not _ASKS_FOR_ALL.match(guess)
+    ]
+    if not (i := loop.index) or not later:
+        return []
+    at_first = " ∧ ".join(f"{x.name} = {x.initial}" for x in loop.accumulators)
+    started = [f"{i.name} = {i.initial} ∨ {operand(guess)}" for guess in later]
+    return [f"{i.name} = {i.initial} → {at_first}", *started]
+
+
 def of_counters(loop: Loop) -> Iterator[str]:
     counters = [x for x in loop.variables if x.stride]
     for y in counters[1:]:
@@ -67,6 +86,8 @@ def of_counters(loop: Loop) -> Iterator[str]:
             yield f"{x.name} + {y.name} = {plus(x.initial, y.initial)}"
     yield from (f"{x.initial} ≤ {x.name}" for x in counters if x.stride > 0 and x.initial != "0")
     yield from (f"{x.name} ≤ {x.initial}" for x in counters if len(counters) == 1 and x.stride < 0)
+    if bounds := _bounds(loop):
+        yield f"{bounds[0]} {'≤' if f'{bounds[0]} + 1' not in loop.body else '<'} {bounds[1]}"
     numbers = {x.name: x for x in loop.variables if is_natural(x.type)}
     for small, sign, large in loop.guards:
         if small in numbers and not (large in numbers and numbers[large].stride):
@@ -82,9 +103,12 @@ def _of_searches(
     if len(loop.exits) < 2 or not (i := loop.index) or not (visited := regions.visited(loop)):
         return
     others, is_known = [name for name in loop.names if name != i.name], False
-    for tests in filter(None, map(loop.tests, loop.exits)):
-        if mentions(text := all_of(tests), i.name) and not mentions(text, *others):
-            yield regions.for_each_visited(loop, claim.position, "∀", negation(text))
+    passed = [negation(all_of(tests)) for tests in map(loop.tests, loop.exits) if tests]
+    if len(loop.turns) == 1:
+        passed = [all_of(loop.tests(loop.turns[0]))]
+    for text in passed:
+        if mentions(text, i.name) and not mentions(text, *others) and "✝" not in text:
+            yield regions.for_each_visited(loop, claim.position, "∀", text)
             is_known = True
     if is_known and not re.search(rf"{_ABOUT_PAIRS.pattern}|Pairwise", claim.text):
         return
@@ -93,7 +117,14 @@ def _of_searches(
             if (part := visited.of(statement, sources)) != statement:
                 yield f"¬({part})" if parse(part).head in ("∃", "∈") else part
                 if _ABOUT_PAIRS.match(part):
-                    yield part.replace(f" < {i.name} →", f" ≤ {i.name} →", 1)
+                    yield from _of_pairs(part, i.name)
+
+
+def _of_pairs(text: str, i: str) -> Iterator[str]:
+    """It is said of the second of two positions. A turn may instead settle the first one's pairs."""
+    if pair := re.match(rf"(∀ \((\w+) (\w+) : \w+\), )\3 < {i} → ", text):
+        yield f"{pair[1]}{pair[3]} ≤ {i} → {text[pair.end() :]}"
+        yield f"{pair[1]}{pair[2]} < {i} → {text[pair.end() :]}"
 
 
 def _of_a_demand(loop: Loop, demand: str, sources: Sources, bold: bool) -> Iterator[str]:
@@ -106,9 +137,13 @@ def _of_a_demand(loop: Loop, demand: str, sources: Sources, bold: bool) -> Itera
     names = "|".join(map(re.escape, sources)) or "$^"
     covers_all = re.search(rf"(?:∈|<) (?:{names})(?:\.toList|\.size|\.length)* →", demand)
     is_witness = re.search(rf"∈ (?:{names})\b|∃", demand) and not covers_all and "↔" not in demand
+    if "match " in demand and not bold:
+        return
     if bold or not parts or not covers_all:
         yield demand
     yield from parts if bold else parts[: not is_witness]
+    if bold and parts and index:
+        yield from _of_pairs(parts[0], index[0])
 
 
 def _so_far(text: str, loop: Loop, sources: Sources) -> Iterator[str]:
@@ -164,9 +199,9 @@ def _of_facts(loop: Loop, claim: Claim) -> Iterator[str]:
     """What holds of the first values goes on holding, and the fuel that sufficed still does."""
     for fact in claim.facts:
         yield from (_at_the_variables(demand, loop) for demand in demands(fact))
-    for fuel in (x for x in loop.counters if x.stride < 0 and not mentions(loop.body, x.name)):
+    for fuel in filter(loop.is_fuel, loop.counters):
         starts = {x.initial: x.name for x in loop.accumulators}
-        yield f"{substituted(fuel.initial, starts)} ≤ {fuel.name}"
-        bounds = [x.name for x in loop.accumulators if is_natural(x.type)]
-        if len(bounds) == 2:
+        if mentions(fuel.initial, *starts):
+            yield f"{substituted(fuel.initial, starts)} ≤ {fuel.name}"
+        if bounds := _bounds(loop):
             yield f"{bounds[1]} ≤ {bounds[0]} + {operand(fuel.name)}"

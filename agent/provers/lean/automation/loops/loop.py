@@ -89,7 +89,8 @@ class Loop:
         if self.sweep:
             return self.sweep.position
         read = " ".join(re.findall(r"\[[^\[\]]*\]", self.body))
-        ranked = sorted(self.counters, key=lambda x: (not mentions(read, x.name), -x.stride))
+        counters = [x for x in self.counters if not self.is_fuel(x)] or self.counters
+        ranked = sorted(counters, key=lambda x: (not mentions(read, x.name), -x.stride))
         return ranked[0] if ranked else None
 
     @property
@@ -99,6 +100,12 @@ class Loop:
             if all(condition in turn.conditions for turn in self.turns):
                 yield from filter(None, [comparison(condition)])
 
+    def is_fuel(self, x: Variable) -> bool:
+        """Whether it only counts down."""
+        values = (v for turn in self.turns for name, v in turn.values.items() if name != x.name)
+        conditions = (c for t in self.turns for c in t.conditions if c != f"¬{x.name} = 0")
+        return x.stride < 0 and not mentions(" ".join([*values, *conditions]), x.name)
+
     def tests(self, path: Turn | Exit) -> list[str]:
         """Its conditions, without those that only say whether the index is in range."""
         index = self.index
@@ -107,7 +114,7 @@ class Loop:
 
 def _is_range(condition: str, index: Variable) -> bool:
     sides = comparison(condition) or re.fullmatch(r"¬?(\S+) (=) 0", condition)
-    return bool(sides and "[" not in condition and mentions(condition, index.name))
+    return bool(sides and not re.search(r"[\[%]", condition) and mentions(condition, index.name))
 
 
 def comparison(condition: str) -> tuple[str, str, str] | None:

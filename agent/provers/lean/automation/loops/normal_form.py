@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from agent.provers.lean.automation.loops.recursions import has_loop
+from agent.provers.lean.automation.loops.loop import operand
 from agent.provers.lean.automation.names import Names
 from agent.provers.lean.automation.programs import Unfolded, at_facts
 from agent.provers.lean.automation.recipe import listing
 from agent.provers.lean.automation.rules import (
     FOR_LOOPS,
+    PAIRS_BY_POSITION,
     UNCHECKED,
     WITH_MEMBERSHIP,
     rules_for,
@@ -18,6 +20,16 @@ from agent.provers.lean.process.server.terms import parse
 from agent.provers.lean.session import suggested
 
 _MAX_CASES = 4
+_INNER_SEARCH = re.compile(
+    r"← forIn .*? fun \(\w+ : ([^()]*)\) \((\w+) : [^\n]*?ForInStep\.done .*?ForInStep\.yield (\w*)"
+)
+_SEARCH_LEMMA = """\
+have search {{β γ : Type}} (xs : List {0}) (p : {0} → Prop) [DecidablePred p]
+    (f : {0} → β) (b : β) (next : β → Id γ) :
+    forIn xs b (fun x {1} => if p x then pure (.done (f x)) else pure (.yield {2})) >>= next =
+      match xs.find? (p ·) with | some x => next (f x) | none => next b := by
+  induction xs <;> simp_all <;> split <;> simp_all"""
+_DECIDED = ("Bool.not_true", "Bool.not_false", "Bool.false_eq_true", "↓reduceIte")
 _COLLECTIONS = ("List", "Array", "String")
 _COMPUTED = ("List.map", "List.filter", "Array.map", "Array.filter")
 _MATCHED_LIST = re.compile(r"match (\w+)(?:, \S+)? with \| \[\](?:, \S+)? =>")
@@ -36,10 +48,23 @@ async def ready_for_loops(goal: Situation) -> Unfolded:
     for step in _naming_a_list(goal):
         if after := await goal.after(step):
             goal, steps = after, [*steps, step]
-    for table in (WITH_MEMBERSHIP, FOR_LOOPS, UNCHECKED):
-        if found := await _normalised(goal, await rules_for(goal, table)):
+            break
+    by_position = PAIRS_BY_POSITION if await _reads_by_position(goal) else ()
+    for tables in ([WITH_MEMBERSHIP], [FOR_LOOPS, by_position], [UNCHECKED]):
+        if found := await _normalised(goal, await rules_for(goal, *tables)):
             goal, steps = found.goal, [*steps, *found.steps]
+    if found := await _without_an_inner_search(goal):
+        goal, steps = found.goal, [*steps, *found.steps]
     return Unfolded(tuple(steps), goal)
+
+
+async def _reads_by_position(goal: Situation) -> bool:
+    if any(x.head == "Array" for x in goal.variables):
+        return True
+    functions = [call.function for call in goal.profile.calls if call.recursive]
+    folds = [t.text for t in parse(goal.profile.target).walk() if t.head in ("List.foldl", "forIn")]
+    texts = [*folds, *(await goal.probe.signatures(functions)).values()]
+    return any(re.search(r"\w\[\w", text) for text in texts)
 
 
 async def _normalised(goal: Situation, rules: Sequence[str]) -> Unfolded | None:
@@ -70,10 +95,36 @@ def _naming_a_list(goal: Situation) -> Iterator[str]:
     facts = " ".join(x.type for x in goal.facts if x.head not in ("True", *goal.definitions))
     for term in parse(target).walk():
         used = [name for name in collections if mentions(term.text, name)]
-        if used and term.head in _COMPUTED and target.count(term.text) > 1:
+        if (
+            used
+            and term.head in _COMPUTED
+            and target.count(term.text) > 1
+            and not has_loop(goal, term.text)
+        ):
             if not mentions(f"{facts} {target.replace(term.text, '')}", *used):
-                yield f"generalize {term.text} = {Names(target).new('xs', 'ys')}"
+                xs = Names(target).new("xs", "ys")
+                yield f"generalize {term.text} = {xs}"
+                # An `if` may keep the term in its instance.
+                named = f"obtain ⟨{xs}, named⟩ : ∃ {xs}, {term.text} = {xs} := ⟨_, rfl⟩"
+                yield f"{named}\nsimp only [named]\nclear named"
             return
+
+
+async def _without_an_inner_search(goal: Situation) -> Unfolded | None:
+    """A `for` within a `for`, which only looks for an element, is the library's `find?`."""
+    printed = (
+        await goal.probe.printed(typed=True)
+        if "← forIn" in " ".join(goal.profile.target.split())
+        else []
+    )
+    if not printed or not (search := _INNER_SEARCH.search(printed[0].target)):
+        return None
+    state = ("s", "s") if search[2] == search[3] else ("_", "b")
+    lemma = _SEARCH_LEMMA.format(operand(search[1]), *state)
+    stated = await goal.after(lemma)
+    found = await _rewritten(stated, ["search", *_DECIDED], []) if stated else None
+    after = await found.goal.after("clear search") if found else None
+    return Unfolded((lemma, *found.steps, "clear search"), after) if found and after else None
 
 
 def _past_a_plain_case(goal: Situation) -> Iterator[str]:

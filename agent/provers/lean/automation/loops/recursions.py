@@ -1,7 +1,7 @@
 """Reads a call of the user's recursive function as a loop, from its own rule of induction."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 
@@ -46,10 +46,14 @@ class Case:
     def in_terms_of(self, meaning: Sequence[str], sweep: Sweep | None) -> "Case":
         """`meaning` has a text for each argument."""
         local, conditions = dict[str, str](), list[str]()
-        for argument, name in zip(self.arguments, meaning, strict=True):
+        pairs = zip(self.arguments, meaning, strict=True)
+        for argument, name in sorted(pairs, key=lambda pair: " :: " in pair[0]):
             if sweep and name == sweep.rest:
-                ends = parse(argument).sides("::")
-                local |= {ends[0].text: sweep.element} if ends else {}
+                # Lean has put the other side of a test for equality in the element's place.
+                if (ends := parse(argument).sides("::")) and ends[0].text in local:
+                    conditions.append(f"{sweep.element} = {local[ends[0].text]}")
+                elif ends:
+                    local[ends[0].text] = sweep.element
             elif successor := re.fullmatch(r"(\S+)(?: \+ 1|\.succ)", argument):
                 local[successor[1]] = f"({name} - 1)"
             elif re.fullmatch(r"[^\W\d][\w']*(?:✝\S*)?", argument) and argument not in _STARTS:
@@ -93,25 +97,39 @@ def _case(printed: PrintedGoal, outer: int, result: str) -> Case:
     return Case(reading.tag_of(printed), arguments, value, conditions, calls)
 
 
-async def _cases(
-    goal: Situation, call: str, formal: Sequence[str], result: str
+async def cases_of(
+    goal: Situation, function: str, formal: Sequence[str], result: str, call: str = ""
 ) -> tuple[dict[str, str], list[Case]]:
-    """And the types of the formal arguments and of the result."""
-    general, bound = " ".join([chunks(call)[0], *formal]), " ".join([*formal, result])
+    """And the types of the formal arguments and of the result, which a `call` may settle."""
+    general, bound = " ".join([function, *formal]), " ".join([*formal, result])
     # The trivial equations show what becomes of each argument.
     claim = " ∧ ".join([*(f"{p} = {p}" for p in formal), f"{general} = {result}"])
-    claim, opening = f"∀ {bound}, {result} = {call} → {claim}", f"intro {bound} _"
+    premise = f"{result} = {call}" if call else "True"
+    claim, opening = f"∀ {bound}, {premise} → {claim}", f"intro {bound} _"
     if not (typed := await reading.inspected(goal, claim, opening)):
         return {}, []
     printed = await reading.inspected(goal, claim, f"{opening}\nfun_induction {general}")
     outer = len(typed[0].bindings) - len(formal) - 2
-    return {x.name: x.type for x in typed[0].bindings}, [_case(p, outer, result) for p in printed]
+    types = {x.name: x.type for x in typed[0].bindings}
+    return types | {"": types[result]}, [_case(p, outer, result) for p in printed]
 
 
 async def recursion(goal: Situation, call: str, names: Names) -> Loop | None:
     function, *given = chunks(call)
     *formal, result = (names.new("p") for _ in range(len(given) + 1))
-    types, cases = await _cases(goal, call, formal, result)
+    types, cases = await cases_of(goal, function, formal, result, call)
+    return loop_of(function, formal, given, types, cases, names)
+
+
+def loop_of(
+    function: str,
+    formal: Sequence[str],
+    given: Sequence[str],
+    types: Mapping[str, str],
+    cases: Sequence[Case],
+    names: Names,
+) -> Loop | None:
+    """`types` has that of the result under no name."""
     steps = [(case.arguments, after) for case in cases for after in case.calls]
     rows = [*(case.arguments for case in cases), *(after for _, after in steps)]
     if not steps or any(len(row) != len(given) for row in rows):
@@ -146,9 +164,9 @@ async def recursion(goal: Situation, call: str, names: Names) -> Loop | None:
     cases = [case.in_terms_of([*meaning.values()], sweep) for case in cases]
     changing = [x.name for x in variables]
     return Loop(
-        call,
+        " ".join([function, *given]),
         general,
-        substituted(types[result], meaning),
+        substituted(types[""], meaning),
         tuple(variables),
         tuple(turn for case in cases if case.calls for turn in case.turns(changing)),
         tuple(Exit(tuple(case.conditions), case.value) for case in cases if not case.calls),

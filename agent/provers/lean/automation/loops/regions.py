@@ -14,7 +14,7 @@ Sources = Mapping[str, str]
 _NAME = r"(?<![\w.'])[^\W\d][\w']*"
 _START = r"(?<![\w.'])"
 _SIZE = r"(?:\.toList)?\.(?:size|length)\b"
-_OVER_NUMBERS = re.compile(r"([∀∃]) \((?:\S+ )*?(\S+) : (?:Nat|ℕ)\), (?!\2 ∈)")
+_OVER_NUMBERS = re.compile(r"([∀∃]) \(((?:\S+ )*?(\S+)) : (?:Nat|ℕ)\), (?!\3 ∈)")
 
 
 @dataclass(frozen=True)
@@ -38,21 +38,29 @@ class Region:
         """With its quantifiers over numbers restricted, apart from those that another bounds."""
         bound: list[str] = []
         sizes = "|".join(f"{re.escape(name)}{_SIZE}" for name in sources) or "$^"
+        names = "|".join(map(re.escape, sources))
+        has_whole = self.elements_of(text, sources) != text
 
         def restricted(binder: re.Match[str]) -> str:
-            quantifier, x, whole = binder[1], binder[2], binder[3]
+            quantifier, variables, whole = binder[1], binder[2].split(), binder[4]
+            x = variables[0 if ".drop " in self.part else -1]
             limit = re.match(rf"{x} [<≤] (\w+) [→∧]", binder.string[binder.end() :])
-            if limit and limit[1] in bound:
+            is_position = re.search(rf"(?:{names})(?:\.toList)?\[[^\[\]]*\b{x}\b", text)
+            if limit and (limit[1] in bound or (has_whole and not is_position)):
                 return binder[0]
             bound.append(x)
             opening = binder[0].removesuffix(whole) if whole and self.size else binder[0]
             return f"{opening}{self.at(x)} {'→' if quantifier == '∀' else '∧'} "
 
-        return re.sub(rf"{_OVER_NUMBERS.pattern}(\2 < (?:{sizes}) [→∧] )?", restricted, text)
+        return re.sub(rf"{_OVER_NUMBERS.pattern}(\3 < (?:{sizes}) [→∧] )?", restricted, text)
 
     def elements_of(self, text: str, sources: Sources) -> str:
         """With this part for each collection as a whole, and its size where a size is compared."""
         for name, head in sources.items():
+            if self.part and (
+                zipped := re.search(rf"{_START}{name}(?:\.toList)?\.zip [\w.']+", text)
+            ):
+                return text.replace(zipped[0], self.part.replace("{}", f"({zipped[0]})"))
             whole = name if head == "List" else f"{name}.toList"
             part, name = f"({self.part.replace('{}', whole)})", re.escape(name)
             if self.size:

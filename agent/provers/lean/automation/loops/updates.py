@@ -134,6 +134,8 @@ def _of_extremes(u: _Update) -> Iterator[str]:
         is_max = parse(value).head.endswith("max")
         value, contests = rival, [(x, "<", rival) if is_max else (rival, "<", x)]
     for small, _, large in filter(None, contests):
+        if not u.is_plain(substituted(f"{small} {large}", {x: ""})):
+            continue
         yield u.for_all(*plain, f"{large} ≤ {small}")
         if value == i:
             yield f"{x} = {u.x.initial} ∨ {x} < {i}"
@@ -182,6 +184,7 @@ def _of_tables(u: _Update) -> Iterator[str]:
     yield f"∀ {y}, {y} ∈ {x} ↔ {y} ∈ {seen}"
     if len(arguments) == 2 and arguments[1].endswith(" + 1)"):
         yield f"∀ {y}, {x}.getD {y} 0 = {seen}.count {y}"
+        yield f"∀ {y}, {x}[{y}]? = if {y} ∈ {seen} then some ({seen}.count {y}) else none"
 
 
 def _writes(value: str, x: str) -> list[tuple[str, str]]:
@@ -210,7 +213,11 @@ def _of_writes(u: _Update) -> Iterator[str]:
     written = []
     for position, value in ((at_first(p), at_first(v)) for p, v in writes):
         tests = [*map(at_first, u.tests)]
-        if u.is_plain(position, value, *tests) and mentions(position, i.name):
+        if (
+            u.is_plain(position, value, *tests)
+            and mentions(position, i.name)
+            and "[" not in position
+        ):
             yield u.for_all(*tests, f"{x}[{position}]! = {value}")
         if position == i.name and (visited := regions.visited(u.loop)):
             start = [f"{i.initial} ≤ {k}"] * (i.stride > 0 and i.initial != "0")
@@ -219,8 +226,10 @@ def _of_writes(u: _Update) -> Iterator[str]:
             y.name for y in u.loop.counters if y.stride < 0
         ):
             written.append(f"{position} < {k}")
-    if not written and (visited := regions.visited(u.loop)):
+    if not writes and (visited := regions.visited(u.loop)):
         written.append(visited.at(k))
+    if len(written) < len(writes):
+        return
     untouched = "".join(f"¬({region}) → " for region in written)
     first = parse(old).parts[1].text if is_filled else f"{old}[{k}]!"
     yield f"∀ ({k} : Nat), {k} < {extent} → {untouched}{x}[{k}]! = {first}"

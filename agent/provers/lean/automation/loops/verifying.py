@@ -59,6 +59,10 @@ class _Proof:
             ]
         return invariants.guesses(loop, claim, at_exits, bold=bold)[:_MAX_GUESSES]
 
+    async def starts(self, guesses: Sequence[str]) -> dict[str, str]:
+        """Those that hold at the start, each with its proof."""
+        return {x: tactic for x in guesses if (tactic := await self.at_the_start(x))}
+
     async def at_the_start(self, guess: str) -> str | None:
         values = {x.name: f"({x.initial} : {x.type})" for x in self.loop.variables}
         claim = typeable(substituted(guess, values))
@@ -168,11 +172,10 @@ async def by_invariant(goal: Situation, *, sift: bool) -> list[Recipe]:
     async for proof in _proofs(goal):
         if not proof.loop.is_tail_recursive:
             continue
-        starts = {
-            x: tactic
-            for x in await proof.guesses(bold=sift)
-            if (tactic := await proof.at_the_start(x))
-        }
+        starts = await proof.starts(tried := await proof.guesses(bold=sift))
+        if sift:
+            failed = [guess for guess in tried if guess not in starts]
+            starts |= await proof.starts(invariants.after_a_turn(proof.loop, failed))
         guesses = proof.labelled([*starts])
         if selection := await proof.selection(guesses, sift=sift):
             return [await proof.recipe(guesses, starts, selection)]
@@ -217,3 +220,30 @@ def _generalised(proof: _Proof) -> Recipe:
         *(f"  {induction} <;> grind […]", f"specialize general {operand(x.initial)}", "grind […]"),
     ]
     return citing("\n".join(lines), [*own, *rules])
+
+
+async def with_any_fuel(goal: Situation) -> list[Recipe]:
+    """For a function on plain variables and fuel: any more fuel would do as well."""
+    recipes = []
+    async for proof in _proofs(goal):
+        loop = proof.loop
+        others = [x.initial for x in loop.variables if not loop.is_fuel(x)]
+        if (
+            not loop.sweep
+            and len(others) == len(loop.variables) - 1
+            and all(map(str.isidentifier, others))
+        ):
+            (fuel,) = filter(loop.is_fuel, loop.variables)
+            call = substituted(
+                loop.general, {x.name: x.initial for x in loop.variables if x is not fuel}
+            )
+            claim = substituted(proof.claim.text, {proof.claim.result: f"({call})"})
+            lines = [
+                f"suffices ∀ {fuel.name}, {fuel.initial} ≤ {fuel.name} →",
+                statement(f"{claim} from this _ (Nat.le_refl _)"),
+                f"intro {fuel.name} _",
+                f"fun_induction {call} <;> simp_all <;> grind […]",
+            ]
+            own = [name for name in goal.definitions if name != call.split()[0]]
+            recipes.append(citing("\n".join(lines), own))
+    return recipes
