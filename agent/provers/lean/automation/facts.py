@@ -1,19 +1,21 @@
 """Facts about the library's operators that it lacks, each proved on the spot."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from agent.provers.lean.process.server.terms import chunks
+from agent.provers.lean.process.server.goals import PrintedGoal
 
 _MAJORITY = """\
-have majority (xs : List {0}) (x y : {0}) :
-    xs.count x ≤ xs.length / 2 ∨ xs.count y ≤ xs.length / 2 ∨ x = y := by
-  have : x ≠ y → xs.count x + xs.count y ≤ xs.length := by induction xs <;> grind
+have majority (x y : {element}) :
+    {xs}.count x ≤ {xs}.length / 2 ∨ {xs}.count y ≤ {xs}.length / 2 ∨ x = y := by
+  have (l : List {element}) : x ≠ y → l.count x + l.count y ≤ l.length := by
+    induction l <;> grind
+  specialize this {xs}
   grind"""
 
 
-def missing_facts(text: str, types: Iterable[str]) -> Iterator[str]:
-    """For a goal with this text, whose variables have these types."""
-    if re.search(r"\.length / 2\b", text) and re.search(r"\b(?:count|countP|filter)\b", text):
-        lists = (chunks(type_) for type_ in dict.fromkeys(types) if type_.startswith("List "))
-        yield from (_MAJORITY.format(element) for _, element, *_ in lists)
+def missing_facts(goal: PrintedGoal) -> Iterator[str]:
+    for x in goal.bindings:
+        is_halved = f"{x.name}.length / 2" in goal.target
+        if x.type.startswith("List ") and is_halved and re.search("count|filter", goal.target):
+            yield _MAJORITY.format(xs=x.name, element=x.type.removeprefix("List "))

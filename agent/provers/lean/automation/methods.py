@@ -202,6 +202,7 @@ def each_induction(goal: Situation) -> Iterator[Recipe]:
 
 
 by_operators = Method("rules of its operators", 4, asking(operators.simplified))
+by_counts = Method("by counts", 4, asking(operators.by_counts))
 by_positions = Method(
     "by positions",
     4,
@@ -402,6 +403,7 @@ _FOR_LOOPS = [
     summarised(in_normal_form(Method("by counting", 10, sorting.by_counting))),
     summarised(invariant()),
     with_callees(by_operators),
+    with_callees(by_counts),
     with_callees(invariant()),
     invariant(),
     invariant(sift=True),
@@ -436,6 +438,7 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
     ],
     Effort.PROGRAMS: [
         specified(by_operators),
+        specified(by_counts),
         *(replace(once_unfolded(each), when=_is_about_a_program) for each in _FOR_LOOPS),
         specified(unfolding("grind […]", 4, when=lambda goal: not has_loop(goal))),
         specified(by_positions),

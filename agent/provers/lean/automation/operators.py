@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from agent.provers.lean.automation.facts import missing_facts
 from agent.provers.lean.automation.loops.recursions import calls_in, has_loop
-from agent.provers.lean.automation.recipe import listing
+from agent.provers.lean.automation.recipe import after, citing, listing
 from agent.provers.lean.automation.rules import (
     BY_INDEX,
     FOR_GRIND,
     FOR_OPERATORS,
+    TO_COUNTS,
     called_for,
     constant_in,
     rules_for,
@@ -44,17 +45,24 @@ async def simplified(goal: Situation, *, by_index: bool = False) -> list[Recipe]
     hints = called_for(left, FOR_GRIND)
     grind = "grind" + " (genLocal := 2)" * by_index
 
-    def recipe(*between: str, facts: Sequence[str] = ()) -> Recipe:
+    def recipe(*between: str) -> Recipe:
         def write(kept: Sequence[str]) -> str:
-            simp = listing(
-                "simp_all", [rule for rule in kept if rule in used or (facts and rule in rules)]
-            )
+            simp = listing("simp_all", [rule for rule in kept if rule in used])
             last = [listing(grind, [rule for rule in kept if rule in hints])] if left else []
-            return "\n".join([*facts, *opening]) + " <;> ".join([simp, *between, *last])
+            return "\n".join(opening) + " <;> ".join([simp, *between, *last])
 
-        return Recipe(write, (*(rules if facts else used), *hints))
+        return Recipe(write, (*used, *hints))
 
     # A witness is found only among terms of the same form.
     is_mixed = "]!" in left and re.search(r"\w\](?![!?])", left)
-    facts = [*missing_facts(left, (x.type for x in goal.variables))]
-    return [recipe(), *[recipe(_UNCHECKED)] * bool(is_mixed), *[recipe(facts=facts)] * bool(facts)]
+    return [recipe(), *([recipe(_UNCHECKED)] if is_mixed else [])]
+
+
+async def by_counts(goal: Situation) -> list[Recipe]:
+    """With `count` for each filter or fold that counts, since `grind` knows much more of that."""
+    rules, printed = await rules_for(goal, TO_COUNTS), await goal.probe.printed()
+    if not rules or len(printed) != 1 or calls_in(goal, goal.statement):
+        return []
+    opening = [*missing_facts(printed[0]), *goal.opening]
+    cases = "(repeat' split) <;> " * bool(re.search(r"\b(?:match|if) ", printed[0].target))
+    return [after(opening, citing(f"simp_all […] <;> {cases}grind", rules))]

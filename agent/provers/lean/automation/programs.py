@@ -68,6 +68,10 @@ async def _unfolding(goal: Situation, names: Sequence[str]) -> Unfolded | None:
     async def attempt(rules: Sequence[str], facts: Sequence[str]) -> Unfolded | None:
         steps = (*goal.opening, listing("simp only", rules) + at_facts(facts))
         after = await goal.after("\n".join(steps))
+        # Where the old names stay in an instance, `split` and `generalize` fail.
+        if after and await after.probe.after(listing("simp +instances only", rules)):
+            steps = (*goal.opening, listing("simp +instances only", rules) + at_facts(facts))
+            after = await goal.after("\n".join(steps))
         return Unfolded(steps, after) if after else None
 
     facts = {x.name: named_in(x.type) for x in goal.facts if x.name and named_in(x.type)}

@@ -53,6 +53,13 @@ FOR_OPERATORS: Table = (
     ),
 )  # fmt: skip
 
+TO_COUNTS: Table = (
+    (r"\bfoldl\b.* if .* \+ 1\b|\bfilter\b.*\)\.length\b|\bcount\b", [
+        *("List.foldl_ite_left", "← List.countP_eq_length_filter"),
+        *("← Bool.beq_eq_decide_eq", "← List.count_eq_countP"),
+    ]),
+)  # fmt: skip
+
 FOR_GRIND: Table = (
     (r"\bArray\.ofFn\b", ["Array.size_ofFn", "Array.getElem_ofFn"]),
     (r"\bArray\.zipWith\b", ["Array.size_zipWith"]),
@@ -105,7 +112,9 @@ FOR_LOOPS: Table = (
     (r"\b(?:forIn|foldl)\b.*\brange\b", ["List.range_eq_range'", "List.mem_range'_1"]),
     (r"\bArray\.foldl\b", ["← Array.foldl_toList"]),
     (r"\bArray\.foldl\b.*∈|∈.*\bArray\.foldl\b", ["Array.mem_def"]),
-    (r"\(List\.map .*\)\.(?:all|contains)\b|∈ List\.map ", ["↓List.forall_mem_map", "List.mem_map"]),
+    (r"\(List\.map .*\)\.(?:all|contains)\b|∈ List\.map ", [
+        "↓List.forall_mem_map", "List.mem_map",
+    ]),
     (r"\bArray\.count\b", ["← Array.count_toList"]),
     (r"∣", ["Nat.dvd_iff_mod_eq_zero", "Int.dvd_iff_emod_eq_zero"]),
     (r"Perm\b", ["List.isPerm_iff", "List.perm_iff_count"]),

@@ -129,5 +129,7 @@ def _of_a_traversal(call: str, cases: Sequence[Case], y: str) -> Iterator[str]:
     kept = f"({formal[at]}.filter (fun {y} => {test}))" if test else formal[at]
     listed = kept if element == y else f"({kept}.map (fun {y} => {element}))"
     total = f"{kept}.length" if element == "1" else f"{listed}.sum"
+    if element == "1" and (sides := parse(test).sides("=")) and sides[0].text == y:
+        total = f"{formal[at]}.count {operand(sides[1].text)}"
     if last.value in ("[]", "0"):
         yield f"{call} = {listed if value.head == '::' else total}"

@@ -15,6 +15,10 @@ from agent.provers.lean.process.server.goals import PrintedGoal
 ARITHMETIC = "omega"
 _BY_POSITION = {"size", "length", "set", "toList"}
 _READS = ["Array.getElem!_set!_self", "Array.getElem!_set!_ne", "Array.size_set!"]
+_MEMBERS_BY_POSITION = [
+    *("↓List.forall_mem_iff_forall_getElem", "↓Array.forall_mem_iff_forall_getElem"),
+    *("List.mem_iff_getElem", "Array.mem_iff_getElem"),
+]
 _ONE_MORE = "simp (disch := grind) only [List.take_succ_eq_append_getElem]"
 _SWAP = (
     "simp (disch := grind) only [Array.set!, Array.toList_setIfInBounds, getElem!_pos,\n"
@@ -113,20 +117,24 @@ class _Condition:
         by_simp = [*steps, simp, listing(self.grind, hints)]
         by_grind = [*steps, listing(self.grind, [*own, *hints])]
         yield from [by_simp, by_grind] if rules else [by_grind, by_simp]
+        if "∈" in text and re.search(r"[\w)]\[[^\]]", text):
+            members = listing("simp_all", [*own, *_MEMBERS_BY_POSITION])
+            yield [*steps, members, "simp only [← getElem!_pos] at *", self.grind]
         yield from self._for_products()
         if self.is_exit and re.match(r"(?:\S+|\(.*\))\.toList = ", self.target):
             reads = listing("simp_all", [*own, *rules, "List.getElem_append"])
             yield ["subst run", f"apply List.ext_getElem <;> {reads} <;> {self.grind}"]
-        facts = [*missing_facts(text, (x.type for x in self.goal.bindings))] * self.is_exit
+        facts = [*missing_facts(self.goal)] * self.is_exit
         if self.is_exit and (facts or re.search(r"\b(?:match|if) ", self.target)):
-            cases, last = "(repeat' split) <;> and_intros <;>", "grind" if facts else self.grind
-            yield [*steps, *facts, f"{cases} first | {last} | (simp_all <;> {last})"]
+            last = "grind" if facts else self.grind
+            simp = listing("simp_all", ["Id.run"] * (").run" in self.target))
+            yield [*steps, *facts, f"(repeat' split) <;> {simp} <;> {last}"]
 
     def _openings(self) -> Iterator[str]:
         facts, target = self.facts, self.target
         if self.is_exit and re.search(r"\bmatch\b", target):
             yield "subst run"
-            yield "dsimp only"
+            yield "simp only [Id.run_pure]" if ").run" in facts else "dsimp only"
         if pairs := [
             f"List.getElem_{x}"
             for x in ("zip", "zipIdx")
@@ -150,6 +158,11 @@ class _Condition:
             yield "rw [List.range'_1_concat]"
         if re.search(r"\bcount .*\.set! .*\.set! ", target):
             yield _SWAP
+        for read, whole in dict.fromkeys(
+            re.findall(r"(?<![\w.'])(([\w.']+)\[[^\W\d]\w*\])(?![!?])", facts)
+        ):
+            if self.is_exit and f"∈ {whole} →" in target:
+                yield f"have : {read} ∈ {whole} := by grind"
         if target.startswith("∃") and re.search(r"\](?![!?])", target):
             # The witness has to be found among terms of the same form.
             rules = ["Array.getElem_toList"] * (".toList[" in target)

@@ -125,7 +125,7 @@ async def _paths(
 
 
 def _path(printed: PrintedGoal, state: Sequence[Variable], out: str, outer: int) -> Turn | Exit:
-    (run,) = (x.type for x in printed.bindings if x.name == "run")
+    run = next((x.type for x in printed.bindings if x.name == "run"), "✝")
     value = re.sub(r"^\((.*)\)\.run$", r"\1", run.removesuffix(f" = {out}"))
     forms = [c.parts[0].text if c.parts else "" for c in conjuncts(parse(printed.target))]
     matched = {x.name: form for x, form in zip(state, forms, strict=False) if form != x.name}

@@ -21,7 +21,7 @@ def conjuncts(term: Term) -> Iterator[Term]:
 def demands(text: str) -> Iterator[str]:
     """Its conjuncts. Those in an arm of a `match` stand under the arm's equation."""
     for conjunct in conjuncts(parse(text)):
-        subject, *arms = _between("|", chunks(conjunct.text))
+        subject, *arms = _between("|", chunks(conjunct.text)) or [""]
         if conjunct.head != "match" or "," in subject or conjunct.text.count("match ") > 1:
             yield conjunct.text
             continue
@@ -77,6 +77,7 @@ def branches(value: str) -> Iterator[tuple[tuple[str, ...], str]]:
             for condition, part in ((test, row[then + 1 : at]), (negation(test), row[at + 1 :])):
                 yield from (((condition, *more), x) for more, x in branches(" ".join(part)))
             return
+    yield (), value
 
 
 def negation(text: str) -> str:

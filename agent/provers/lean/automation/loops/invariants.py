@@ -121,7 +121,7 @@ def _of_searches(
 
 
 def _of_pairs(text: str, i: str) -> Iterator[str]:
-    """It is said of the second of two positions. A turn may instead settle the first one's pairs."""
+    """The text bounds the second of two positions. A turn may settle the first one's pairs."""
     if pair := re.match(rf"(∀ \((\w+) (\w+) : \w+\), )\3 < {i} → ", text):
         yield f"{pair[1]}{pair[3]} ≤ {i} → {text[pair.end() :]}"
         yield f"{pair[1]}{pair[2]} < {i} → {text[pair.end() :]}"
@@ -129,16 +129,14 @@ def _of_pairs(text: str, i: str) -> Iterator[str]:
 
 def _of_a_demand(loop: Loop, demand: str, sources: Sources, bold: bool) -> Iterator[str]:
     """What an exit needs of the variables: so far, and outright unless that asks for more."""
-    if not mentions(demand, *loop.names):
+    if not mentions(demand, *loop.names) or "match " in demand:
         return
     index = [loop.index.name] if loop.index else []
     is_gathered = mentions(demand, *(name for name in loop.names if name not in index))
     parts = [*_so_far(demand, loop, sources)] if is_gathered else []
-    names = "|".join(map(re.escape, sources)) or "$^"
-    covers_all = re.search(rf"(?:∈|<) (?:{names})(?:\.toList|\.size|\.length)* →", demand)
-    is_witness = re.search(rf"∈ (?:{names})\b|∃", demand) and not covers_all and "↔" not in demand
-    if "match " in demand and not bold:
-        return
+    names = regions.any_of(sources)
+    covers_all = re.search(rf"(?:∈|<) {names}(?:\.toList|\.size|\.length)* →", demand)
+    is_witness = re.search(rf"∈ {names}|∃", demand) and not covers_all and "↔" not in demand
     if bold or not parts or not covers_all:
         yield demand
     yield from parts if bold else parts[: not is_witness]

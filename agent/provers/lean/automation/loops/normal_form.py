@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from agent.provers.lean.automation.loops.recursions import has_loop
 from agent.provers.lean.automation.loops.loop import operand
+from agent.provers.lean.automation.loops.recursions import has_loop
 from agent.provers.lean.automation.names import Names
 from agent.provers.lean.automation.programs import Unfolded, at_facts
 from agent.provers.lean.automation.recipe import listing
@@ -104,9 +104,6 @@ def _naming_a_list(goal: Situation) -> Iterator[str]:
             if not mentions(f"{facts} {target.replace(term.text, '')}", *used):
                 xs = Names(target).new("xs", "ys")
                 yield f"generalize {term.text} = {xs}"
-                # An `if` may keep the term in its instance.
-                named = f"obtain ⟨{xs}, named⟩ : ∃ {xs}, {term.text} = {xs} := ⟨_, rfl⟩"
-                yield f"{named}\nsimp only [named]\nclear named"
             return
 
 

@@ -132,7 +132,7 @@ def loop_of(
     """`types` has that of the result under no name."""
     steps = [(case.arguments, after) for case in cases for after in case.calls]
     rows = [*(case.arguments for case in cases), *(after for _, after in steps)]
-    if not steps or any(len(row) != len(given) for row in rows):
+    if not steps or any(len(row) != len(given) or "" in row for row in rows):
         return None
     going_on = [case for case in cases if case.calls]
     is_tail = all(len(case.calls) == 1 and parse(case.value).head == function for case in going_on)

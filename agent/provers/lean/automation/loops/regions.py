@@ -1,7 +1,7 @@
 """Says of the positions that a loop has visited what a text says of all of them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from agent.provers.lean.automation.loops.loop import Loop, Variable, operand
@@ -12,9 +12,8 @@ Sources = Mapping[str, str]
 """The head of the type of each of some lists, arrays and strings."""
 
 _NAME = r"(?<![\w.'])[^\W\d][\w']*"
-_START = r"(?<![\w.'])"
 _SIZE = r"(?:\.toList)?\.(?:size|length)\b"
-_OVER_NUMBERS = re.compile(r"([∀∃]) \(((?:\S+ )*?(\S+)) : (?:Nat|ℕ)\), (?!\3 ∈)")
+_OVER_NUMBERS = r"([∀∃]) \(((?:[\w']+ )*([\w']+)) : (?:Nat|ℕ)\), (?!\3 ∈)"
 
 
 @dataclass(frozen=True)
@@ -32,54 +31,54 @@ class Region:
 
     def of(self, text: str, sources: Sources) -> str:
         """The text, said of these positions alone."""
-        return self.elements_of(self.positions_of(text, sources), sources)
+        return self.elements_of(self._positions_of(text, sources), sources)
 
-    def positions_of(self, text: str, sources: Sources) -> str:
-        """With its quantifiers over numbers restricted, apart from those that another bounds."""
-        bound: list[str] = []
-        sizes = "|".join(f"{re.escape(name)}{_SIZE}" for name in sources) or "$^"
-        names = "|".join(map(re.escape, sources))
+    def _positions_of(self, text: str, sources: Sources) -> str:
+        """With each quantifier over positions restricted, unless an outer one bounds it."""
+        names, outer = any_of(sources), list[str]()
         has_whole = self.elements_of(text, sources) != text
 
         def restricted(binder: re.Match[str]) -> str:
             quantifier, variables, whole = binder[1], binder[2].split(), binder[4]
             x = variables[0 if ".drop " in self.part else -1]
-            limit = re.match(rf"{x} [<≤] (\w+) [→∧]", binder.string[binder.end() :])
-            is_position = re.search(rf"(?:{names})(?:\.toList)?\[[^\[\]]*\b{x}\b", text)
-            if limit and (limit[1] in bound or (has_whole and not is_position)):
+            limit = re.match(rf"{x} [<≤] (\w+) [→∧]", text[binder.end() :])
+            is_read = re.search(rf"{names}(?:\.toList)?\[[^\[\]]*\b{x}\b", text)
+            if limit and (limit[1] in outer or (has_whole and not is_read)):
                 return binder[0]
-            bound.append(x)
+            outer.append(x)
             opening = binder[0].removesuffix(whole) if whole and self.size else binder[0]
             return f"{opening}{self.at(x)} {'→' if quantifier == '∀' else '∧'} "
 
-        return re.sub(rf"{_OVER_NUMBERS.pattern}(\3 < (?:{sizes}) [→∧] )?", restricted, text)
+        return re.sub(rf"{_OVER_NUMBERS}(\3 < {names}{_SIZE} [→∧] )?", restricted, text)
 
     def elements_of(self, text: str, sources: Sources) -> str:
         """With this part for each collection as a whole, and its size where a size is compared."""
+        zipped = re.search(rf"{any_of(sources)}(?:\.toList)?\.zip [\w.']+", text)
+        if zipped and self.part:
+            return text.replace(zipped[0], self.part.replace("{}", f"({zipped[0]})"))
         for name, head in sources.items():
-            if self.part and (
-                zipped := re.search(rf"{_START}{name}(?:\.toList)?\.zip [\w.']+", text)
-            ):
-                return text.replace(zipped[0], self.part.replace("{}", f"({zipped[0]})"))
-            whole = name if head == "List" else f"{name}.toList"
-            part, name = f"({self.part.replace('{}', whole)})", re.escape(name)
             if self.size:
-                text = re.sub(
-                    rf"( [=≤] (?:\d+ \* )?){name}{_SIZE}(?! -)", rf"\g<1>{self.size}", text
-                )
-            if self.part:
-                # A part of a part is the same part, where it is in range.
-                cut = rf"List\.(?:take|drop) (?:\S+|\([^()]*\)) {re.escape(whole)}(?![\w'.])"
-                alone = rf"{_START}{re.escape(whole)}(?![\w'\[]|\.length)"
-                text = re.sub(
-                    rf"({cut})|{alone}|(?<=∈ ){name}(?![\w'\[.])",
-                    lambda found, part=part: found[1] or part,  # type: ignore[misc]
-                    text,
-                )
-                if head == "Array" and self.size:
-                    slice_ = f"({name}.extract 0 {operand(self.size)})"
-                    text = re.sub(rf"{_START}{name}(?![\w'\[]|\.size|\.toList)", slice_, text)
+                size = rf"( [=≤] (?:\d+ \* )?){any_of([name])}{_SIZE}(?! -)"
+                text = re.sub(size, rf"\g<1>{self.size}", text)
+            text = self._for_the_whole(text, name, head) if self.part else text
         return text
+
+    def _for_the_whole(self, text: str, name: str, head: str) -> str:
+        whole = name if head == "List" else f"{name}.toList"
+        part = f"({self.part.replace('{}', whole)})"
+        # A part of a part is the same part, where it is in range.
+        cut = rf"List\.(?:take|drop) (?:\S+|\([^()]*\)) {any_of([whole])}(?!\.)"
+        alone = rf"{any_of([whole])}(?!\[|\.length)|(?<=∈ ){any_of([name])}(?![\[.])"
+        text = re.sub(rf"({cut})|{alone}", lambda found: found[1] or part, text)
+        if head == "Array" and self.size:
+            slice_ = f"({name}.extract 0 {operand(self.size)})"
+            text = re.sub(rf"{any_of([name])}(?!\[|\.size|\.toList)", lambda _: slice_, text)
+        return text
+
+
+def any_of(texts: Iterable[str]) -> str:
+    """A pattern for each of them as a whole name or term."""
+    return rf"(?<![\w.'])(?:{'|'.join(map(re.escape, texts)) or '(?!)'})(?![\w'])"
 
 
 def before(index: str) -> Region:
@@ -141,4 +140,4 @@ def with_the_index_for_its_bound(text: str, loop: Loop) -> Iterator[str]:
         if (sides := term.sides("+", "-")) and sides[1].text.isdigit():
             end, value = sides[0].text, f"({i.name} {'+-'[term.head == '+']} {sides[1].text})"
         if not end.isdigit() and mentions(text, end):
-            yield re.sub(rf"{_START}{re.escape(end)}(?![\w'])", value, text)
+            yield re.sub(any_of([end]), value, text)

@@ -6,7 +6,7 @@ the set of what has been seen.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent.provers.lean.automation.loops import regions
 from agent.provers.lean.automation.loops.loop import (
@@ -122,7 +122,8 @@ def _of_numbers(u: _Update) -> Iterator[str]:
         total = f"{u.passed()}.length" if addend == "1" else f"{u.passed(addend)}.sum"
         yield f"{x.name} = {plus(x.initial, total)}"
     if (base := u.other_side("*")) and not u.tests and not mentions(base, *u.loop.names):
-        yield f"{x.name} = {f'{operand(x.initial)} * ' * (x.initial != '1')}{operand(base)} ^ {turns}"
+        factor = f"{operand(x.initial)} * " * (x.initial != "1")
+        yield f"{x.name} = {factor}{operand(base)} ^ {turns}"
 
 
 def _of_extremes(u: _Update) -> Iterator[str]:
@@ -165,6 +166,7 @@ def _of_growth(u: _Update) -> Iterator[str]:
     grows_always = all(u.x.name in turn.values for turn in u.loop.turns)
     yield f"{plus(f'{u.x.name}.{size}', i.initial)} {'=' if grows_always else '≤'} {i.name}"
     if not u.is_plain(element, *u.tests):
+        yield from _of_members(u, element)
         return
     if grows_always:
         at = i.name if i.initial == "0" else f"{i.name} - {operand(i.initial)}"
@@ -173,16 +175,22 @@ def _of_growth(u: _Update) -> Iterator[str]:
         yield f"{in_order}{'.toList' * (size == 'size')} = {u.passed(element)}"
 
 
+def _of_members(u: _Update, element: str) -> Iterator[str]:
+    """A test whether it has the element already changes nothing about its members."""
+    if u.is_plain(element):
+        seen = replace(u, tests=[test for test in u.tests if u.is_plain(test)]).passed(element)
+        yield f"∀ {u.y}, {u.y} ∈ {u.x.name} ↔ {u.y} ∈ {seen}"
+
+
 def _of_tables(u: _Update) -> Iterator[str]:
     """A set of what has been seen, or a map that counts it."""
     function, *arguments = chunks(u.value)
     if function != f"{u.x.name}.insert" or not u.is_plain(arguments[0]) or u.i.stride < 0:
         return
     x, y, key = u.x.name, u.y, parse(arguments[0]).text
-    tests = [test for test in u.tests if not mentions(test, x)]
-    seen = _Update(u.loop, u.x, u.i, tests, u.value, True, u.k, y).passed(key)
-    yield f"∀ {y}, {y} ∈ {x} ↔ {y} ∈ {seen}"
-    if len(arguments) == 2 and arguments[1].endswith(" + 1)"):
+    yield from _of_members(u, key)
+    if len(arguments) == 2 and arguments[1].endswith(" + 1)") and u.is_plain(*u.tests):
+        seen = u.passed(key)
         yield f"∀ {y}, {x}.getD {y} 0 = {seen}.count {y}"
         yield f"∀ {y}, {x}[{y}]? = if {y} ∈ {seen} then some ({seen}.count {y}) else none"
 
@@ -203,7 +211,7 @@ def _of_writes(u: _Update) -> Iterator[str]:
     if not (writes := _writes(u.value, x)) and not re.search(r"\.(?:swap|modify)", u.value):
         return
     size = "length" if u.x.type.startswith("List") else "size"
-    is_filled = parse(old).head.endswith((".replicate", ".mkArray"))
+    is_filled = parse(old).head.endswith((".replicate", ".mkArray")) and len(parse(old).parts) == 2
     extent = parse(old).parts[0].text if is_filled else f"{old}.{size}"
     yield f"{x}.{size} = {extent}"
 
