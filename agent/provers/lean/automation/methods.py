@@ -20,6 +20,7 @@ from agent.provers.lean.automation import (
     splits,
 )
 from agent.provers.lean.automation.loops import callees, normal_form, verifying
+from agent.provers.lean.automation.loops.invariants import Range
 from agent.provers.lean.automation.loops.recursions import has_loop
 from agent.provers.lean.automation.recipe import after, citing, listing, on_each_case
 from agent.provers.lean.automation.situation import Situation
@@ -376,8 +377,8 @@ def with_callees(inner: Method[Situation]) -> Method[Situation]:
     return prepared("inner loops, ", callees.summarised, inner, _has_definitions)
 
 
-def invariant(*, sift: bool = False) -> Method[Situation]:
-    search = asking(partial(verifying.by_invariant, sift=sift))
+def invariant(range_: Range) -> Method[Situation]:
+    search = asking(partial(verifying.by_invariant, range_=range_))
     return in_normal_form(Method("invariant", 15, search))
 
 
@@ -401,12 +402,11 @@ generalised = in_normal_form(Method("generalised", 4, asking(verifying.by_genera
 
 _FOR_LOOPS = [
     summarised(in_normal_form(Method("by counting", 10, sorting.by_counting))),
-    summarised(invariant()),
+    summarised(invariant(Range.CLAIM)),
     with_callees(by_operators),
     with_callees(by_counts),
-    with_callees(invariant()),
-    invariant(),
-    invariant(sift=True),
+    with_callees(invariant(Range.UPDATES)),
+    *map(invariant, Range),
     in_normal_form(Method("with any fuel", 4, asking(verifying.with_any_fuel))),
     generalised,
     with_callees(generalised),

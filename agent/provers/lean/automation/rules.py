@@ -123,6 +123,7 @@ FOR_LOOPS: Table = (
         *("List.contains_iff_mem", "Array.contains_iff_mem", "List.mem_range"),
         *("Array.take_eq_extract", "Array.drop_eq_extract", "Array.getElem_extract"),
         *("Array.size_extract", "decide_eq_true_eq", "Nat.zero_add", "Nat.sub_zero"),
+        *("Nat.min_self", "Nat.lt_min", "and_imp"),
     ]),
     (r"^(?!.*\]!).* [=≠] [^∧∨]*\.reverse\b", [*_MIRROR, "ne_eq"]),
 )  # fmt: skip

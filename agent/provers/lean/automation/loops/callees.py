@@ -12,7 +12,7 @@ from agent.provers.lean.automation.names import Names
 from agent.provers.lean.automation.programs import Unfolded
 from agent.provers.lean.automation.recipe import statement
 from agent.provers.lean.automation.situation import Situation, mentions, substituted
-from agent.provers.lean.process.server.terms import chunks, parse
+from agent.provers.lean.process.server.terms import chunks, names_in, parse
 from agent.provers.lean.process.stepper import BEFORE_EQUATION
 
 _MAX_FUNCTIONS = 3
@@ -52,17 +52,16 @@ async def _callees(goal: Situation) -> dict[str, int]:
         f: " ".join(" ".join(t.split(BEFORE_EQUATION)[1:]).split()) for f, t in signatures.items()
     }
     recursive = [f for f, body in bodies.items() if re.search(rf" = .*{re.escape(f)}\s", body)]
-    target = parse(" ".join(goal.profile.target.split()))
-    callers = [("", term.text) for term in target.walk() if term.head in ("fun", "∀")]
-    callers += [(f, bodies[f]) for f in recursive]
-    calls = (
-        (f, term)
-        for f, text in callers
-        for term in parse(text.replace("(!", "(").replace(" !", " ")).walk()
-    )
-    return {
-        t.head: len(t.parts) for f, t in calls if t.head in recursive and t.head != f and t.parts
-    }
+    whole = " ".join(goal.profile.target.split())
+    outer = {x.name for x in goal.profile.locals}
+    arities = {}
+    for caller, text in [("", whole), *((f, bodies[f]) for f in recursive)]:
+        for term in parse(text.replace("(!", "(").replace(" !", " ")).walk():
+            free = {name.partition(".")[0] for name in names_in(term.text) if name[0].islower()}
+            is_inner = caller or free - outer - {f.partition(".")[0] for f in goal.definitions}
+            if term.head in recursive and term.head != caller and term.parts and is_inner:
+                arities[term.head] = len(term.parts)
+    return arities
 
 
 def _claims(call: str, loop: Loop, cases: Sequence[Case], names: Names) -> Iterator[str]:

@@ -1,8 +1,9 @@
 """Closes one verification condition: what a turn of a loop, or an exit, has to show."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 from textwrap import indent
 
 from agent.provers.lean.automation.facts import missing_facts
@@ -24,6 +25,8 @@ _SWAP = (
     "simp (disch := grind) only [Array.set!, Array.toList_setIfInBounds, getElem!_pos,\n"
     "  ← Array.getElem_toList, (List.set_set_perm _ _).count_eq]"
 )
+_SHIFTED = re.compile(r"∀[^∀]*\[[^\[\]]* [-+] ")
+"""An instance of a fact about `xs[k - 1]` has a term for one more, and so on for ever."""
 _BY_SUCCESSOR = re.compile(r"∀ \((\w+) : (?:Nat|ℕ)\), \1 < (\S+) \+ 1 → ")
 _PREDECESSOR = re.compile(r"([^\W\d][\w']*(?:✝[⁰¹²³⁴⁵⁶⁷⁸⁹]*)?) - 1\)")
 
@@ -33,17 +36,39 @@ class Shown:
     tactics: str
     uses: frozenset[str]
     """The labels of the guesses that it depends on."""
+    cleared: Sequence[str] = ()
+    """Those that are in the way."""
+
+    def among(self, labels: Collection[str]) -> str:
+        cleared = " ".join(label for label in self.cleared if label in labels)
+        return f"clear {cleared}\n{self.tactics}" if cleared else self.tactics
 
 
 async def shown(
     probe: Probe,
     goal: PrintedGoal,
     labels: Collection[str],
+    label: str | None,
     definitions: Sequence[str],
     seconds: float,
 ) -> Shown | None:
-    """The probe's first goal. Steps that change nothing are left out."""
-    for *openings, last in _Condition.of(goal, definitions).attempts():
+    """The probe's first goal, which is about the guess with `label`, or else about the claim."""
+    others = [x for x in goal.bindings if label and x.name in labels and x.name != label]
+    if cleared := [x.name for x in others if _SHIFTED.search(x.type)]:
+        rest = replace(goal, bindings=tuple(x for x in goal.bindings if x.name not in cleared))
+        attempts = islice(_Condition.of(rest, definitions).attempts(), 2)
+        fewer = await probe.after(f"clear {' '.join(cleared)}")
+        if fewer and (found := await _first_of(fewer, attempts, labels, seconds / 2)):
+            is_omega = found.tactics == ARITHMETIC
+            return found if is_omega else replace(found, cleared=cleared)
+    return await _first_of(probe, _Condition.of(goal, definitions).attempts(), labels, seconds)
+
+
+async def _first_of(
+    probe: Probe, attempts: Iterable[Sequence[str]], labels: Collection[str], seconds: float
+) -> Shown | None:
+    """Steps that change nothing are left out."""
+    for *openings, last in attempts:
         reached, taken = probe, list[str]()
         for step in openings:
             if after := await reached.after(step, seconds):
@@ -52,12 +77,12 @@ async def shown(
                     break
         else:
             taken.append(last)
-        closed = await probe.after("show_term\n" + indent("\n".join(taken), "  "), seconds)
+        tactics = "\n".join(taken)
+        closed = await probe.after(f"show_term\n{indent(tactics, '  ')}", seconds)
         if closed and closed.goals < probe.goals:
             term = " ".join(closed.notes)
             is_whole = term and "⋯" not in term
-            uses = frozenset(x for x in labels if not is_whole or mentions(term, x))
-            return Shown("\n".join(taken), uses)
+            return Shown(tactics, frozenset(x for x in labels if not is_whole or mentions(term, x)))
     return None
 
 
@@ -90,10 +115,9 @@ class _Condition:
 
     @property
     def grind(self) -> str:
-        """An instance of a fact about `xs[k - 1]` has a term for one more, and so on for ever."""
         if "∀" not in self.facts:
             return "grind"
-        is_shifted = re.search(r"∀[^∀]*\[[^\[\]]* [-+] ", self.facts)
+        is_shifted = _SHIFTED.search(self.facts)
         is_linear = not re.search(" [*^] ", self.text)
         return f"grind{' -ring' * bool(is_shifted and is_linear)} (genLocal := 2)"
 
@@ -101,13 +125,12 @@ class _Condition:
         """`grind` is slow on `xs[i]!` after a write, and `simp` is blind to witnesses."""
         text, own = self.text, self.own
         fields = {*re.findall(r"(?<=[\w)✝])\.([A-Za-z]\w*)", self.target)}
-        if not re.search(r"[∀∃\[]|\.(?!size|length|toList)[a-z]", self.target):
-            yield [ARITHMETIC]
+        yield [ARITHMETIC]
         if "]!" in self.target and fields <= _BY_POSITION:
             # Without the library's rules `xs[i]!` is just a function, and `grind` is much faster.
             is_mixed = bool(re.search(r"\w\](?![!?])", text))
             opening = ["simp only [← getElem!_pos] at *"] * is_mixed
-            grind = self.grind if re.search(r"∃|∀[^∀]*\[[^\[\]]* [-+] ", self.facts) else "grind"
+            grind = self.grind if "∃" in self.facts or _SHIFTED.search(self.facts) else "grind"
             yield [*opening, listing(f"{grind} only", _READS * (".set! " in text))]
         steps, rules = [*self._openings()], called_for(self.target, BEFORE_GRIND)
         hints = called_for(text, FOR_CONDITIONS)

@@ -6,16 +6,31 @@ The main guess is the classical one: the claim holds of the part that the loop h
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 
 from agent.provers.lean.automation.loops import regions, updates
 from agent.provers.lean.automation.loops.formulas import demands, negation, quantified
-from agent.provers.lean.automation.loops.loop import Loop, all_of, operand, plus
+from agent.provers.lean.automation.loops.loop import Loop, Variable, all_of, operand, plus
 from agent.provers.lean.automation.loops.regions import Region, Sources
 from agent.provers.lean.automation.situation import is_natural, mentions, substituted
 from agent.provers.lean.process.server.terms import Term, chunks, parse
 
+_NO_MORE_THAN = re.compile(r"[^∀∃→]* - [^∀∃→]* = 0")
+"""Half of an equation on `Nat`, for which a total is guessed."""
+_OPERATORS = {"+", "*", "<", "≤", ">", "≥", "max", "min"}
 _ASKS_FOR_ALL = re.compile(r"∀ \(")
 _ABOUT_PAIRS = re.compile(r"∀ \(\w+ \w+ : ")
+
+
+class Range(IntEnum):
+    """How much is guessed. Each further guess makes `grind` slower."""
+
+    CLAIM = 1
+    """From the claim, and from the updates of the variables that it leaves out."""
+    UPDATES = 2
+    """From the updates of all variables too."""
+    ALL = 3
+    """Also kinds that are false more often than not."""
 
 
 @dataclass(frozen=True)
@@ -46,19 +61,22 @@ def outcomes(loop: Loop) -> list[str]:
     return [*dict.fromkeys(found)]
 
 
-def guesses(loop: Loop, claim: Claim, at_exits: Sequence[str], *, bold: bool) -> list[str]:
-    """Some are false, and some have no type. `bold` adds kinds that are false more often than not.
-
-    `at_exits` has the claim for each of the loop's `outcomes`.
-    """
+def guesses(loop: Loop, claim: Claim, at_exits: Sequence[str], range_: Range) -> list[str]:
+    """Some are false, and some have no type. `at_exits` has the claim for each of `outcomes`."""
     wanted = [x.replace(" - 1 + 1", "") for text in at_exits for x in demands(text)]
-    sources = regions.sources_of(loop, claim.collections)
+    sources, bold = regions.sources_of(loop, claim.collections), range_ is Range.ALL
+    direct = [x for x in wanted if "match " not in x and not _NO_MORE_THAN.fullmatch(x)]
+    claimed = [
+        *(guess for demand in direct for guess in _of_a_demand(loop, demand, sources, bold)),
+        *_of_totals(loop, claim, sources, bold),
+    ]
+    covered = [name for name in loop.names if mentions(" ".join(claimed), name)]
+    spare = covered if range_ is Range.CLAIM else []
     found = [
         *of_counters(loop),
-        *_of_searches(loop, claim, wanted, sources),
-        *(guess for demand in wanted for guess in _of_a_demand(loop, demand, sources, bold)),
-        *_of_totals(loop, claim, sources, bold),
-        *updates.closed_forms(loop, claim.position, claim.element),
+        *_of_searches(loop, claim, wanted, sources, bold),
+        *claimed,
+        *updates.closed_forms(loop, claim.position, claim.element, spare),
         *_of_facts(loop, claim),
     ]
     return [x for x in dict.fromkeys(found) if "✝" not in x and mentions(x, *loop.names)]
@@ -97,7 +115,7 @@ def of_counters(loop: Loop) -> Iterator[str]:
 
 
 def _of_searches(
-    loop: Loop, claim: Claim, wanted: Sequence[str], sources: Sources
+    loop: Loop, claim: Claim, wanted: Sequence[str], sources: Sources, bold: bool
 ) -> Iterator[str]:
     """No position so far has made it stop."""
     if len(loop.exits) < 2 or not (i := loop.index) or not (visited := regions.visited(loop)):
@@ -117,7 +135,10 @@ def _of_searches(
             if (part := visited.of(statement, sources)) != statement:
                 yield f"¬({part})" if parse(part).head in ("∃", "∈") else part
                 if _ABOUT_PAIRS.match(part):
-                    yield from _of_pairs(part, i.name)
+                    # An inner loop settles all pairs of one position at once.
+                    is_nested = re.search(r"find\?| = (?:none|false)", " ".join(passed))
+                    variants = [*_of_pairs(part, i.name)]
+                    yield from variants if bold else variants[bool(is_nested) :][:1]
 
 
 def _of_pairs(text: str, i: str) -> Iterator[str]:
@@ -129,7 +150,7 @@ def _of_pairs(text: str, i: str) -> Iterator[str]:
 
 def _of_a_demand(loop: Loop, demand: str, sources: Sources, bold: bool) -> Iterator[str]:
     """What an exit needs of the variables: so far, and outright unless that asks for more."""
-    if not mentions(demand, *loop.names) or "match " in demand:
+    if not mentions(demand, *loop.names):
         return
     index = [loop.index.name] if loop.index else []
     is_gathered = mentions(demand, *(name for name in loop.names if name not in index))
@@ -169,12 +190,26 @@ def _of_totals(loop: Loop, claim: Claim, sources: Sources, bold: bool) -> Iterat
     for total in dict.fromkeys(t for term in about_it for t in _totals(term, claim.result)):
         is_likely = bold or len(loop.accumulators) > 1 or f"{claim.result} - " in claim.text
         parts = [*_so_far(total, loop, sources)][: bool(is_likely)]
-        yield from (f"{x.name} = {part}" for x in loop.accumulators for part in parts)
+        holders = loop.accumulators if bold else _likest(loop, total)
+        yield from (f"{x.name} = {part}" for x in holders for part in parts)
         left = _left_of(total, loop, sources)
         gathering = {x.name: updates.joined(loop, x, left) for x in loop.accumulators}
         if left != total:
             forms = [form for form in gathering.values() if form]
             yield from (f"{form} = {total}" for form in forms or [left])
+
+
+def _likest(loop: Loop, total: str) -> list[Variable]:
+    """The accumulators whose updates have the most of the total's operators."""
+
+    def likeness(x: Variable) -> int:
+        changes = (turn for turn in loop.turns if x.name in turn.values)
+        tests = (c for t in changes for c in t.conditions if mentions(c, x.name) and c[0] != "¬")
+        values = (turn.values.get(x.name, "") for turn in loop.turns)
+        return len({*" ".join([*tests, *values]).split()} & {*total.split()} & _OPERATORS)
+
+    best = max(map(likeness, loop.accumulators), default=0)
+    return [x for x in loop.accumulators if likeness(x) == best]
 
 
 def _left_of(total: str, loop: Loop, sources: Sources) -> str:

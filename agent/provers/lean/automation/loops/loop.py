@@ -26,6 +26,12 @@ class Turn:
     conditions: tuple[str, ...]
     values: Mapping[str, str]
     """The next value of each variable that it changes."""
+    outcome: str = ""
+    """What it makes of the later turns' result, unless the loop is tail recursive."""
+
+    def texts(self, but: str = "") -> list[str]:
+        values = (value for name, value in self.values.items() if name != but)
+        return [*self.conditions, *values, self.outcome]
 
 
 @dataclass(frozen=True)
@@ -81,7 +87,7 @@ class Loop:
     @property
     def body(self) -> str:
         """All that its turns read."""
-        return " ".join(text for t in self.turns for text in (*t.conditions, *t.values.values()))
+        return " ".join(text for turn in self.turns for text in turn.texts())
 
     @property
     def index(self) -> Variable | None:
@@ -102,9 +108,9 @@ class Loop:
 
     def is_fuel(self, x: Variable) -> bool:
         """Whether it only counts down."""
-        values = (v for turn in self.turns for name, v in turn.values.items() if name != x.name)
-        conditions = (c for t in self.turns for c in t.conditions if c != f"¬{x.name} = 0")
-        return x.stride < 0 and not mentions(" ".join([*values, *conditions]), x.name)
+        texts = " ".join(text for turn in self.turns for text in turn.texts(but=x.name))
+        others = re.sub(rf"¬{x.name} = 0|\({x.name} - 1\) (?=\w)", "", texts)
+        return x.stride < 0 and not mentions(others, x.name)
 
     def tests(self, path: Turn | Exit) -> list[str]:
         """Its conditions, without those that only say whether the index is in range."""

@@ -69,14 +69,14 @@ class Case:
         conditions += map(said, self.conditions)
         return Case(self.tag, [*meaning], said(self.value), conditions, calls)
 
-    def turns(self, variables: Sequence[str]) -> Iterator[Turn]:
+    def turns(self, variables: Sequence[str], *, is_tail: bool) -> Iterator[Turn]:
         """One for each way through the `if`s in the arguments of its call."""
         pairs = zip(self.arguments, self.calls[0], strict=True)
         moved = {name: branches(value) for name, value in pairs if name in variables}
         for ways in islice(product(*moved.values()), _MAX_TURNS):
             conditions = (*self.conditions, *(c for more, _ in ways for c in more))
             values = {x: value for x, (_, value) in zip(moved, ways, strict=True) if value != x}
-            yield Turn(tuple(dict.fromkeys(conditions)), values)
+            yield Turn(tuple(dict.fromkeys(conditions)), values, "" if is_tail else self.value)
 
 
 def _case(printed: PrintedGoal, outer: int, result: str) -> Case:
@@ -168,7 +168,9 @@ def loop_of(
         general,
         substituted(types[""], meaning),
         tuple(variables),
-        tuple(turn for case in cases if case.calls for turn in case.turns(changing)),
+        tuple(
+            turn for case in cases if case.calls for turn in case.turns(changing, is_tail=is_tail)
+        ),
         tuple(Exit(tuple(case.conditions), case.value) for case in cases if not case.calls),
         induction,
         sweep,

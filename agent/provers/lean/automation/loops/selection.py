@@ -23,14 +23,17 @@ Show = Callable[[Probe, PrintedGoal, str | None], Awaitable[Shown | None]]
 @dataclass(frozen=True)
 class Selection:
     labels: list[str]
-    shown: list[tuple[str | None, Shown]]
-    """For each goal, in order, with the label of the guess that it is about."""
+    tactics: list[str]
+    """For each goal that the induction leaves with these guesses, in order."""
 
 
 async def selected(
     labels: Sequence[str], always: Collection[str], split: Split, show: Show, *, sift: bool
-) -> Selection | None:
-    """With `sift`, each guess is tried before the claim is: false ones can slow `grind` down."""
+) -> list[Selection]:
+    """With `sift`, each guess is tried before the claim is: false ones can slow `grind` down.
+
+    A second selection then has all that hold, since `grind` may need one just for its terms.
+    """
     assumed, shown = [*labels], dict[Key, Shown]()
     while state := await split(assumed):
         goals = dict(_keyed((await state.printed())[:-1], assumed))
@@ -47,14 +50,18 @@ async def selected(
             if first and (proof := await show(first, goal, key[0])):
                 shown[key] = proof
             elif key[0] is None:
-                return None
+                return []
             else:
                 failed.add(key[0])
         if not failed:
-            kept = [label for label in assumed if label in needed]
-            return Selection(kept, [(key[0], shown[key]) for key in goals if key[0] in needed])
+            choices = [[label for label in assumed if label in needed], *[assumed] * sift]
+            return [_selection(kept, [*goals], shown) for kept in choices]
         assumed = [label for label in assumed if label not in failed]
-    return None
+    return []
+
+
+def _selection(kept: list[str], goals: Sequence[Key], shown: dict[Key, Shown]) -> Selection:
+    return Selection(kept, [shown[key].among(kept) for key in goals if key[0] in (None, *kept)])
 
 
 def _keyed(

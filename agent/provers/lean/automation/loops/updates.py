@@ -5,7 +5,7 @@ the set of what has been seen.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from agent.provers.lean.automation.loops import regions
@@ -77,8 +77,11 @@ class _Update:
         )
 
 
-def closed_forms(loop: Loop, k: str, y: str) -> Iterator[str]:
-    """`k` and `y` are free names, for a position and for an element."""
+def closed_forms(loop: Loop, k: str, y: str, spare: Collection[str] = ()) -> Iterator[str]:
+    """`k` and `y` are free names, for a position and for an element.
+
+    Of the accumulators to `spare`, it says only what writes do to them.
+    """
     if not (i := loop.index):
         return
     for x in loop.accumulators:
@@ -91,7 +94,8 @@ def closed_forms(loop: Loop, k: str, y: str) -> Iterator[str]:
             tests = [t for t in tests if not all(t in each.conditions for each in loop.turns)]
             is_only = is_uniform or len(changes) == 1
             update = _Update(loop, x, i, tests, turn.values[x.name], is_only, k, y)
-            for kind in (_of_numbers, _of_extremes, _of_flags, _of_growth, _of_tables, _of_writes):
+            kinds = (_of_numbers, _of_extremes, _of_flags, _of_growth, _of_tables)
+            for kind in (*kinds * (x.name not in spare), _of_writes):
                 yield from kind(update)
 
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 from textwrap import indent
 
 from agent.provers.lean.automation.loops import conditions, invariants, recursions, regions
 from agent.provers.lean.automation.loops.folds import fold, with_equal_folds_alike
-from agent.provers.lean.automation.loops.invariants import Claim
-from agent.provers.lean.automation.loops.loop import Loop, operand
+from agent.provers.lean.automation.loops.invariants import Claim, Range
+from agent.provers.lean.automation.loops.loop import Loop, Variable, operand
 from agent.provers.lean.automation.loops.reading import inspected, typeable
 from agent.provers.lean.automation.loops.selection import Selection, selected
 from agent.provers.lean.automation.names import Names
@@ -19,7 +20,7 @@ from agent.provers.lean.automation.situation import Situation, mentions, substit
 from agent.provers.lean.automation.trims import AS_IT_IS
 from agent.provers.lean.process.server.goals import PrintedGoal
 from agent.provers.lean.process.server.terms import parse
-from agent.provers.recipe import Recipe
+from agent.provers.recipe import Recipe, plain
 
 _MAX_LOOPS = 2
 _MAX_GUESSES = 30
@@ -37,9 +38,8 @@ class _Proof:
 
     def binders(self, guesses: Mapping[str, str]) -> list[str]:
         loop, result = self.loop, self.claim.result
-        variables = " ".join(f"({x.name} : {x.type})" for x in loop.variables)
         return [
-            f"have invariant {variables} ({result} : {loop.type})",
+            f"have invariant {_binders([*loop.variables, Variable(result, loop.type, '')])}",
             statement(f"(run : {typeable(loop.general)} = {result})"),
             *(statement(f"({label} : {typeable(x)})") for label, x in guesses.items()),
         ]
@@ -48,16 +48,16 @@ class _Proof:
         names = _names(self.goal)
         return {names.new(f"h{n}".translate(_SUBSCRIPTS)): x for n, x in enumerate(guesses, 1)}
 
-    async def guesses(self, *, bold: bool) -> list[str]:
+    async def guesses(self, range_: Range) -> list[str]:
         loop, claim, at_exits = self.loop, self.claim, []
-        binders = " ".join(f"({x.name} : {x.type})" for x in loop.variables)
+        binders = _binders(loop.variables)
         opening = f"intro {' '.join(loop.names)}\nfirst | simp only [Id.run_pure] | skip"
         for outcome in invariants.outcomes(loop):
             text = substituted(claim.text, {claim.result: f"({outcome} : {loop.type})"})
             at_exits += [
                 x.target for x in await inspected(self.goal, f"∀ {binders}, {text}", opening)
             ]
-        return invariants.guesses(loop, claim, at_exits, bold=bold)[:_MAX_GUESSES]
+        return invariants.guesses(loop, claim, at_exits, range_)[:_MAX_GUESSES]
 
     async def starts(self, guesses: Sequence[str]) -> dict[str, str]:
         """Those that hold at the start, each with its proof."""
@@ -81,12 +81,12 @@ class _Proof:
         script = "\n".join([*opening, indent("\n".join(self.loop.induction), "  ")])
         return await self.goal.probe.after(script, _END_SECONDS)
 
-    async def selection(self, guesses: Mapping[str, str], *, sift: bool) -> Selection | None:
+    async def selections(self, guesses: Mapping[str, str], *, sift: bool) -> list[Selection]:
         own = [d for d in self.goal.definitions if not self.loop.general.startswith(f"{d} ")]
 
         async def show(at: Probe, goal: PrintedGoal, label: str | None) -> conditions.Shown | None:
             seconds = _TURN_SECONDS if label else _END_SECONDS
-            return await conditions.shown(at, goal, guesses, own, seconds)
+            return await conditions.shown(at, goal, guesses, label, own, seconds)
 
         # The induction itself uses the first guess, which says how many turns are left.
         always = [*guesses][:1] if self.loop.sweep else []
@@ -111,27 +111,31 @@ class _Proof:
                 on_each_case(f"{apply} <;> clear invariant <;>", at_start).text if kept else apply
             )
 
-        def write(labels: Sequence[str]) -> str:
-            kept = self.labelled([guesses[label] for label in labels])
-            *binders, last = self.binders(kept)
-            tactics = [x.tactics for label, x in selection.shown if label in (None, *labels)]
-            proof = "\n".join([*self.loop.induction, *_for_each_goal(tactics)])
-            proof = substituted(proof, dict(zip(labels, kept, strict=True)))
-            claim = statement(f"{self.claim.text} := by")
-            return "\n".join(
-                [*binders, f"{last} :", claim, indent(proof, "  "), use([*kept.values()])]
-            )
-
-        return Recipe(lambda _: write(selection.labels), trims=AS_IT_IS)
+        kept = self.labelled([guesses[label] for label in selection.labels])
+        *binders, last = self.binders(kept)
+        proof = "\n".join([*self.loop.induction, *_for_each_goal(selection.tactics)])
+        proof = substituted(proof, dict(zip(selection.labels, kept, strict=True)))
+        claim = statement(f"{self.claim.text} := by")
+        lines = [*binders, f"{last} :", claim, indent(proof, "  "), use([*kept.values()])]
+        return replace(plain("\n".join(lines)), trims=AS_IT_IS)
 
 
 def _for_each_goal(tactics: Sequence[str]) -> list[str]:
     others = [tactic for tactic in tactics if tactic != conditions.ARITHMETIC]
-    if len({*tactics}) == 1 and "\n" not in tactics[0]:
-        return [f"all_goals {tactics[0]}"]
-    if len({*others}) == 1 and "\n" not in others[0]:
-        return [f"all_goals first | {conditions.ARITHMETIC} | {others[0]}"]
-    return ["· " + tactic.replace("\n", "\n  ") for tactic in tactics]
+    if not others:
+        return [f"all_goals {conditions.ARITHMETIC}"]
+    arithmetic = [f"any_goals {conditions.ARITHMETIC}"] * (len(others) < len(tactics))
+    if len(others) == 1:
+        return [*arithmetic, others[0]]
+    if len({*others}) == 1:
+        space = "\n  " if "\n" in others[0] else " "
+        return [*arithmetic, f"all_goals\n{others[0]}".replace("\n", space)]
+    return [*arithmetic, *("· " + tactic.replace("\n", "\n  ") for tactic in others)]
+
+
+def _binders(variables: Sequence[Variable]) -> str:
+    groups = groupby(variables, lambda x: x.type)
+    return " ".join(f"({' '.join(x.name for x in group)} : {type_})" for type_, group in groups)
 
 
 def _names(goal: Situation) -> Names:
@@ -168,17 +172,17 @@ async def _proofs(goal: Situation) -> AsyncIterator[_Proof]:
             return
 
 
-async def by_invariant(goal: Situation, *, sift: bool) -> list[Recipe]:
+async def by_invariant(goal: Situation, range_: Range) -> list[Recipe]:
     async for proof in _proofs(goal):
         if not proof.loop.is_tail_recursive:
             continue
-        starts = await proof.starts(tried := await proof.guesses(bold=sift))
-        if sift:
+        starts = await proof.starts(tried := await proof.guesses(range_))
+        if sift := range_ is Range.ALL:
             failed = [guess for guess in tried if guess not in starts]
             starts |= await proof.starts(invariants.after_a_turn(proof.loop, failed))
         guesses = proof.labelled([*starts])
-        if selection := await proof.selection(guesses, sift=sift):
-            return [await proof.recipe(guesses, starts, selection)]
+        if selections := await proof.selections(guesses, sift=sift):
+            return [await proof.recipe(guesses, starts, each) for each in selections]
     return []
 
 
