@@ -130,7 +130,10 @@ def _has_definitions(goal: Situation) -> bool:
 
 
 def _is_specification(goal: Situation) -> bool:
-    return any(f".{goal.profile.head}".endswith(f".{name}") for name in goal.definitions)
+    """One that is a `Bool` stands before `= true`."""
+    head, words = goal.profile.head, goal.profile.target.split()
+    head = words[0] if words[-2:] == ["=", "true"] else head
+    return any(f".{head}".endswith(f".{name}") for name in goal.definitions)
 
 
 def _is_about_a_program(goal: Situation) -> bool:
@@ -203,6 +206,7 @@ def each_induction(goal: Situation) -> Iterator[Recipe]:
 
 
 by_operators = Method("rules of its operators", 4, asking(operators.simplified))
+by_elements = Method("element by element", 3, asking(operators.by_elements))
 by_counts = Method("by counts", 4, asking(operators.by_counts))
 by_positions = Method(
     "by positions",
@@ -439,6 +443,8 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
     Effort.PROGRAMS: [
         specified(by_operators),
         specified(by_counts),
+        specified(by_elements),
+        specified(prepared("sorted, ", operators.with_a_sorted_list, by_operators)),
         *(replace(once_unfolded(each), when=_is_about_a_program) for each in _FOR_LOOPS),
         specified(unfolding("grind […]", 4, when=lambda goal: not has_loop(goal))),
         specified(by_positions),

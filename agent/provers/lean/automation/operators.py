@@ -4,9 +4,13 @@ import re
 from collections.abc import Sequence
 
 from agent.provers.lean.automation.facts import missing_facts
+from agent.provers.lean.automation.loops.loop import operand
 from agent.provers.lean.automation.loops.recursions import calls_in, has_loop
+from agent.provers.lean.automation.names import Names
+from agent.provers.lean.automation.programs import Unfolded
 from agent.provers.lean.automation.recipe import after, citing, listing
 from agent.provers.lean.automation.rules import (
+    BY_ELEMENTS,
     BY_INDEX,
     FOR_GRIND,
     FOR_OPERATORS,
@@ -16,7 +20,9 @@ from agent.provers.lean.automation.rules import (
     rules_for,
 )
 from agent.provers.lean.automation.situation import Situation, mentions
-from agent.provers.recipe import Recipe
+from agent.provers.lean.process.server.terms import parse
+from agent.provers.lean.session import suggested
+from agent.provers.recipe import Recipe, plain
 
 _UNCHECKED = "(try simp only [← getElem!_pos, exists_prop] at *)"
 _SIMP_SECONDS = 3
@@ -66,3 +72,36 @@ async def by_counts(goal: Situation) -> list[Recipe]:
     opening = [*missing_facts(printed[0]), *goal.opening]
     cases = "(repeat' split) <;> " * bool(re.search(r"\b(?:match|if) ", printed[0].target))
     return [after(opening, citing(f"simp_all […] <;> {cases}grind", rules))]
+
+
+async def by_elements(goal: Situation) -> list[Recipe]:
+    """By induction on a list that only the library's functions go through."""
+    lists = [x.name for x in goal.variables if x.head == "List" and x.in_target]
+    if len(lists) != 1 or calls_in(goal, goal.statement) or "forIn" in goal.statement:
+        return []
+    rules = await rules_for(goal, BY_ELEMENTS)
+    simp = listing("simp? only", rules)
+    probe = await goal.probe.after("\n".join([*goal.opening, simp]))
+    opening = [*goal.opening, *filter(None, [probe and suggested(probe.notes)])]
+    left = " ".join(x.target for x in await (probe or goal.probe).printed())
+    return [after(opening, plain(f"induction {lists[0]} <;> grind"))] * ("foldl" not in left)
+
+
+async def with_a_sorted_list(goal: Situation) -> Unfolded | None:
+    """With a name for what the library's sort returns, and with what is known of that."""
+    terms = parse(" ".join(goal.profile.target.split())).walk()
+    for term in (t for t in terms if t.head.endswith(".mergeSort") and len(t.parts) == 1):
+        xs, order = term.head.removesuffix(".mergeSort"), operand(term.parts[0].text)
+        name = Names(goal.profile.target).new("sorted")
+        steps = (
+            *goal.opening,
+            f"have ordered := List.pairwise_mergeSort (le := {order}) (by grind) (by grind) {xs}",
+            f"have same := {xs}.mergeSort_perm {order}",
+            f"generalize {xs}.mergeSort _ = {name} at *",
+            "have := same.length_eq",
+            "have := same.count_eq",
+            "have := fun x => same.mem_iff (a := x)",
+        )
+        found = await goal.after("\n".join(steps))
+        return Unfolded(steps, found) if found else None
+    return None

@@ -41,6 +41,21 @@ async def unfolded(goal: Situation) -> Unfolded | None:
             break
         names += [name for name in new if name not in stuck]
         found = await _unfolding(goal, names) or deeper
+    return await _in_instances_too(goal, names, found) if found else None
+
+
+async def _in_instances_too(goal: Situation, names: Sequence[str], found: Unfolded) -> Unfolded:
+    """`simp` leaves the old names in the instance of an `if`, where they make `split` fail."""
+    last, target = found.steps[-1], found.goal.profile.target
+    if not re.search(r"\bdecide \(|^if ", target):
+        return found
+    facts = last.partition("] at ")[2].removesuffix(" ⊢").split()
+    in_facts = [n for n in names if any(mentions(x.type, n) for x in goal.facts)]
+    steps = [*goal.opening, f"unfold {' '.join(n for n in names if n not in in_facts)}"]
+    steps += [f"{listing('simp only', in_facts)} at {' '.join(facts)}"] * bool(facts)
+    for more in (["dsimp +instances only"], ["dsimp only"], []):
+        if after := await goal.after("\n".join([*steps, *more])):
+            return Unfolded((*steps, *more), after)
     return found
 
 
@@ -68,10 +83,6 @@ async def _unfolding(goal: Situation, names: Sequence[str]) -> Unfolded | None:
     async def attempt(rules: Sequence[str], facts: Sequence[str]) -> Unfolded | None:
         steps = (*goal.opening, listing("simp only", rules) + at_facts(facts))
         after = await goal.after("\n".join(steps))
-        # Where the old names stay in an instance, `split` and `generalize` fail.
-        if after and await after.probe.after(listing("simp +instances only", rules)):
-            steps = (*goal.opening, listing("simp +instances only", rules) + at_facts(facts))
-            after = await goal.after("\n".join(steps))
         return Unfolded(steps, after) if after else None
 
     facts = {x.name: named_in(x.type) for x in goal.facts if x.name and named_in(x.type)}

@@ -53,6 +53,11 @@ FOR_OPERATORS: Table = (
     ),
 )  # fmt: skip
 
+BY_ELEMENTS: Table = (
+    (r"\bfoldl\b", ["← List.sum_eq_foldl"]),
+    (r"\.(?:all|any)\b", ["List.all_eq_true", "List.any_eq_true", "decide_eq_true_eq"]),
+)
+
 TO_COUNTS: Table = (
     (r"\bfoldl\b.* if .* \+ 1\b|\bfilter\b.*\)\.length\b|\bcount\b", [
         *("List.foldl_ite_left", "← List.countP_eq_length_filter"),
@@ -115,6 +120,7 @@ FOR_LOOPS: Table = (
     (r"\(List\.map .*\)\.(?:all|contains)\b|∈ List\.map ", [
         "↓List.forall_mem_map", "List.mem_map",
     ]),
+    (r"\bfoldl\b.* \(List\.(?:map|filter) ", ["List.foldl_map", "List.foldl_filter"]),
     (r"\bArray\.count\b", ["← Array.count_toList"]),
     (r"∣", ["Nat.dvd_iff_mod_eq_zero", "Int.dvd_iff_emod_eq_zero"]),
     (r"Perm\b", ["List.isPerm_iff", "List.perm_iff_count"]),
@@ -129,7 +135,7 @@ FOR_LOOPS: Table = (
 )  # fmt: skip
 """Each loop comes to run over a list, and each quantifier to show its range."""
 
-PAIRS_BY_POSITION: Table = ((r"\bPairwise ", _PAIRS),)
+PAIRS_BY_POSITION: Table = ((r"\bPairwise |\bNodup\b", [*_PAIRS, "List.nodup_iff_pairwise_ne"]),)
 
 WITH_MEMBERSHIP: Table = ((r"\bforIn'", ["← getElem!_pos", "forIn'_eq_forIn"]),)
 """A `for h : i in …` needs its `h` only to index with."""

@@ -134,6 +134,8 @@ class _Condition:
             yield [*opening, listing(f"{grind} only", _READS * (".set! " in text))]
         steps, rules = [*self._openings()], called_for(self.target, BEFORE_GRIND)
         hints = called_for(text, FOR_CONDITIONS)
+        if not self.is_exit and re.search(r"^∀ \((\w+) :.*\btake \1\b", self.target):
+            hints.append("List.take_succ_eq_append_getElem")
         has_values = any(x.value for x in self.goal.bindings)
         kept_apart = ["-List.take_append_getElem"] * (_ONE_MORE in steps)
         simp = listing("simp_all" + " +zetaDelta" * has_values, [*own, *rules, *kept_apart])
@@ -164,6 +166,11 @@ class _Condition:
             if re.search(rf"\.{x}\b[^\[]*\[", self.text)
         ]:
             yield f"{listing('simp only', pairs)} at *"
+        if re.search(r"\b(?:take|range) \(\S+ \+ 1 - 1\)", target):
+            yield "rw [Nat.sub_add_comm (by omega)]"
+            target = target.replace(" + 1 - 1)", "-1 + 1)")
+        if re.search(r"\brange \(\S+ \+ 1\)", target):
+            yield "rw [List.range_succ]"
         if (last := _BY_SUCCESSOR.match(target)) and f"take ({last[1]} + 1)" in target:
             yield "rw [Nat.forall_lt_succ_right]"
         if re.search(r"\btake \(\S+ \+ 1\)", target):

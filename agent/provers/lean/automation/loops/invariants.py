@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import product
 
 from agent.provers.lean.automation.loops import regions, updates
 from agent.provers.lean.automation.loops.formulas import demands, negation, quantified
@@ -110,6 +111,8 @@ def of_counters(loop: Loop) -> Iterator[str]:
     for small, sign, large in loop.guards:
         if small in numbers and not (large in numbers and numbers[large].stride):
             yield f"{small} ≤ {large}" + " + 1" * (sign == "≤")
+        if small.removesuffix(" + 1") in numbers and small.endswith(" + 1") and sign == "<":
+            yield f"{small} ≤ {large}"
         if large in numbers and not numbers[large].stride:
             yield f"{large} ≤ {numbers[large].initial}"
 
@@ -156,7 +159,7 @@ def _of_a_demand(loop: Loop, demand: str, sources: Sources, bold: bool) -> Itera
     is_gathered = mentions(demand, *(name for name in loop.names if name not in index))
     parts = [*_so_far(demand, loop, sources)] if is_gathered else []
     names = regions.any_of(sources)
-    covers_all = re.search(rf"(?:∈|<) {names}(?:\.toList|\.size|\.length)* →", demand)
+    covers_all = re.search(rf"(?:∈|<|::) {names}(?:\.toList|\.size|\.length)* →", demand)
     is_witness = re.search(rf"∈ {names}|∃", demand) and not covers_all and "↔" not in demand
     if bold or not parts or not covers_all:
         yield demand
@@ -192,11 +195,26 @@ def _of_totals(loop: Loop, claim: Claim, sources: Sources, bold: bool) -> Iterat
         parts = [*_so_far(total, loop, sources)][: bool(is_likely)]
         holders = loop.accumulators if bold else _likest(loop, total)
         yield from (f"{x.name} = {part}" for x in holders for part in parts)
+        for x, part in product(loop.accumulators, parts):
+            yield from _one_turn_ahead(loop, x, part)
         left = _left_of(total, loop, sources)
         gathering = {x.name: updates.joined(loop, x, left) for x in loop.accumulators}
         if left != total:
             forms = [form for form in gathering.values() if form]
             yield from (f"{form} = {total}" for form in forms or [left])
+
+
+def _one_turn_ahead(loop: Loop, x: Variable, part: str) -> Iterator[str]:
+    """In a recurrence, an accumulator that `x` takes over holds the next total already."""
+    ahead = {turn.values.get(x.name) for turn in loop.turns}
+    for y in (y for y in loop.accumulators if ahead == {y.name} and y is not x):
+        if (i := loop.index) and i.stride < 0:
+            later = part.replace(f" - {i.name})", f" - {i.name} + 1)")
+        else:
+            later = substituted(part, {i.name: f"({i.name} + 1)"} if i else {})
+        yield f"{y.name} = {later}"
+        if i and i.stride > 0:
+            yield f"{x.name} = {substituted(part, {i.name: f'({i.name} - 1)'})}"
 
 
 def _likest(loop: Loop, total: str) -> list[Variable]:

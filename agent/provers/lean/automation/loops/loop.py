@@ -120,7 +120,9 @@ class Loop:
 
 def _is_range(condition: str, index: Variable) -> bool:
     sides = comparison(condition) or re.fullmatch(r"¬?(\S+) (=) 0", condition)
-    return bool(sides and not re.search(r"[\[%]", condition) and mentions(condition, index.name))
+    return bool(
+        sides and not re.search(r"[\[%]|\.getD ", condition) and mentions(condition, index.name)
+    )
 
 
 def comparison(condition: str) -> tuple[str, str, str] | None:
@@ -135,7 +137,7 @@ def comparison(condition: str) -> tuple[str, str, str] | None:
 
 
 def operand(text: str) -> str:
-    return text if len(chunks(text)) == 1 else f"({text})"
+    return text if len(chunks(text)) == 1 and text[0] not in "-!¬" else f"({text})"
 
 
 def all_of(propositions: Sequence[str]) -> str:

@@ -45,6 +45,10 @@ async def ready_for_loops(goal: Situation) -> Unfolded:
                 break
         else:
             break
+    for name in goal.definitions:
+        is_a_body = re.search(rf"\.foldl \(?{re.escape(name)}\b", goal.profile.target)
+        if is_a_body and (after := await goal.after(f"unfold {name}")):
+            goal, steps = after, [*steps, f"unfold {name}"]
     for step in _naming_a_list(goal):
         if after := await goal.after(step):
             goal, steps = after, [*steps, step]

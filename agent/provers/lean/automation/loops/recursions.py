@@ -48,12 +48,14 @@ class Case:
         local, conditions = dict[str, str](), list[str]()
         pairs = zip(self.arguments, meaning, strict=True)
         for argument, name in sorted(pairs, key=lambda pair: " :: " in pair[0]):
-            if sweep and name == sweep.rest:
+            if sweep and name.endswith(suffix := f".drop {sweep.position.name})"):
+                element = f"{name[1:].removesuffix(suffix)}[{sweep.position.name}]!"
+                element = sweep.element if name == sweep.rest else element
                 # Lean has put the other side of a test for equality in the element's place.
                 if (ends := parse(argument).sides("::")) and ends[0].text in local:
-                    conditions.append(f"{sweep.element} = {local[ends[0].text]}")
+                    conditions.append(f"{element} = {local[ends[0].text]}")
                 elif ends:
-                    local[ends[0].text] = sweep.element
+                    local[ends[0].text] = element
             elif successor := re.fullmatch(r"(\S+)(?: \+ 1|\.succ)", argument):
                 local[successor[1]] = f"({name} - 1)"
             elif re.fullmatch(r"[^\W\d][\w']*(?:✝\S*)?", argument) and argument not in _STARTS:
@@ -63,6 +65,7 @@ class Case:
 
         def said(text: str) -> str:
             text = substituted(text, local).replace("_proof", "✝")
+            text = re.sub(r"\((\w+) - 1\)(?: \+ 1\b|\.succ)", r"\1", text)
             return reading.unchecked(re.sub(r"\[\(([^()]*)\)\]", r"[\1]", text))
 
         calls = [[parse(said(argument)).text for argument in call] for call in self.calls]
@@ -137,13 +140,17 @@ def loop_of(
     going_on = [case for case in cases if case.calls]
     is_tail = all(len(case.calls) == 1 and parse(case.value).head == function for case in going_on)
     meaning, variables = dict(zip(formal, given, strict=True)), list[Variable]()
-    sweep = None
+    sweep, in_step = None, ""
     for at, p in enumerate(formal):
         moves = [(before[at], after[at]) for before, after in steps]
         initial = reading.typeable(parse(given[at]).text)
-        if is_tail and not sweep and all(_is_tail_of(*move) for move in moves):
+        is_swept = is_tail and all(_is_tail_of(*move) for move in moves)
+        if is_swept and not sweep:
             sweep = reading.sweep(initial, names)
             meaning[p], variables[:0] = sweep.rest, (sweep.position, sweep.left)
+        elif is_swept and sweep and not in_step:
+            in_step = operand(initial)
+            meaning[p] = f"({in_step}.drop {sweep.position.name})"
         elif any(before != after for before, after in moves):
             is_index = _stride(moves) or initial.endswith((".size", ".length"))
             meaning[p] = names.new(*"ijl") if is_index else names.new("acc")
@@ -151,13 +158,7 @@ def loop_of(
             variables.append(Variable(meaning[p], type_, initial, _stride(moves)))
     general = " ".join([function, *meaning.values()])
     if sweep:
-        unfolding = f"simp only [{function}] at run"
-        turn = [f"rw [{sweep.at_a_turn}] at run", unfolding, *[reading.BRANCHES] * (len(cases) > 2)]
-        induction = reading.by_turns_left(
-            variables,
-            [f"rw [{sweep.at_the_end}] at run", unfolding],
-            [*turn, reading.where_it_goes_on(len(variables) - 1)],
-        )
+        induction = _by_sweeping(function, variables, sweep, in_step, len(cases) > 2)
     else:
         tags = " | ".join(f"{case.tag} ih" for case in going_on)
         induction = (f"fun_induction {general}", f"case' {tags} => {reading.going_on(0)}")
@@ -175,6 +176,27 @@ def loop_of(
         induction,
         sweep,
         is_tail,
+    )
+
+
+def _by_sweeping(
+    function: str, variables: Sequence[Variable], sweep: Sweep, in_step: str, has_branches: bool
+) -> tuple[str, ...]:
+    """`in_step` is a second list that loses an element in each turn, if there is one."""
+    unfolding = f"simp only [{function}] at run"
+    turn = [f"rw [{sweep.at_a_turn}] at run", unfolding]
+    if in_step:
+        turn[1:] = [
+            f"rcases Nat.lt_or_ge {sweep.position.name} {in_step}.length with more | empty",
+            "case' inl => rw [List.drop_eq_getElem_cons more] at run",
+            "case' inr => rw [List.drop_of_length_le empty] at run",
+            f"all_goals {unfolding}",
+        ]
+    turn += [reading.BRANCHES] * (has_branches or bool(in_step))
+    return reading.by_turns_left(
+        variables,
+        [f"rw [{sweep.at_the_end}] at run", unfolding],
+        [*turn, reading.where_it_goes_on(len(variables) - 1)],
     )
 
 

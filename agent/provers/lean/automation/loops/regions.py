@@ -123,7 +123,7 @@ def for_each_visited(loop: Loop, k: str, quantifier: str, text: str) -> str:
 
 def sources_of(loop: Loop, collections: Sources) -> Sources:
     """Those that it reads by position or goes through, or starts from and writes to."""
-    read = {*re.findall(rf"({_NAME})(?:\.toList)?\[", loop.body)}
+    read = {*re.findall(rf"({_NAME})(?:\.toList)?(?:\[|\.getD )", loop.body)}
     read |= {*re.findall(_NAME, loop.sweep.list if loop.sweep else "")}
     read |= {x.initial for x in loop.variables if x.name in read}
     return {name: head for name, head in collections.items() if name in read}
@@ -131,10 +131,15 @@ def sources_of(loop: Loop, collections: Sources) -> Sources:
 
 def with_the_index_for_its_bound(text: str, loop: Loop) -> Iterator[str]:
     """The text, as if the loop had been told to stop here."""
-    if not (i := loop.index) or i.stride < 0:
+    if not (i := loop.index):
+        return
+    if i.stride < 0:
+        if i.initial.isidentifier() and loop.is_fuel(i):
+            yield substituted(text, {i.initial: f"({i.initial} - {i.name})"})
         return
     ends = [loop.sweep.end] if loop.sweep else []
     ends += [n if sign == "<" else f"{n} + 1" for x, sign, n in loop.guards if x == i.name]
+    ends += [f"{n} - 1" for x, sign, n in loop.guards if (x, sign) == (f"{i.name} + 1", "<")]
     for end in ends:
         term, value = parse(end), i.name
         if (sides := term.sides("+", "-")) and sides[1].text.isdigit():

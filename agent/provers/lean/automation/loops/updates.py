@@ -94,8 +94,7 @@ def closed_forms(loop: Loop, k: str, y: str, spare: Collection[str] = ()) -> Ite
             tests = [t for t in tests if not all(t in each.conditions for each in loop.turns)]
             is_only = is_uniform or len(changes) == 1
             update = _Update(loop, x, i, tests, turn.values[x.name], is_only, k, y)
-            kinds = (_of_numbers, _of_extremes, _of_flags, _of_growth, _of_tables)
-            for kind in (*kinds * (x.name not in spare), _of_writes):
+            for kind in (*_KINDS * (x.name not in spare), _of_writes):
                 yield from kind(update)
 
 
@@ -128,6 +127,13 @@ def _of_numbers(u: _Update) -> Iterator[str]:
     if (base := u.other_side("*")) and not u.tests and not mentions(base, *u.loop.names):
         factor = f"{operand(x.initial)} * " * (x.initial != "1")
         yield f"{x.name} = {factor}{operand(base)} ^ {turns}"
+
+
+def _of_the_last_turn(u: _Update) -> Iterator[str]:
+    """It remembers what the last turn has read."""
+    if u.is_only and not u.tests and u.i.stride > 0 and u.is_plain(u.value):
+        form = f"{u.x.name} = {substituted(u.value, {u.i.name: f'({u.i.name} - 1)'})}"
+        yield from (form, f"{u.i.name} = {u.i.initial} ∨ {form}")
 
 
 def _of_extremes(u: _Update) -> Iterator[str]:
@@ -182,8 +188,10 @@ def _of_growth(u: _Update) -> Iterator[str]:
 def _of_members(u: _Update, element: str) -> Iterator[str]:
     """A test whether it has the element already changes nothing about its members."""
     if u.is_plain(element):
-        seen = replace(u, tests=[test for test in u.tests if u.is_plain(test)]).passed(element)
-        yield f"∀ {u.y}, {u.y} ∈ {u.x.name} ↔ {u.y} ∈ {seen}"
+        u = replace(u, tests=[test for test in u.tests if u.is_plain(test)])
+        by_position = u.for_some(*u.tests, f"{element} = {u.y}")
+        seen = f"{u.y} ∈ {u.passed(element)}" if u.loop.sweep else by_position
+        yield f"∀ {u.y}, {u.y} ∈ {u.x.name} ↔ {seen}"
 
 
 def _of_tables(u: _Update) -> Iterator[str]:
@@ -209,6 +217,18 @@ def _writes(value: str, x: str) -> list[tuple[str, str]]:
     return [*earlier, (parse(arguments[0]).text, arguments[1])] if is_of_x else []
 
 
+def _written(loop: Loop, position: str, k: str) -> str:
+    """That `k` is among the positions so far, where they follow a counter."""
+    moving = [x for x in loop.counters if mentions(position, x.name)]
+    if len(moving) != 1 or re.search(r"[\[*/%]", position):
+        return ""
+    (x,) = moving
+    first = substituted(position, {x.name: operand(x.initial)})
+    if (x.stride > 0) != position.endswith(f" - {x.name}"):
+        return f"{first} ≤ {k} ∧ " * (first != "0") + f"{k} < {position}"
+    return f"{position} < {k}" + f" ∧ {k} ≤ {first}" * (".size" not in first)
+
+
 def _of_writes(u: _Update) -> Iterator[str]:
     """An array that is written in place keeps its size, and what has not been written."""
     x, old, i, k = u.x.name, operand(u.x.initial), u.i, u.k
@@ -231,13 +251,7 @@ def _of_writes(u: _Update) -> Iterator[str]:
             and "[" not in position
         ):
             yield u.for_all(*tests, f"{x}[{position}]! = {value}")
-        if position == i.name and (visited := regions.visited(u.loop)):
-            start = [f"{i.initial} ≤ {k}"] * (i.stride > 0 and i.initial != "0")
-            written.append(" ∧ ".join([*start, visited.at(k)]))
-        elif (position.endswith(f" - {i.name}") and i.stride > 0) or position in (
-            y.name for y in u.loop.counters if y.stride < 0
-        ):
-            written.append(f"{position} < {k}")
+        written += filter(None, [_written(u.loop, position, k)])
     if not writes and (visited := regions.visited(u.loop)):
         written.append(visited.at(k))
     if len(written) < len(writes):
@@ -245,3 +259,6 @@ def _of_writes(u: _Update) -> Iterator[str]:
     untouched = "".join(f"¬({region}) → " for region in written)
     first = parse(old).parts[1].text if is_filled else f"{old}[{k}]!"
     yield f"∀ ({k} : Nat), {k} < {extent} → {untouched}{x}[{k}]! = {first}"
+
+
+_KINDS = (_of_numbers, _of_the_last_turn, _of_extremes, _of_flags, _of_growth, _of_tables)

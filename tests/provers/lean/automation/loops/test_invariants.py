@@ -4,7 +4,7 @@ import pytest
 
 from agent.provers.lean.automation.loops import invariants
 from agent.provers.lean.automation.loops.invariants import Claim, Range
-from agent.provers.lean.automation.loops.loop import Exit, Loop, Turn, Variable
+from agent.provers.lean.automation.loops.loop import Exit, Loop, Turn, Variable, operand
 from agent.provers.lean.automation.situation import substituted
 
 INDEX = Variable("i", "Nat", "0", 1)
@@ -58,15 +58,20 @@ def test_each_arm_of_a_match_is_a_guess_of_its_own():
     assert {"∀ m, acc = some m → m % 2 = 1", "∀ m, acc = some m → 0 < m"} <= {*found}
 
 
+COUNTED = "acc = ((a.toList.take i).filter (fun y => 0 < y)).length"
+SEEN = "∀ y, y ∈ acc ↔ ∃ (k : Nat), k < i ∧ a[k]! = y"
+
+
 @pytest.mark.parametrize(
     ("type_", "initial", "value", "test", "form"),
     [
         ("Int", "1", "acc * r", None, "acc = r ^ i"),
-        ("Nat", "0", "acc + 1", "0 < a[i]!", "acc = ((a.toList.take i).filter (fun y => 0 < y)).length"),
+        ("Nat", "0", "acc + 1", "0 < a[i]!", COUNTED),
         ("Int", "0", "a[i]!", "acc < a[i]!", "∀ (k : Nat), k < i → a[k]! ≤ acc"),
         ("Bool", "false", "true", "a[i]! = 0", "acc = true ↔ ∃ (k : Nat), k < i ∧ a[k]! = 0"),
-        ("List Int", "[]", "-a[i]! :: acc", None, "∀ (k : Nat), k < i → acc.reverse[k]! = -a[k]!"),
-        ("HashSet Int", "∅", "acc.insert a[i]!", None, "∀ y, y ∈ acc ↔ y ∈ (a.toList.take i)"),
+        ("List Int", "[]", "a[i]! :: acc", None, "∀ (k : Nat), k < i → acc.reverse[k]! = a[k]!"),
+        ("HashSet Int", "∅", "acc.insert a[i]!", None, SEEN),
+        ("Int", "a[0]!", "a[i]!", None, "acc = a[(i - 1)]!"),
     ],
 )  # fmt: skip
 def test_an_update_has_a_closed_form_whatever_is_claimed(type_, initial, value, test, form):
@@ -98,3 +103,15 @@ def test_a_fact_about_a_first_value_is_carried_over():
 @pytest.mark.parametrize("claim", ["", "∀ (f : Nat → Nat) (n : Nat), (f n", "match", "«(» ∈ a"])
 def test_a_text_that_it_cannot_read_gives_only_the_other_guesses(claim):
     assert "i ≤ a.size" in with_one_accumulator(claim, "Int", "0", "acc + a[i]!")
+
+
+def test_in_a_recurrence_the_second_accumulator_is_one_turn_ahead():
+    variables = (INDEX, Variable("x", "Nat", "1"), Variable("y", "Nat", "1"))
+    turn = Turn(("i < n",), {"i": "i + 1", "x": "y", "y": "x + y"})
+    found = guessed("result = f n", variables, [turn], [Exit(("¬i < n",), "x")])
+    assert {"x = f i", "y = f (i + 1)"} <= {*found}
+
+
+@pytest.mark.parametrize(("text", "enclosed"), [("-1", "(-1)"), ("n + 1", "(n + 1)"), ("n", "n")])
+def test_a_first_value_is_enclosed_where_it_would_not_be_one_argument(text, enclosed):
+    assert operand(text) == enclosed
