@@ -20,7 +20,7 @@ from agent.provers.lean.automation.rules import (
     rules_for,
 )
 from agent.provers.lean.automation.situation import Situation, mentions
-from agent.provers.lean.process.server.terms import parse
+from agent.provers.lean.process.server.terms import chunks, parse
 from agent.provers.lean.session import suggested
 from agent.provers.recipe import Recipe, plain
 
@@ -82,7 +82,7 @@ async def by_elements(goal: Situation) -> list[Recipe]:
     rules = await rules_for(goal, BY_ELEMENTS)
     simp = listing("simp? only", rules)
     probe = await goal.probe.after("\n".join([*goal.opening, simp]))
-    opening = [*goal.opening, *filter(None, [probe and suggested(probe.notes)])]
+    opening = [*goal.opening, *filter(None, [suggested(probe.notes if probe else ())])]
     left = " ".join(x.target for x in await (probe or goal.probe).printed())
     return [after(opening, plain(f"induction {lists[0]} <;> grind"))] * ("foldl" not in left)
 
@@ -90,16 +90,19 @@ async def by_elements(goal: Situation) -> list[Recipe]:
 async def with_a_sorted_list(goal: Situation) -> Unfolded | None:
     """With a name for what the library's sort returns, and with what is known of that."""
     terms = parse(" ".join(goal.profile.target.split())).walk()
-    for term in (t for t in terms if t.head.endswith(".mergeSort") and len(t.parts) == 1):
-        xs, order = term.head.removesuffix(".mergeSort"), operand(term.parts[0].text)
+    for function, *rest in filter(None, (chunks(term.text) for term in terms)):
+        if not function.endswith(".mergeSort") or not rest:
+            continue
+        xs, order = function.removesuffix(".mergeSort"), operand(" ".join(rest))
         name = Names(goal.profile.target).new("sorted")
         steps = (
             *goal.opening,
-            f"have ordered := List.pairwise_mergeSort (le := {order}) (by grind) (by grind) {xs}",
+            f"have ordered := List.pairwise_mergeSort (le := {order})",
+            f"  (by grind) (by grind) {xs}",
             f"have same := {xs}.mergeSort_perm {order}",
             f"generalize {xs}.mergeSort _ = {name} at *",
-            "have := same.length_eq",
-            "have := same.count_eq",
+            *["have := same.length_eq"] * ("length" in goal.profile.target),
+            *["have := same.count_eq"] * bool(re.search("count|Perm", goal.profile.target)),
             "have := fun x => same.mem_iff (a := x)",
         )
         found = await goal.after("\n".join(steps))

@@ -12,8 +12,10 @@ OPTIONS = r"(?: \(\w+ := \d+\)| -\w+)*"
 """Patterns for both simplifiers, and for what stands between a tactic and its lemmas."""
 _WIDTH = 94
 """That leaves room for the proof's own indentation."""
+_ARM = re.compile(r""" \| (?=[^"]*(?:"[^"]*"[^"]*)*$)""")
+"""The bar before an arm of a `match`, outside strings."""
 _FURTHER = " " * 6
-_BY_COLUMNS = re.compile(r"\b(?:match|let|have) ")
+_BY_COLUMNS = re.compile(r"\b(?:let|have) ")
 _CONNECTIVE = re.compile(r"(?<=[∧∨→↔]) |(?<= =) (?=List\.)")
 _WORD = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|' '|\bby [^()]*|\S)+""")
 """A literal is one, and so is a tactic block."""
@@ -45,18 +47,26 @@ def citing(template: str, lemmas: Sequence[str], limit: float = inf) -> Recipe:
 
 def statement(text: str) -> str:
     """Further lines of a `have`, broken after connectives, and between words where that is not
-    enough. Lean reads a `match` and its like by columns, so a text with one stays whole."""
-    if _BY_COLUMNS.search(text):
+    enough. Lean reads a `let` by columns, so a text with one stays whole."""
+    if len(text) + 4 < _WIDTH or _BY_COLUMNS.search(text):
         return f"    {text}"
-    lines = ["   "]
+    first, *arms = _ARM.split(text)
+    lines = _wrapped(first, "    ", _FURTHER)
+    # The rest of an arm may not stand to the left of its bar.
+    lines += (line for arm in arms for line in _wrapped(f"| {arm}", _FURTHER, f"{_FURTHER}  "))
+    return "\n".join(lines)
+
+
+def _wrapped(text: str, first: str, further: str) -> list[str]:
+    lines = [first[1:]]
     for piece in _CONNECTIVE.split(text):
-        is_long = len(_FURTHER + piece) > _WIDTH and " do " not in text
+        is_long = len(further + piece) > _WIDTH and " do " not in text
         for part in _WORD.findall(piece) if is_long else [piece]:
             if lines[-1].strip() and len(lines[-1]) + len(part) >= _WIDTH:
-                lines.append(_FURTHER + part)
+                lines.append(further + part)
             else:
                 lines[-1] += f" {part}"
-    return "\n".join(lines)
+    return lines
 
 
 def after(steps: Sequence[str], recipe: Recipe) -> Recipe:

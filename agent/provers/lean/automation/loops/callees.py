@@ -52,7 +52,7 @@ async def _callees(goal: Situation) -> dict[str, int]:
         f: " ".join(" ".join(t.split(BEFORE_EQUATION)[1:]).split()) for f, t in signatures.items()
     }
     recursive = [f for f, body in bodies.items() if re.search(rf" = .*{re.escape(f)}\s", body)]
-    whole = " ".join(goal.profile.target.split())
+    whole = " ".join(goal.statement.split())
     outer = {x.name for x in goal.profile.locals}
     arities = {}
     for caller, text in [("", whole), *((f, bodies[f]) for f in recursive)]:

@@ -46,7 +46,7 @@ async def ready_for_loops(goal: Situation) -> Unfolded:
         else:
             break
     for name in goal.definitions:
-        is_a_body = re.search(rf"\.foldl \(?{re.escape(name)}\b", goal.profile.target)
+        is_a_body = re.search(rf"\.foldl \(?{re.escape(name)}\b", goal.statement)
         if is_a_body and (after := await goal.after(f"unfold {name}")):
             goal, steps = after, [*steps, f"unfold {name}"]
     for step in _naming_a_list(goal):
@@ -66,7 +66,11 @@ async def _reads_by_position(goal: Situation) -> bool:
     if any(x.head == "Array" for x in goal.variables):
         return True
     functions = [call.function for call in goal.profile.calls if call.recursive]
-    folds = [t.text for t in parse(goal.profile.target).walk() if t.head in ("List.foldl", "forIn")]
+    folds = [
+        t.text
+        for t in parse(" ".join(goal.statement.split())).walk()
+        if t.head in ("List.foldl", "forIn")
+    ]
     texts = [*folds, *(await goal.probe.signatures(functions)).values()]
     return any(re.search(r"\w\[\w", text) for text in texts)
 
@@ -115,7 +119,7 @@ async def _without_an_inner_search(goal: Situation) -> Unfolded | None:
     """A `for` within a `for`, which only looks for an element, is the library's `find?`."""
     printed = (
         await goal.probe.printed(typed=True)
-        if "← forIn" in " ".join(goal.profile.target.split())
+        if "← forIn" in " ".join(goal.statement.split())
         else []
     )
     if not printed or not (search := _INNER_SEARCH.search(printed[0].target)):

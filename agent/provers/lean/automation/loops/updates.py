@@ -242,7 +242,7 @@ def _of_writes(u: _Update) -> Iterator[str]:
     def at_first(text: str) -> str:
         return substituted(text, {x: old})
 
-    written = []
+    written: list[str] = []
     for position, value in ((at_first(p), at_first(v)) for p, v in writes):
         tests = [*map(at_first, u.tests)]
         if (

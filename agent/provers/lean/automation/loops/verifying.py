@@ -104,8 +104,8 @@ class _Proof:
         def use(kept: Sequence[str]) -> str:
             if not fits:
                 premises = "".join(f" (by {starts[guess]})" for guess in kept)
-                call = operand(typeable(self.loop.call))
-                return f"have := invariant {initial}\n  {call} rfl{premises}\ngrind"
+                call = statement(f"{operand(typeable(self.loop.call))} rfl{premises}")
+                return f"have := invariant {initial}\n{call}\ngrind"
             at_start = [*dict.fromkeys(starts[guess] for guess in kept)]
             return (
                 on_each_case(f"{apply} <;> clear invariant <;>", at_start).text if kept else apply
