@@ -2,8 +2,10 @@
 
 import re
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+
+import anyio
 
 from agent.provers.interface import Advanced, Crashed, Document, Effort, State, Target
 from agent.provers.lean.checking.locating import TIMED_OUT
@@ -16,6 +18,7 @@ from agent.provers.lean.syntax.keywords import THEOREMS
 from agent.provers.lean.syntax.lexer import masked
 from agent.provers.minimise import Minimiser
 from agent.provers.outline import Step
+from agent.provers.recipe import Recipe
 from agent.provers.statements import Operation, Reading, Statement, Statements, Variable
 from agent.source import Edit, Source
 
@@ -82,7 +85,10 @@ class LeanStatements:
         deadline = time.monotonic() + limit
         for effort in (Effort.QUICK, Effort.STRUCTURAL):
             for candidate in await document.advisor.candidates(state, effort, "", self._unproved):
-                for recipe in await candidate.recipes():
+                recipes: Iterable[Recipe] = ()
+                with anyio.move_on_after(deadline - time.monotonic()):
+                    recipes = await candidate.recipes()
+                for recipe in recipes:
                     if (left := deadline - (started := time.monotonic())) <= 0:
                         return None
                     step = Step((recipe.text,))

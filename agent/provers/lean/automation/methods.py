@@ -517,12 +517,12 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
         library_theorems,
         library_definitions,
         each_library_theorem,
-        step_by_step(2000),
         wide_grind,
         many_premises_grind,
         unfolding("simp_all +decide […]", 10),
         aesop_unfolding,
         nlinarith_squares,
         imported("native_decide", 20),
+        step_by_step(1000, when=_has_no_method_of_its_own),
     ],
 }

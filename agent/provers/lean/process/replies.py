@@ -163,7 +163,6 @@ class Fit(Reply):
     use: Literal["forward", "backward", "conclusion", "bound"]
     matched: float
     shared: float
-    foreign: float
     growth: int
     conditions: int
     guesses: bool

@@ -1,7 +1,7 @@
 """How unlikely it is that a proof uses a theorem or a definition that fits its goal.
 
-Most weights are those of a logistic regression on what 500 proofs in Batteries and in Lean's own
-library cite. A cost is the negative logarithm of the chance.
+Most weights are those of a logistic regression on what the proofs in 19 files of Batteries and
+of Lean's own library cite. A cost is the negative logarithm of the chance.
 """
 
 from math import exp, log1p, sqrt
