@@ -34,3 +34,5 @@ class Sketch:
     text: str
     closers: Sequence[Sequence[Recipe]] = ()
     """What to try in each hole, in the order of the text."""
+    plainer: Callable[[str], Recipe | None] = lambda proof: None
+    """What to try in place of the whole proof, once its holes are filled."""

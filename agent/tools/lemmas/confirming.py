@@ -206,6 +206,12 @@ def _target_of(place: Below, name: str) -> Target:
     return next(target for helper, target in place.unproved if helper.name == name)
 
 
+async def _plainest(task: Task, sketch: Sketch, proof: Closed) -> Closed:
+    recipe = sketch.plainer(proof.proof)
+    other = recipe and await first_recipe(task, Hole(task.state), "plainer", [recipe])
+    return other if isinstance(other, Closed) and other.uses <= proof.uses else proof
+
+
 async def _first_that_works(task: Task, texts: Sequence[str | Sketch], effort: Effort) -> Result:
     """Or else the one that gets furthest, with automation on the cases that it leaves."""
     semis, proofs = list[SemiProof](), dict[State, Closed]()
@@ -223,7 +229,7 @@ async def _first_that_works(task: Task, texts: Sequence[str | Sketch], effort: E
                 if isinstance(closed := await first_recipe(task, hole, "planned", recipes), Closed):
                     proofs[hole.state] = closed
             if all(hole.state in proofs for hole in semi.holes()):
-                return semi.filled(proofs).assemble(task)
+                return await _plainest(task, sketch, semi.filled(proofs).assemble(task))
         task.log.info("plan_failed", proof=sketch.text, message=semi.holes()[0].message)
 
     def left(semi: SemiProof) -> list[Hole]:

@@ -1,5 +1,6 @@
 """Writes the proofs that follow a plan: its induction, and what to try on each case."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ from agent.provers.lean.automation.printer import LeanPrinter
 from agent.provers.lean.automation.recipe import citing
 from agent.provers.lean.automation.trims import TRIMS
 from agent.provers.printing import within
-from agent.provers.recipe import Recipe, Sketch
+from agent.provers.recipe import Recipe, Sketch, plain
 from agent.provers.terms import (
     BOOL,
     Call,
@@ -129,7 +130,10 @@ class _Writer:
 
     def _by_cases(self, opening: str, heads: Sequence[Sequence[str]]) -> Sketch:
         rows = "".join(f"\n| {' '.join(head)} => sorry" for head in heads)
-        return Sketch(f"{opening} with{rows}", [self._closers("", c) for c in self._plan.cases])
+        sketch = Sketch(f"{opening} with{rows}", [self._closers("", c) for c in self._plan.cases])
+        # A claim was conjectured for the sake of its induction.
+        is_goal = self._printer.claim is self._problem.goal
+        return replace(sketch, plainer=_as_case_split) if is_goal else sketch
 
     def _split(self, term: Term) -> str:
         if isinstance(term, Variable):
@@ -176,6 +180,13 @@ def _in_turn(opening: str, tactics: Sequence[tuple[str, list[str]]], limit: floa
 
     parts = (f"{n} {name}" for n, (_, names) in enumerate(tactics) for name in names)
     return Recipe(write, (*dict.fromkeys(parts),), limit, (*TRIMS, _on_the_goal_alone))
+
+
+def _as_case_split(proof: str) -> Recipe | None:
+    """The planner knows inductions only, also where no case needs its hypothesis."""
+    text, count = re.subn(r"^induction (\S+).* with$", r"cases \1 with", proof, flags=re.MULTILINE)
+    text = re.sub(r"^(\| .*?)(?: ih\d*)+ =>", r"\1 =>", text, flags=re.MULTILINE)
+    return replace(plain(text), limit=_SECONDS) if count else None
 
 
 def _on_the_goal_alone(text: str) -> str:

@@ -3,6 +3,7 @@
 import pytest
 
 from agent.provers.interface import Advanced, Effort
+from agent.provers.lean.automation import plans
 from agent.provers.outline import Step
 from agent.source import Source
 from tests.conftest import need
@@ -99,3 +100,24 @@ async def test_programs_are_shown_to_meet_their_specifications(solve):
     assert "List.forIn_cons" in for_loop
     assert "have count_put" in keeps
     assert "List.foldl_ite_left" in counted
+
+
+NO_INDUCTION = """\
+inductive Chain | stop | link (weight : Nat) (rest : Chain)
+def Chain.size : Chain → Nat | .stop => 0 | .link _ rest => rest.size + 1
+theorem next (c : Chain) (h : 0 < c.size) : 1 < c.size → c ≠ .stop := by sorry
+"""
+
+
+async def test_a_fact_is_introduced_with_a_name_that_a_person_would_give_it(opened):
+    async with opened(NO_INDUCTION) as (document, state):
+        drafts = await document.advisor.splits(state)
+    assert drafts[0].startswith("intro h'\n")
+
+
+async def test_a_planned_induction_is_offered_again_as_a_case_split(opened):
+    planned = "induction c with\n| stop => simp_all [Chain.size]\n| link w rest ih => simp"
+    text = plans._as_case_split(planned).text
+    assert text == "cases c with\n| stop => simp_all [Chain.size]\n| link w rest => simp"
+    async with opened(NO_INDUCTION) as (document, state):
+        assert (await document.session.step(state, Step((text,)), 30)).state.done

@@ -88,8 +88,7 @@ class Moves:
 
     def __iter__(self) -> Iterator[Try]:
         if self.goal.opening:
-            opening = re.sub(r"\b(\w)_1\b", r"\1'", self.goal.opening[0])
-            return chain([Try(0, opening)], self._like_above())
+            return chain([Try(0, self.goal.opening[0])], self._like_above())
         return chain(
             self._like_above(),
             self._with_many(),

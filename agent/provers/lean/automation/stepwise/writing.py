@@ -22,6 +22,7 @@ _PLAIN_SIMP = re.compile(rf"({SIMP})(?: \[.*\])?")
 _TAKES_RULES = re.compile(rf"({SIMP}|grind)(?: \[.*\])?")
 _REWRITES = re.compile(rf"(?:{SIMP}(?: only)?|rw) \[([^\n]*)\]|unfold ([\w.'?!]+)")
 _FINISHES = re.compile(r"(?:rfl|omega|assumption|contradiction|grind|ac_rfl)\b")
+_MANY_NAMES = 5
 _BLANK = r"(?<![\w.])_(?!\w)"
 
 
@@ -133,6 +134,8 @@ class _Writer:
             return f"all_goals {common}" if tactic == NO_STEP else f"{tactic} <;> {common}"
         is_named = self._makes(_Edit.ALTERNATIVES, place)
         if is_named or self._makes(_Edit.BARE_ALTERNATIVES, place):
+            # A function's own rule brings many, and a reader looks for each that is named.
+            is_named &= any(names) or max(len(case.names) for case in proof.cases) < _MANY_NAMES
             heads = (" ".join(["|", c.tag, *c.names * is_named, "=>"]) for c in proof.cases)
             return "\n".join([f"{tactic} with", *map(_after_arrow, heads, texts)])
         return "\n".join([*[tactic] * (tactic != NO_STEP), *map(_bullet, names, texts)])

@@ -82,7 +82,9 @@ partial def introduce (goal : MVarId) (names : Array String) :
   let .forallE binder domain _ _ := (← instantiateMVars (← goal.getType)).cleanupAnnotations
     | return (goal, names)
   let base ← if binder.hasMacroScopes then pure (if ← isProp domain then `h else `x) else pure binder
-  let name := (← getLCtx).getUnusedName base
+  let context ← getLCtx
+  let name := ([base, base.appendAfter "'", base.appendAfter "''"].find? (!context.usesUserName ·)).getD
+    (context.getUnusedName base)
   introduce (← goal.intro name).2 (names.push name.toString)
 
 private def describeLocal (target : Expr) (decl : LocalDecl) : MetaM Local := do
