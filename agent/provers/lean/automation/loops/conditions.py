@@ -8,8 +8,13 @@ from textwrap import indent
 
 from agent.provers.lean.automation.facts import missing_facts
 from agent.provers.lean.automation.probe import Probe
-from agent.provers.lean.automation.recipe import listing
-from agent.provers.lean.automation.rules import BEFORE_GRIND, FOR_CONDITIONS, called_for
+from agent.provers.lean.automation.recipe import given_to, listing, withheld_from
+from agent.provers.lean.automation.rules import (
+    BEFORE_GRIND,
+    FOR_CONDITIONS,
+    called_for,
+    constant_in,
+)
 from agent.provers.lean.automation.situation import is_natural, mentions, substituted
 from agent.provers.lean.process.server.goals import PrintedGoal
 
@@ -28,6 +33,7 @@ _SWAP = (
 _SHIFTED = re.compile(r"∀[^∀]*\[[^\[\]]* [-+] ")
 """An instance of a fact about `xs[k - 1]` has a term for one more, and so on for ever."""
 _BY_SUCCESSOR = re.compile(r"∀ \((\w+) : (?:Nat|ℕ)\), \1 < (\S+) \+ 1 → ")
+_CHECKED_READ = re.compile(r"(?<![\w.'])(([\w.']+)\[[^\W\d]\w*\])(?![!?])")
 _PREDECESSOR = re.compile(r"([^\W\d][\w']*(?:✝[⁰¹²³⁴⁵⁶⁷⁸⁹]*)?) - 1\)")
 
 
@@ -78,12 +84,29 @@ async def _first_of(
         else:
             taken.append(last)
         tactics = "\n".join(taken)
-        closed = await probe.after(f"show_term\n{indent(tactics, '  ')}", seconds)
-        if closed and closed.goals < probe.goals:
-            term = " ".join(closed.notes)
-            is_whole = term and "⋯" not in term
-            return Shown(tactics, frozenset(x for x in labels if not is_whole or mentions(term, x)))
+        is_closed = reached.goals < probe.goals
+        # A term of `simp` can take much longer to print than to find.
+        term = await _term_by(probe, tactics, seconds / 2 if is_closed else seconds)
+        if term is None and not is_closed:
+            continue
+        if not term or "⋯" in term:
+            return Shown(tactics, frozenset(labels))
+        # Lean warns of each rule that `simp` has not used.
+        idle = [
+            x for x in given_to("simp_all", tactics) if x[0] != "-" and constant_in(x) not in term
+        ]
+        if idle and await _term_by(
+            probe, fewer := withheld_from("simp_all", idle, tactics), seconds
+        ):
+            tactics = fewer
+        return Shown(tactics, frozenset(x for x in labels if mentions(term, x)))
     return None
+
+
+async def _term_by(probe: Probe, tactics: str, seconds: float) -> str | None:
+    """The proof of the first goal as Lean prints it, if the tactics close that."""
+    closed = await probe.after(f"show_term\n{indent(tactics, '  ')}", seconds)
+    return " ".join(closed.notes) if closed and closed.goals < probe.goals else None
 
 
 @dataclass(frozen=True)
@@ -160,12 +183,8 @@ class _Condition:
         if self.is_exit and re.search(r"\bmatch\b", target):
             yield "subst run"
             yield "simp only [Id.run_pure]" if ").run" in facts else "dsimp only"
-        if pairs := [
-            f"List.getElem_{x}"
-            for x in ("zip", "zipIdx")
-            if re.search(rf"\.{x}\b[^\[]*\[", self.text)
-        ]:
-            yield f"{listing('simp only', pairs)} at *"
+        if pairing := re.search(r"\.(zip|zipIdx)\b[^\[]*\[", self.text):
+            yield f"simp only [List.getElem_{pairing[1]}] at *"
         if re.search(r"\b(?:take|range) \(\S+ \+ 1 - 1\)", target):
             yield "rw [Nat.sub_add_comm (by omega)]"
             target = target.replace(" + 1 - 1)", "-1 + 1)")
@@ -188,9 +207,7 @@ class _Condition:
             yield "rw [List.range'_1_concat]"
         if re.search(r"\bcount .*\.set! .*\.set! ", target):
             yield _SWAP
-        for read, whole in dict.fromkeys(
-            re.findall(r"(?<![\w.'])(([\w.']+)\[[^\W\d]\w*\])(?![!?])", facts)
-        ):
+        for read, whole in dict.fromkeys(_CHECKED_READ.findall(facts)):
             if self.is_exit and f"∈ {whole} →" in target:
                 yield f"have : {read} ∈ {whole} := by grind"
         if target.startswith("∃") and re.search(r"\](?![!?])", target):
@@ -203,9 +220,8 @@ class _Condition:
         if not re.search(r"\) \* |\* \(| \^ ", self.text):
             return
         numbers = [x.name for x in self.goal.bindings if is_natural(x.type)]
-        for name in [
-            x for x in _PREDECESSOR.findall(f"{self.target} {self.facts}") if x in numbers
-        ][:1]:
+        lessened = _PREDECESSOR.findall(f"{self.target} {self.facts}")
+        for name in [x for x in lessened if x in numbers][:1]:
             opening, x = self._named(name)
             cases = f"rcases {x} with _ | _ | {x} <;> simp_all [Nat.mul_add] <;> grind"
             yield [*opening, cases]

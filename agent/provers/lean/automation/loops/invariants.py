@@ -74,7 +74,7 @@ def guesses(loop: Loop, claim: Claim, at_exits: Sequence[str], range_: Range) ->
     covered = [name for name in loop.names if mentions(" ".join(claimed), name)]
     spare = covered if range_ is Range.CLAIM else []
     found = [
-        *of_counters(loop),
+        *_of_counters(loop),
         *_of_searches(loop, claim, wanted, sources, bold),
         *claimed,
         *updates.closed_forms(loop, claim.position, claim.element, spare),
@@ -96,7 +96,7 @@ def after_a_turn(loop: Loop, guesses: Sequence[str]) -> list[str]:
     return [f"{i.name} = {i.initial} → {at_first}", *started]
 
 
-def of_counters(loop: Loop) -> Iterator[str]:
+def _of_counters(loop: Loop) -> Iterator[str]:
     counters = [x for x in loop.variables if x.stride]
     for y in counters[1:]:
         if (x := counters[0]).stride == y.stride:

@@ -80,7 +80,7 @@ class _Update:
 def closed_forms(loop: Loop, k: str, y: str, spare: Collection[str] = ()) -> Iterator[str]:
     """`k` and `y` are free names, for a position and for an element.
 
-    Of the accumulators to `spare`, it says only what writes do to them.
+    Of the accumulators to `spare`, it says only what writes leave as it was.
     """
     if not (i := loop.index):
         return
@@ -94,7 +94,8 @@ def closed_forms(loop: Loop, k: str, y: str, spare: Collection[str] = ()) -> Ite
             tests = [t for t in tests if not all(t in each.conditions for each in loop.turns)]
             is_only = is_uniform or len(changes) == 1
             update = _Update(loop, x, i, tests, turn.values[x.name], is_only, k, y)
-            for kind in (*_KINDS * (x.name not in spare), _of_writes):
+            yield from _of_writes(update)
+            for kind in () if x.name in spare else _KINDS:
                 yield from kind(update)
 
 
@@ -229,9 +230,19 @@ def _written(loop: Loop, position: str, k: str) -> str:
     return f"{position} < {k}" + f" ∧ {k} ≤ {first}" * (".size" not in first)
 
 
+def _of_written_values(u: _Update) -> Iterator[str]:
+    """Each position so far holds what its turn has made of the first array."""
+    at_first = {u.x.name: operand(u.x.initial)}
+    for write in _writes(u.value, u.x.name):
+        position, value, *tests = (substituted(text, at_first) for text in (*write, *u.tests))
+        is_own = mentions(position, u.i.name) and "[" not in position
+        if is_own and u.is_plain(position, value, *tests):
+            yield u.for_all(*tests, f"{u.x.name}[{position}]! = {value}")
+
+
 def _of_writes(u: _Update) -> Iterator[str]:
     """An array that is written in place keeps its size, and what has not been written."""
-    x, old, i, k = u.x.name, operand(u.x.initial), u.i, u.k
+    x, old, k = u.x.name, operand(u.x.initial), u.k
     if not (writes := _writes(u.value, x)) and not re.search(r"\.(?:swap|modify)", u.value):
         return
     size = "length" if u.x.type.startswith("List") else "size"
@@ -239,19 +250,8 @@ def _of_writes(u: _Update) -> Iterator[str]:
     extent = parse(old).parts[0].text if is_filled else f"{old}.{size}"
     yield f"{x}.{size} = {extent}"
 
-    def at_first(text: str) -> str:
-        return substituted(text, {x: old})
-
-    written: list[str] = []
-    for position, value in ((at_first(p), at_first(v)) for p, v in writes):
-        tests = [*map(at_first, u.tests)]
-        if (
-            u.is_plain(position, value, *tests)
-            and mentions(position, i.name)
-            and "[" not in position
-        ):
-            yield u.for_all(*tests, f"{x}[{position}]! = {value}")
-        written += filter(None, [_written(u.loop, position, k)])
+    positions = (substituted(position, {x: old}) for position, _ in writes)
+    written = [region for position in positions if (region := _written(u.loop, position, k))]
     if not writes and (visited := regions.visited(u.loop)):
         written.append(visited.at(k))
     if len(written) < len(writes):
@@ -261,4 +261,12 @@ def _of_writes(u: _Update) -> Iterator[str]:
     yield f"∀ ({k} : Nat), {k} < {extent} → {untouched}{x}[{k}]! = {first}"
 
 
-_KINDS = (_of_numbers, _of_the_last_turn, _of_extremes, _of_flags, _of_growth, _of_tables)
+_KINDS = (
+    _of_numbers,
+    _of_the_last_turn,
+    _of_extremes,
+    _of_flags,
+    _of_growth,
+    _of_tables,
+    _of_written_values,
+)

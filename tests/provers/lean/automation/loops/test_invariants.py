@@ -31,8 +31,8 @@ def test_a_claim_about_each_position_is_made_of_those_visited_and_the_rest_is_un
         "i ≤ a.size",
         "∀ (n : Nat), n < i → acc[n]! = -a[n]!",
         "acc.size = a.size",
-        "∀ (k : Nat), k < i → acc[k]! = (-a[k]!)",
         "∀ (k : Nat), k < a.size → ¬(k < i) → acc[k]! = a[k]!",
+        "∀ (k : Nat), k < i → acc[k]! = (-a[k]!)",
     ]
 
 
