@@ -78,7 +78,7 @@ async def test_a_lemma_is_found_for_what_auto_leaves(solve):
     result = await solve("Left.thy", LEFTOVERS, jobs=1)
     assert [theorem.status for theorem in result.theorems] == ["proved"] * 3
     unfolded, inductive, multiple = (theorem.proof for theorem in result.theorems)
-    assert unfolded in [f"by (auto simp: grow_def {rule})" for rule in ("exp_add", "mult_exp_exp")]
+    assert unfolded in [f"by (simp add: grow_def {rule})" for rule in ("exp_add", "mult_exp_exp")]
     assert inductive.startswith("by (induction xs) (auto ")
     assert "card_insert" in inductive
     assert "of 7]" in multiple

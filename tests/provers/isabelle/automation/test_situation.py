@@ -17,8 +17,8 @@ def test_numbered_facts_are_joined_and_all_of_them_go_by_their_name():
         return reduce(lambda text, trim: trim(text), trims(["h(1)", "h(2)", "h(3)"]), text)
 
     assert trimmed("using h(3) h(1) by argo+") == "using h(1,3) by argo"
-    assert trimmed("using h(2) by (induct n) (auto)") == "using h(2) by (induct n) auto"
-    assert trimmed("by transfer (simp)") == "by transfer simp"
+    assert trimmed("using h(2) by (relation r) (auto)") == "using h(2) by (relation r) auto"
+    assert trimmed("by atomize_elim (simp)") == "by atomize_elim simp"
     assert trimmed("using h(1) h(2) by simp") == "using h(1,2) by simp"
     assert trimmed("using h(2) h(1) h(3) by simp") == "using h by simp"
     assert trimmed("using h(1) h(2)[OF k] by simp") == "using h(1) h(2)[OF k] by simp"
