@@ -90,7 +90,7 @@ class Solver:
     _checked: Examination | None = None
     """By the last final check."""
     _waited: set[str] = field(default_factory=set)
-    """The ids of the slow proofs that have had their whole limit."""
+    """The ids of the slow proofs that have had their whole limit, or that fail without it."""
     _sound: set[str] = field(default_factory=set)
     """Those of them that checked, and so are no targets after all."""
 
@@ -266,7 +266,10 @@ class Solver:
         still need a proof then."""
         slow = [t for t in self._targets() if t.slow and t.id not in self._waited]
         slow = [target for target in slow if not await self._is_replaced(target)]
-        if broken := {t.id for t in slow if await fails_anyway(self.document, t)}:
+        broken = set[str]()
+        with anyio.CancelScope() as looking, self.stop.watching(looking):
+            broken = {t.id for t in slow if await fails_anyway(self.document, t)}
+        if broken:
             self._waited |= broken
             for id in broken & self.cases.keys():
                 self.cases[id].waited = True

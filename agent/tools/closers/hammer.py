@@ -15,6 +15,7 @@ from agent.provers.outline import Step
 from agent.provers.recipe import Recipe
 from agent.tally import MethodCount
 from agent.task import Hole, Task
+from agent.tools.heuristics import heuristic
 from agent.tools.race import racing
 from agent.tools.reuse import work_once
 
@@ -51,9 +52,11 @@ async def first_recipe(task: Task, hole: Hole, method: str, recipes: Iterable[Re
 
 
 async def _try_round(task: Task, hole: Hole, key: str, effort: Effort) -> Result:
+    queue: Iterator[Candidate] = iter(())
     async with task.run.prover_turns:
         advisor, avoid = task.document.advisor, task.theorem.avoid
-        queue = iter(await advisor.candidates(hole.state, effort, hole.failed, avoid))
+        with heuristic(task, effort.name.lower()):
+            queue = iter(await advisor.candidates(hole.state, effort, hole.failed, avoid))
     round = _Round(task, hole.state, key, effort)
 
     async def worker() -> Result:
@@ -111,7 +114,7 @@ class _Round:
             return proof
 
         async with turn:
-            with self._timing(method), suppress(Crashed):
+            with self._timing(method), heuristic(self.task, method), suppress(Crashed):
                 recipes += filter(self._may_win, await inquiry.recipes())
             if not recipes:
                 self._count(method, MethodCount(tries=1))

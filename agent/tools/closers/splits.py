@@ -7,6 +7,7 @@ from agent.graph.results import Closed, GaveUp, Result
 from agent.provers.interface import Effort
 from agent.task import Hole, Task
 from agent.tools.closers.hammer import hammer
+from agent.tools.heuristics import heuristic
 from agent.tools.race import in_turn
 from agent.tools.reuse import work_once
 from agent.tools.semi_proof import find_semi_proof
@@ -33,7 +34,9 @@ async def split(task: Task, hole: Hole, most: int, effort: Effort) -> Result:
             return end(replace(proof, by=proof.by | {"split"}))
 
     async def work() -> Result:
-        texts = await task.document.advisor.splits(hole.state)
+        texts = list[str]()
+        with heuristic(task, "splits"):
+            texts += await task.document.advisor.splits(hole.state)
         return await in_turn(partial(attempt, text) for text in texts[:most])
 
     return await work_once(task, hole.state, goal, key, f"split {effort} {hole.failed}", (), work)

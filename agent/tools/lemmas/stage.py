@@ -15,6 +15,7 @@ from agent.provers.terms import Problem
 from agent.tally import MethodCount
 from agent.task import Draft, Task
 from agent.tools.helping import replay, takes_helpers
+from agent.tools.heuristics import FAULTS
 from agent.tools.lemmas.confirming import Confirmer
 from agent.tools.lemmas.effort import Meter, Spent
 from agent.tools.lemmas.nodes import Clause, Kind, parts_of
@@ -28,11 +29,6 @@ _GLANCE, _PATIENT = 1_200_000, 10_000_000
 """The planner's work, in the units of `Meter`."""
 _MOST_PLANS = 3, 8
 _FAILURE = GaveUp("a search for lemmas")
-_FAULTS = (
-    *(ArithmeticError, AssertionError, AttributeError),
-    *(LookupError, RuntimeError, TypeError, ValueError),
-)
-"""What a term that we did not foresee can raise. A prover's or a budget's errors pass."""
 
 
 class LemmaSearch:
@@ -57,7 +53,7 @@ class LemmaSearch:
         try:
             return await self._search(patient)
         # Nothing rests on this stage, and the others may still prove the goal.
-        except* _FAULTS as faults:
+        except* FAULTS as faults:
             self._confirmer, self._is_read = None, True
             self._task.log.warning("planner_failed", message=repr(faults.exceptions[0]))
         return _FAILURE

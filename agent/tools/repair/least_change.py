@@ -14,6 +14,7 @@ import anyio
 from agent.provers.interface import Advanced, State
 from agent.provers.outline import Block, Step
 from agent.task import Task
+from agent.tools.heuristics import corrections
 from agent.tools.semi_proof import SemiProof, find_semi_proof
 
 _STEP_SECONDS = 3
@@ -133,7 +134,7 @@ class _Search:
                     break
                 stuck, index = outcome.state, index + 1
             yield [_Change(route, index, step, new) for new in self._learnt(step)]
-            mends = await document.advisor.mends(stuck, step, block.message)
+            mends = await corrections(self.task, stuck, step, block.message)
             own = [_Change(route, index, step, new) for new in [*mends, []]]
             yield own + [*_nested_omissions(route, index, step)][:_MOST_NESTED]
         revised = 0

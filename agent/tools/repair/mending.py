@@ -9,6 +9,7 @@ from agent.provers.interface import Advanced, Effort, State
 from agent.provers.outline import Step
 from agent.task import Task
 from agent.tools.automation import automation
+from agent.tools.heuristics import corrections
 from agent.tools.proofaug import close_holes
 from agent.tools.race import in_turn
 from agent.tools.repair.least_change import least_change
@@ -54,7 +55,7 @@ async def mended(task: Task, semi: SemiProof) -> SemiProof:
 
 async def mend(task: Task, state: State, step: Step, message: str) -> Sequence[Kept] | None:
     """The first of the advisor's corrections that runs."""
-    for steps in await task.document.advisor.mends(state, step, message):
+    for steps in await corrections(task, state, step, message):
         kept: list[Kept] = []
         for new in steps:
             before = kept[-1].outcome.state if kept else state

@@ -111,11 +111,11 @@ def _of_a_traversal(call: str, cases: Sequence[Case], y: str) -> Iterator[str]:
     """A recursion on a list that keeps, maps, counts or adds up its elements."""
     function, *formal = chunks(call)
     steps = [case for case in cases if case.calls]
-    ends = [(at, parse(x).sides("::")) for at, x in enumerate(steps[0].arguments) if " :: " in x]
+    ends = [at for at, x in enumerate(steps[0].arguments) if " :: " in x]
     adding = [case for case in steps if parse(case.value).head != function]
     if len(ends) != 1 or len(adding) != 1 or len(cases) != len(steps) + 1:
         return
-    at, (case,) = ends[0][0], adding
+    at, (case,) = ends[0], adding
     head = case.arguments[at].partition(" :: ")[0]
     value, (last,) = parse(case.value), (case for case in cases if not case.calls)
     if not (sides := value.sides("::", "+")):

@@ -169,7 +169,7 @@ def _of_flags(u: _Update) -> Iterator[str]:
 def _of_growth(u: _Update) -> Iterator[str]:
     """A list or an array that gains an element at one end."""
     x, i = re.escape(u.x.name), u.i
-    gain = re.fullmatch(rf"{x}\.push (.*)|{x} \+\+ #?\[(.*)\]|(.*) :: {x}", u.value)
+    gain = re.fullmatch(rf"{x}\.push (.*)|{x} \+\+ #?\[(.+)\]|(.*) :: {x}", u.value)
     if not gain or not (size := _EMPTY.get(u.x.initial)) or i.stride < 0:
         return
     element = parse(gain[1] or gain[2] or gain[3]).text

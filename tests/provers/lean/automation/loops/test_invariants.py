@@ -115,3 +115,7 @@ def test_in_a_recurrence_the_second_accumulator_is_one_turn_ahead():
 @pytest.mark.parametrize(("text", "enclosed"), [("-1", "(-1)"), ("n + 1", "(n + 1)"), ("n", "n")])
 def test_a_first_value_is_enclosed_where_it_would_not_be_one_argument(text, enclosed):
     assert operand(text) == enclosed
+
+
+def test_a_turn_that_appends_nothing_is_no_growth():
+    assert with_one_accumulator("True", "List Int", "[]", "acc ++ []") == ["i ≤ a.size"]
