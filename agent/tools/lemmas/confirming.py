@@ -215,11 +215,11 @@ async def _plainest(task: Task, sketch: Sketch, proof: Closed) -> Closed:
 async def _first_that_works(task: Task, texts: Sequence[str | Sketch], effort: Effort) -> Result:
     """Or else the one that gets furthest, with automation on the cases that it leaves."""
     semis, proofs = list[SemiProof](), dict[State, Closed]()
-    for text in texts:
+    sketches = [text if isinstance(text, Sketch) else Sketch(text, ()) for text in texts]
+    for sketch in sketches:
         # What loops in one text mostly loops in the next.
         if sum(not b.conclusive for semi in semis for b in semi.blocks()) >= _MOST_TIME_OUTS:
             break
-        sketch = text if isinstance(text, Sketch) else Sketch(text, ())
         block = await task.document.syntax.outline(sketch.text)
         semis.append(semi := await find_semi_proof(task, task.state, block, _STEP_SECONDS))
         if not semi.holes():
@@ -236,11 +236,13 @@ async def _first_that_works(task: Task, texts: Sequence[str | Sketch], effort: E
         return [hole for hole in reversed(semi.holes()) if hole.state not in proofs]
 
     if best := min(semis, key=lambda semi: (not semi.kept, len(left(semi))), default=None):
-        with anyio.move_on_after(_MENDING_SECONDS):
+        with anyio.move_on_after(_MENDING_SECONDS) as mending:
             for hole in left(best):
                 rounds = (partial(hammer, task, hole, e) for e in effort.rounds)
                 if not isinstance(result := await in_turn(rounds), Closed):
                     return result
                 proofs[hole.state] = result
-            return best.filled(proofs).assemble(task)
+            mended = best.filled(proofs).assemble(task)
+        if not mending.cancelled_caught:
+            return await _plainest(task, sketches[semis.index(best)], mended)
     return GaveUp("the prover did not follow the plan")

@@ -179,7 +179,7 @@ def _in_turn(opening: str, tactics: Sequence[tuple[str, list[str]]], limit: floa
         )
 
     parts = (f"{n} {name}" for n, (_, names) in enumerate(tactics) for name in names)
-    return Recipe(write, (*dict.fromkeys(parts),), limit, (*TRIMS, _on_the_goal_alone))
+    return Recipe(write, (*dict.fromkeys(parts),), limit, TRIMS)
 
 
 def _as_case_split(proof: str) -> Recipe | None:
@@ -187,10 +187,6 @@ def _as_case_split(proof: str) -> Recipe | None:
     text, count = re.subn(r"^induction (\S+).* with$", r"cases \1 with", proof, flags=re.MULTILINE)
     text = re.sub(r"^(\| .*?)(?: ih\d*)+ =>", r"\1 =>", text, flags=re.MULTILINE)
     return replace(plain(text), limit=_SECONDS) if count else None
-
-
-def _on_the_goal_alone(text: str) -> str:
-    return text.replace("simp_all", "simp")
 
 
 def _recurs(function: Function) -> bool:

@@ -38,6 +38,11 @@ class LeanTerms:
                 return None
             if exported := await self.stepper.export(state, depth, QUERY_SECONDS):
                 problem = problem_in(exported)
+                # A variable of a case must not hide a hypothesis.
+                taken = problem.spelling.taken.union(
+                    x.name for x in goal.locals if x.name and x.is_fact
+                )
+                problem = replace(problem, spelling=replace(problem.spelling, taken=taken))
                 return _with_section_variables(problem, target) if target else problem
         return None
 

@@ -21,6 +21,10 @@ def _without_arguments(text: str) -> str:
     return re.sub(r"^(fun_(?:induction|cases) \S+) .*?\(fun .*?(?= <;> )", r"\1", text, flags=re.M)
 
 
+def _on_the_goal_alone(text: str) -> str:
+    return re.sub(r"(?<![\w.'])simp_all\b", "simp", text)
+
+
 def _on_the_one_goal(text: str) -> str:
     """Batteries and Mathlib warn of a `<;>` after a tactic that leaves one goal."""
     head, combinator, last = text.rpartition(" <;> ")
@@ -37,6 +41,7 @@ TRIMS = (
     _without_generalizing,
     _by_cases,
     _without_arguments,
+    _on_the_goal_alone,
     _on_the_one_goal,
 )
 INLINE_TRIMS = (*TRIMS[:-1], _on_one_line)

@@ -121,3 +121,15 @@ async def test_a_planned_induction_is_offered_again_as_a_case_split(opened):
     assert text == "cases c with\n| stop => simp_all [Chain.size]\n| link w rest => simp"
     async with opened(NO_INDUCTION) as (document, state):
         assert (await document.session.step(state, Step((text,)), 30)).state.done
+
+
+async def test_a_plan_gives_no_variable_the_name_of_a_hypothesis(opened):
+    async with opened(NO_INDUCTION) as (document, state):
+        problem = await document.terms.export(state)
+    assert {"h", "h'"} <= problem.spelling.taken
+
+
+async def test_simp_all_is_written_only_where_it_needs_a_fact(solve):
+    text = "def half (n : Nat) := n / 2\ntheorem t (a b : Nat) : half a ≤ half (a + b) := by sorry"
+    (theorem,) = (await solve("Half.lean", text, jobs=1)).theorems
+    assert theorem.proof == "simp [half]\nomega"
