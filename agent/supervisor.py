@@ -69,8 +69,9 @@ async def search(
         result = results.get(site) or GaveUp(
             f"no proof in {seconds:.0f} s{_fate_of(drafts, theorem, keys.get(site))}"
         )
-        reserve = theorem.progress.reserve(site.state)
-        match reserve if reserve and isinstance(result, GaveUp) else result:
+        if isinstance(result, GaveUp):
+            result = await theorem.progress.final_reserve(site.state) or result
+        match result:
             case Closed() as closed:
                 proofs[site] = closed
             case Refuted() as refuted if site.whole:

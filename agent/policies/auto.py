@@ -94,7 +94,7 @@ def _slower(task: Task, lemmas: LemmaSearch, started: float) -> Iterator[Work]:
         yield lemmas
     if not task.run.model and not task.parent and task.theorem.effort is DEEP:
         half_time = started + timeout / 2
-        yield partial(_glance, task, task.hole)
+        yield partial(_glance, task, task.hole, timeout)
         if lemmas.is_promising:
             yield partial(within, timeout / 10, _without_model(task, STRUCTURAL))
             yield partial(within, half_time - anyio.current_time(), partial(lemmas, patient=True))
@@ -110,10 +110,9 @@ def _slower(task: Task, lemmas: LemmaSearch, started: float) -> Iterator[Work]:
         yield partial(pool, task)
 
 
-async def _glance(task: Task, hole: Hole) -> Result:
-    seconds = min(
-        _GLANCE_SECONDS, task.document.language.glance_seconds, task.settings.timeout / 16
-    )
+async def _glance(task: Task, hole: Hole, timeout: float | None = None) -> Result:
+    timeout = task.settings.timeout if timeout is None else timeout
+    seconds = min(_GLANCE_SECONDS, task.document.language.glance_seconds, timeout / 16)
     return await counterexample(task, hole, seconds=seconds)
 
 
@@ -134,7 +133,9 @@ async def _structural_or_search(
             await in_reserve(timeout / 6, partial(give_up_steps, task, semi, QUICK))
         whole = await mended(task, semi)
         failed = (hole for hole in whole.holes() if hole.failed and not progress.proof(hole.state))
-        if isinstance(await in_turn(partial(_glance, task, hole) for hole in failed), Refuted):
+        if isinstance(
+            await in_turn(partial(_glance, task, hole, timeout) for hole in failed), Refuted
+        ):
             return await within(timeout / 2, partial(give_up_steps, task, semi, STRUCTURAL))
         on_holes = partial(close_holes, task, whole, _search)
         result = await unless_stalled(task, max(_SEARCH_SECONDS, timeout / 4), on_holes)
@@ -147,7 +148,7 @@ async def _structural_or_search(
     if not isinstance(result, GaveUp):
         return result
     if not task.drafts:
-        return progress.reserve(task.state) or await _search(task, task.hole)
+        return await progress.final_reserve(task.state) or await _search(task, task.hole)
     # A proof that has run out of time once already has had its wait.
     if not task.theorem.target.slow:
         task.theorem.steps.hurry()
@@ -256,7 +257,7 @@ async def _for_a_given_draft(task: Task, semi: SemiProof, effort: Effort) -> Res
     # Where no step fails, the deep round on the holes is likelier than a new structure.
     holes_first = effort is not DEEP and not any(hole.failed for hole in semi.holes())
     levels = (QUICK if holes_first else effort).rounds
-    shorter = task.theorem.progress.reserve(task.state) or await in_turn(
+    shorter = await task.theorem.progress.final_reserve(task.state) or await in_turn(
         partial(give_up_steps, task, semi, level) for level in levels
     )
     if not isinstance(shorter, Closed):

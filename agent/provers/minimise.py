@@ -9,7 +9,8 @@ from agent.provers.recipe import Recipe
 
 _SECONDS = 3, 15
 _RUNS = 8
-"""Minimising may take as long as so many runs of the recipe, within those bounds."""
+"""Dropping parts may take as long as so many runs of the recipe, within those bounds. The few
+trims run in any case, since they spare the proof a linter's warning."""
 _SLACK_SECONDS = 0.15
 
 

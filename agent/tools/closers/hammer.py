@@ -146,21 +146,21 @@ class _Round:
                 with suppress(Crashed):
                     await minimiser.run()
             except anyio.get_cancelled_exc_class():
-                await self._keep_in_reserve(minimiser)
+                self._keep_in_reserve(minimiser)
                 raise
         if proof := self._closed(recipe, minimiser.best):
             self._count(method, MethodCount(wins=1))
         return proof
 
-    async def _keep_in_reserve(self, minimiser: Minimiser) -> None:
-        progress = self.task.theorem.progress
-        if progress.reserve(self.state):
-            return
-        if self.state == self.task.state:
-            with anyio.move_on_after(_GRACE_SECONDS, shield=True), suppress(Crashed):
+    def _keep_in_reserve(self, minimiser: Minimiser) -> None:
+        async def shorten() -> Closed | None:
+            with anyio.move_on_after(_GRACE_SECONDS), suppress(Crashed):
                 await minimiser.run()
-        if proof := self._closed(minimiser.recipe, minimiser.best):
-            progress.add_reserve(self.state, proof)
+            return self._closed(minimiser.recipe, minimiser.best)
+
+        progress, proof = self.task.theorem.progress, self._closed(minimiser.recipe, minimiser.best)
+        if proof and not progress.reserve(self.state):
+            progress.add_reserve(self.state, proof, shorten)
 
     def _closed(self, recipe: Recipe, outcome: Advanced) -> Closed | None:
         if (self.key, proof := outcome.found or recipe.text) in self.task.theorem.refused:

@@ -62,7 +62,7 @@ def _applications(lemma: str, facts: Sequence[str], counts: Sequence[int]) -> It
     for blanks in range(3):
         for count in counts:
             for chosen in combinations(facts, count):
-                yield " ".join(["exact", lemma, *["_"] * blanks, *chosen])
+                yield " ".join([lemma, *["_"] * blanks, *chosen])
 
 
 def _by_assumption(tactic: str, facts: Sequence[str]) -> list[str]:

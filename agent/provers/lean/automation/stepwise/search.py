@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count, dropwhile
 from math import log
 
+import anyio
+
 from agent.provers.lean.automation.names import Names
 from agent.provers.lean.automation.probe import Probe
 from agent.provers.lean.automation.recipe import SIMP, given_to
@@ -67,10 +69,15 @@ class Search:
         self._order = count()
         self._root: _Goal | None = None
         self._has_grind = True
+        self._running = anyio.Lock()
         self.tries = 0
 
     async def run(self, most: int) -> Proof | None:
-        """Until it has made so many tries in all."""
+        """Until it has made so many tries in all. Several workers of a round may ask at once."""
+        async with self._running:
+            return await self._run(most)
+
+    async def _run(self, most: int) -> Proof | None:
         if not self._root:
             if not (printed := await self._goal.probe.printed()):
                 return None
@@ -88,7 +95,7 @@ class Search:
             try:
                 if goal.is_open:
                     await (self._try(goal, move) if move else self._look(goal))
-            except BaseException:
+            except anyio.get_cancelled_exc_class():
                 heapq.heappush(self._queue, entry)
                 raise
         return self._root.proof

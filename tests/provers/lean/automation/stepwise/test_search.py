@@ -3,6 +3,8 @@
 import pytest
 
 from agent.provers.interface import Effort
+from agent.provers.lean.automation.stepwise.endings import plainest
+from agent.provers.lean.automation.stepwise.writing import Case, Proof
 from agent.provers.minimise import Minimiser
 from agent.provers.outline import Step
 from agent.source import Source
@@ -26,6 +28,10 @@ axiom weigh_eq_price (xs : List Nat) : weigh xs = price xs
 theorem weigh_eq (xs : List Nat) : weigh xs = price xs := weigh_eq_price xs
 theorem price_reverse (xs : List Nat) : price xs.reverse = price xs := by sorry
 theorem weigh_reverse (xs : List Nat) : weigh xs.reverse = weigh xs := by sorry
+
+opaque Cheap : List Nat → Prop
+theorem cheap_reverse {xs : List Nat} (h : Cheap xs) : Cheap xs.reverse := sorry
+theorem applied (ys : List Nat) (k : Cheap ys) : Cheap ys.reverse := by sorry
 
 theorem bits (x y : Nat) : x &&& (x ||| y) = x := by
   apply Nat.eq_of_testBit_eq
@@ -77,3 +83,10 @@ async def test_a_lemma_that_must_be_avoided_is_not_used(document):
 async def test_the_proof_of_a_like_lemma_above_is_taken_over(document):
     proof = await proof_of(document, "more_bits")
     assert proof.endswith("intro i\ncases h : x.testBit i <;> simp [h]")
+
+
+async def test_a_lemma_is_applied_to_its_fact_in_one_step(document):
+    (state,) = [t.sites[0].state for t in document.targets if t.name == "applied"]
+    goal = await document.advisor._situation(state, "", frozenset())
+    found = Proof("apply cheap_reverse", (Case("h", (), Proof("simp_all")),))
+    assert await plainest(goal.probe, found) == Proof("exact cheap_reverse k")
