@@ -206,8 +206,6 @@ def each_induction(goal: Situation) -> Iterator[Recipe]:
 
 
 by_operators = Method("rules of its operators", 4, asking(operators.simplified))
-by_elements = Method("element by element", 3, asking(operators.by_elements))
-by_counts = Method("by counts", 4, asking(operators.by_counts))
 by_positions = Method(
     "by positions",
     4,
@@ -377,6 +375,10 @@ def summarised(inner: Method[Situation]) -> Method[Situation]:
     return prepared("sorting, ", sorting.summarised, inner, sorting.is_about_sorting)
 
 
+def by_counts() -> Method[Situation]:
+    return Method("by counts", 4, asking(operators.by_counts))
+
+
 def with_callees(inner: Method[Situation]) -> Method[Situation]:
     return prepared("inner loops, ", callees.summarised, inner, _has_definitions)
 
@@ -408,7 +410,7 @@ _FOR_LOOPS = [
     summarised(in_normal_form(Method("by counting", 10, sorting.by_counting))),
     summarised(invariant(Range.CLAIM)),
     with_callees(by_operators),
-    with_callees(by_counts),
+    with_callees(by_counts()),
     with_callees(invariant(Range.UPDATES)),
     *map(invariant, Range),
     in_normal_form(Method("with any fuel", 4, asking(verifying.with_any_fuel))),
@@ -442,8 +444,8 @@ ROUNDS: Mapping[Effort, Round[Situation]] = {
     ],
     Effort.PROGRAMS: [
         specified(by_operators),
-        specified(by_counts),
-        specified(by_elements),
+        specified(by_counts()),
+        specified(Method("element by element", 3, asking(operators.by_elements))),
         specified(prepared("sorted, ", operators.with_a_sorted_list, by_operators)),
         *(replace(once_unfolded(each), when=_is_about_a_program) for each in _FOR_LOOPS),
         specified(unfolding("grind […]", 4, when=lambda goal: not has_loop(goal))),
