@@ -16,7 +16,7 @@ from agent.provers.extent import Asked
 from agent.provers.helper import Helper, Proposal, Seat
 from agent.provers.methods import Candidate
 from agent.provers.outline import Block, Step
-from agent.provers.recipe import Sketch
+from agent.provers.recipe import Recipe, Sketch
 from agent.provers.statements import Statements
 from agent.provers.terms import Claim, Plan, Problem
 from agent.source import Edit, Source
@@ -456,6 +456,8 @@ class Document:
     """Without it, no lemma is conjectured."""
     reviser: Reviser | None = None
     """Without it, only the steps that fail are mended."""
+    one_liners: Callable[[str], Sequence[Recipe]] = lambda proof: ()
+    """Single steps that may do for a stand-alone proof by cases."""
 
 
 class Prover(Protocol):

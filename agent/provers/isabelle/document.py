@@ -6,6 +6,7 @@ from functools import cache, partial
 from agent.provers.interface import Document, Examination, Site, State
 from agent.provers.isabelle.automation.advisor import IsabelleAdvisor
 from agent.provers.isabelle.automation.guide import IsabelleGuide
+from agent.provers.isabelle.automation.one_line import in_one_line
 from agent.provers.isabelle.automation.precedents import nearest_proofs, precedents_in
 from agent.provers.isabelle.automation.terms import IsabelleTerms
 from agent.provers.isabelle.checking.scan import Scan
@@ -46,4 +47,6 @@ async def document_of(
     helpers = IsabelleHelpers(source.text, syntax, session)
     guide = IsabelleGuide(source.text, stepper.release, stepper, session, helpers, syntax)
     parts = session, syntax, advisor, helpers, guide, IsabelleTerms(stepper, helpers)
-    return Document(source, LANGUAGE, header, (*targets,), examination, *parts)
+    return Document(
+        source, LANGUAGE, header, (*targets,), examination, *parts, one_liners=in_one_line
+    )

@@ -6,11 +6,20 @@ from functools import partial
 from agent.graph.results import Closed, GaveUp, Result
 from agent.provers.interface import Effort
 from agent.task import Hole, Task
-from agent.tools.closers.hammer import hammer
+from agent.tools.closers.hammer import first_recipe, hammer
 from agent.tools.heuristics import heuristic
 from agent.tools.race import in_turn
 from agent.tools.reuse import work_once
 from agent.tools.semi_proof import find_semi_proof
+
+
+async def shortest(task: Task, hole: Hole, by_cases: Closed) -> Closed:
+    """That proof, or one step that does for all its cases."""
+    if not (recipes := task.document.one_liners(by_cases.proof)):
+        return by_cases
+    task.theorem.progress.add_reserve(hole.state, by_cases)
+    short = await first_recipe(task, hole, "in one line", recipes)
+    return replace(short, by=by_cases.by) if isinstance(short, Closed) else by_cases
 
 
 async def split(task: Task, hole: Hole, most: int, effort: Effort) -> Result:
@@ -30,7 +39,7 @@ async def split(task: Task, hole: Hole, most: int, effort: Effort) -> Result:
                 if not isinstance(result, Closed):
                     return end(GaveUp("automation, inductions and case splits"))
                 proofs[case.state] = result
-            proof = semi.filled(proofs).assemble(inner)
+            proof = await shortest(inner, hole, semi.filled(proofs).assemble(inner))
             return end(replace(proof, by=proof.by | {"split"}))
 
     async def work() -> Result:

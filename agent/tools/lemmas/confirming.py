@@ -13,6 +13,7 @@ from agent.provers.recipe import Sketch
 from agent.tally import MethodCount
 from agent.task import Hole, Task
 from agent.tools.closers.hammer import first_recipe, hammer
+from agent.tools.closers.splits import shortest
 from agent.tools.helping import Below, Broken, below, is_taken
 from agent.tools.lemmas.conjectures import Origin
 from agent.tools.lemmas.nodes import Clause
@@ -184,6 +185,8 @@ class Confirmer:
         is_closed = isinstance(result, Closed)
         seconds = anyio.current_time() - started
         self.task.theorem.tally.add("lemmas/following", MethodCount(1, is_closed, seconds))
+        if isinstance(result, Closed):
+            result = await shortest(task, task.hole, result)
         if not isinstance(result, Closed) or (task.key, result.proof) in task.theorem.refused:
             planner.refuse(claim, proof)
             return GaveUp("the prover did not follow the plan")

@@ -21,7 +21,9 @@ fun sledgehammer timeout likely without state =
     val params = Sledgehammer_Commands.default_params (Proof.theory_of state)
       [("provers", space_implode " " (provers ctxt)), ("timeout", timeout), ("slices", "8"),
        ("fact_filter", "mepo"), ("learn", "false"), ("isar_proofs", "false"),
-       ("preplay_timeout", "0.5")];
+       ("preplay_timeout", "0.5"),
+       (* On a single thread, the interrupt below would only end one slice of the search. *)
+       ("max_proofs", if Multithreading.max_threads () = 1 then "1" else "4")];
     val tables = [Proof_Context.facts_of ctxt, Global_Theory.facts_of (Proof.theory_of state)];
     val exported = maps (Name_Space.get_names o Facts.space_of) tables
       |> filter (Agent_Terms.own_names (Proof.theory_of state) orf String.isPrefix "local.")
