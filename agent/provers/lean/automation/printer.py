@@ -93,8 +93,11 @@ class LeanPrinter(Printer):
         )
 
     def hypotheses(self) -> list[str]:
+        """They may hide a fact of the goal, which the lemma does not use, but no function."""
         count = len(self.claim.premises)
-        return [self.name(f"h{number + 1}" if count > 1 else "h") for number in range(count)]
+        wanted = [f"h{number + 1}" if count > 1 else "h" for number in range(count)]
+        self._taken -= {*wanted} - {function.word for function in self.problem.functions.values()}
+        return [*map(self.name, wanted)]
 
     def _type_of(self, x: Variable) -> str:
         text = self._type(x.type).text
