@@ -23,7 +23,7 @@ lemma t1: "sorted (walk (t :: 'a::linorder tree)) \<Longrightarrow> length (walk
 lemma t2: fixes a assumes "a \<noteq> 0"
   shows "map x [a, -1] = (if a < b then [] else [b - (a - 1)])" sorry
 lemma t3: "\<forall>n. ev n \<longrightarrow> (\<forall>k \<in> set ks. unknown k \<le> n)" sorry
-lemma t4: "(a::nat) + b + length [b] = (case c of None \<Rightarrow> b | Some d \<Rightarrow> d)" sorry
+lemma t4: "(a::nat) + length [b] = (case c of None \<Rightarrow> b | Some d \<Rightarrow> d)" sorry
 end
 """
 
