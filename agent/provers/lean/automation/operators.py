@@ -66,8 +66,9 @@ async def simplified(goal: Situation, *, by_index: bool = False) -> list[Recipe]
 
 async def by_counts(goal: Situation) -> list[Recipe]:
     """With `count` for each filter or fold that counts, since `grind` knows much more of that."""
-    rules, printed = await rules_for(goal, TO_COUNTS), await goal.probe.printed()
-    if not rules or len(printed) != 1 or calls_in(goal, goal.statement):
+    if calls_in(goal, goal.statement) or not (rules := await rules_for(goal, TO_COUNTS)):
+        return []
+    if len(printed := await goal.probe.printed()) != 1:
         return []
     opening = [*missing_facts(printed[0]), *goal.opening]
     cases = "(repeat' split) <;> " * bool(re.search(r"\b(?:match|if) ", printed[0].target))

@@ -116,9 +116,9 @@ def mentions(text: str, *names: str) -> bool:
     return any(re.search(as_a_word(name), text) for name in names)
 
 
-def as_a_word(name: str) -> str:
-    """A pattern that finds it neither inside another name nor as a field."""
-    return rf"(?<![\w.']){re.escape(name)}(?![\w'])"
+def as_a_word(*names: str) -> str:
+    """A pattern that finds any of them, but neither inside another name nor as a field."""
+    return rf"(?<![\w.'])(?:{'|'.join(map(re.escape, names)) or '(?!)'})(?![\w'])"
 
 
 def substituted(text: str, values: Mapping[str, str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent.provers.lean.automation.loops import reading
-from agent.provers.lean.automation.loops.formulas import components, conjuncts, factors
+from agent.provers.lean.automation.loops.formulas import components, factors, left_sides
 from agent.provers.lean.automation.loops.loop import Exit, Loop, Sweep, Turn, Variable, operand
 from agent.provers.lean.automation.loops.reading import BRANCHES, going_on, inspected
 from agent.provers.lean.automation.names import Names
@@ -127,7 +127,7 @@ async def _paths(
 def _path(printed: PrintedGoal, state: Sequence[Variable], out: str, outer: int) -> Turn | Exit:
     run = next((x.type for x in printed.bindings if x.name == "run"), "✝")
     value = re.sub(r"^\((.*)\)\.run$", r"\1", run.removesuffix(f" = {out}"))
-    forms = [c.parts[0].text if c.parts else "" for c in conjuncts(parse(printed.target))]
+    forms = left_sides(printed.target)
     matched = {x.name: form for x, form in zip(state, forms, strict=False) if form != x.name}
     conditions = (
         *(f"{name} = {form}" for name, form in matched.items()),

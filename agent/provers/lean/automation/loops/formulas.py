@@ -18,6 +18,11 @@ def conjuncts(term: Term) -> Iterator[Term]:
         yield term
 
 
+def left_sides(text: str) -> list[str]:
+    """Of each equation in a conjunction."""
+    return [c.parts[0].text if c.parts else "" for c in conjuncts(parse(text))]
+
+
 def demands(text: str) -> Iterator[str]:
     """Its conjuncts. Those in an arm of a `match` stand under the arm's equation."""
     for conjunct in conjuncts(parse(text)):

@@ -13,7 +13,7 @@ from agent.provers.lean.automation.loops import regions, updates
 from agent.provers.lean.automation.loops.formulas import demands, negation, quantified
 from agent.provers.lean.automation.loops.loop import Loop, Variable, all_of, operand, plus
 from agent.provers.lean.automation.loops.regions import Region, Sources
-from agent.provers.lean.automation.situation import is_natural, mentions, substituted
+from agent.provers.lean.automation.situation import as_a_word, is_natural, mentions, substituted
 from agent.provers.lean.process.server.terms import Term, chunks, parse
 
 _NO_MORE_THAN = re.compile(r"[^∀∃→]* - [^∀∃→]* = 0")
@@ -158,7 +158,7 @@ def _of_a_demand(loop: Loop, demand: str, sources: Sources, bold: bool) -> Itera
     index = [loop.index.name] if loop.index else []
     is_gathered = mentions(demand, *(name for name in loop.names if name not in index))
     parts = [*_so_far(demand, loop, sources)] if is_gathered else []
-    names = regions.any_of(sources)
+    names = as_a_word(*sources)
     covers_all = re.search(rf"(?:∈|<|::) {names}(?:\.toList|\.size|\.length)* →", demand)
     is_witness = re.search(rf"∈ {names}|∃", demand) and not covers_all and "↔" not in demand
     if bold or not parts or not covers_all:

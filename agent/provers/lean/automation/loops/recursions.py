@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice, product
 
 from agent.provers.lean.automation.loops import reading
-from agent.provers.lean.automation.loops.formulas import branches, conjuncts
+from agent.provers.lean.automation.loops.formulas import branches, left_sides
 from agent.provers.lean.automation.loops.loop import Exit, Loop, Sweep, Turn, Variable, operand
 from agent.provers.lean.automation.names import Names
 from agent.provers.lean.automation.situation import Situation, mentions, substituted
@@ -90,9 +90,6 @@ def _case(printed: PrintedGoal, outer: int, result: str) -> Case:
             values[binding.name] = operand(substituted(binding.value, values))
         elif reading.is_condition(binding.name, binding.type):
             facts.append(substituted(binding.type, values))
-
-    def left_sides(claim: str) -> list[str]:
-        return [c.parts[0].text if c.parts else "" for c in conjuncts(parse(claim))]
 
     *arguments, value = left_sides(substituted(printed.target, values))
     calls = [left_sides(fact)[:-1] for fact in facts if fact.endswith(f"= {result}")]

@@ -1,11 +1,11 @@
 """Says of the positions that a loop has visited what a text says of all of them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from agent.provers.lean.automation.loops.loop import Loop, Variable, operand
-from agent.provers.lean.automation.situation import mentions, substituted
+from agent.provers.lean.automation.situation import as_a_word, mentions, substituted
 from agent.provers.lean.process.server.terms import parse
 
 Sources = Mapping[str, str]
@@ -35,7 +35,7 @@ class Region:
 
     def _positions_of(self, text: str, sources: Sources) -> str:
         """With each quantifier over positions restricted, unless an outer one bounds it."""
-        names, outer = any_of(sources), list[str]()
+        names, outer = as_a_word(*sources), list[str]()
         has_whole = self.elements_of(text, sources) != text
 
         def restricted(binder: re.Match[str]) -> str:
@@ -53,12 +53,12 @@ class Region:
 
     def elements_of(self, text: str, sources: Sources) -> str:
         """With this part for each collection as a whole, and its size where a size is compared."""
-        zipped = re.search(rf"{any_of(sources)}(?:\.toList)?\.zip [\w.']+", text)
+        zipped = re.search(rf"{as_a_word(*sources)}(?:\.toList)?\.zip [\w.']+", text)
         if zipped and self.part:
             return text.replace(zipped[0], self.part.replace("{}", f"({zipped[0]})"))
         for name, head in sources.items():
             if self.size:
-                size = rf"( [=≤] (?:\d+ \* )?){any_of([name])}{_SIZE}(?! -)"
+                size = rf"( [=≤] (?:\d+ \* )?){as_a_word(name)}{_SIZE}(?! -)"
                 text = re.sub(size, rf"\g<1>{self.size}", text)
             text = self._for_the_whole(text, name, head) if self.part else text
         return text
@@ -67,18 +67,13 @@ class Region:
         whole = name if head == "List" else f"{name}.toList"
         part = f"({self.part.replace('{}', whole)})"
         # A part of a part is the same part, where it is in range.
-        cut = rf"List\.(?:take|drop) (?:\S+|\([^()]*\)) {any_of([whole])}(?!\.)"
-        alone = rf"{any_of([whole])}(?!\[|\.length)|(?<=∈ ){any_of([name])}(?![\[.])"
+        cut = rf"List\.(?:take|drop) (?:\S+|\([^()]*\)) {as_a_word(whole)}(?!\.)"
+        alone = rf"{as_a_word(whole)}(?!\[|\.length)|(?<=∈ ){as_a_word(name)}(?![\[.])"
         text = re.sub(rf"({cut})|{alone}", lambda found: found[1] or part, text)
         if head == "Array" and self.size:
             slice_ = f"({name}.extract 0 {operand(self.size)})"
-            text = re.sub(rf"{any_of([name])}(?!\[|\.size|\.toList)", lambda _: slice_, text)
+            text = re.sub(rf"{as_a_word(name)}(?!\[|\.size|\.toList)", lambda _: slice_, text)
         return text
-
-
-def any_of(texts: Iterable[str]) -> str:
-    """A pattern for each of them as a whole name or term."""
-    return rf"(?<![\w.'])(?:{'|'.join(map(re.escape, texts)) or '(?!)'})(?![\w'])"
 
 
 def before(index: str) -> Region:
@@ -145,4 +140,4 @@ def with_the_index_for_its_bound(text: str, loop: Loop) -> Iterator[str]:
         if (sides := term.sides("+", "-")) and sides[1].text.isdigit():
             end, value = sides[0].text, f"({i.name} {'+-'[term.head == '+']} {sides[1].text})"
         if not end.isdigit() and mentions(text, end):
-            yield re.sub(any_of([end]), value, text)
+            yield re.sub(as_a_word(end), value, text)

@@ -37,7 +37,7 @@ async def selected(
     assumed, shown = [*labels], dict[Key, Shown]()
     while state := await split(assumed):
         goals = dict(_keyed((await state.printed())[:-1], assumed))
-        shown = {key: x for key, x in shown.items() if x.uses & {*labels} <= {*assumed}}
+        shown = {key: x for key, x in shown.items() if x.uses <= {*assumed}}
         failed = set[str | None]()
         while not failed or sift:
             needed = _needed(shown, always)
